@@ -1,0 +1,27 @@
+/* The commands, and what they share. */
+#pragma once
+
+#include "bot/config/config.h"
+
+typedef struct {
+    const char *config_path; /* nullable: what -c gave */
+    GStrv words;             /* the command's name, then what followed it */
+} QbotInvocation;
+
+/* FALSE with an error prints it, and its code gives the exit status. FALSE with none exits 1. */
+typedef gboolean QbotCommand(const QbotInvocation *invocation, GError **error);
+
+QbotCommand qbot_cli_why, qbot_cli_fix;
+QbotCommand qbot_cli_subscribe, qbot_cli_confirm, qbot_cli_unsubscribe, qbot_cli_set;
+QbotCommand qbot_cli_mute, qbot_cli_unmute, qbot_cli_status, qbot_cli_test;
+QbotCommand qbot_cli_run, qbot_cli_broadcast, qbot_cli_pause, qbot_cli_resume, qbot_cli_report;
+QbotCommand qbot_cli_doctor, qbot_cli_outbox, qbot_cli_preview;
+
+/* Reads the command's options and answers --help, which shows usage ("JOB [--pick N]") and the command's
+ * summary. Returns: (transfer full) (nullable): the other words, of which there are min to max. */
+GStrv qbot_cli_parse(const QbotInvocation *invocation, const char *usage, const GOptionEntry *options,
+                     guint min, guint max, GError **error);
+
+/* Loads the configuration and calls the daemon. */
+json_t *qbot_cli_call(const QbotInvocation *invocation, const char *route, const json_t *body,
+                      GError **error);

@@ -1,0 +1,70 @@
+/* qbot.ini, checked and with defaults filled in. An unset string is NULL; a list is never NULL. */
+#pragma once
+
+#include "bot/base/base.h"
+
+#define QBOT_CONFIG_DEFAULT_PATH "/etc/qbot/qbot.ini"
+
+typedef struct {
+    char *path; /* NULL where no file was read */
+    struct {
+        gint64 interval, pending_after, never_after, held_after;
+        gint64 remind_after; /* QBOT_UNLIMITED is off */
+        int burst;
+    } watch;
+    GHashTable *partition_pending_after; /* read it through qbot_config_pending_after() */
+    struct {
+        gboolean opt_out;
+        char *mail_domain, *address_map, *address_command;
+        GStrv staff;
+    } users;
+    struct {
+        char *path;
+    } store;
+    struct {
+        char *socket, *listen, *server, *daemon_user;
+    } control;
+    struct {
+        gboolean enabled;
+        gboolean tls_required; /* with the default already worked out */
+        char *url, *from, *reply_to, *username, *password_file, *token_command, *ca_file;
+        char *unsubscribe_to; /* a mailbox that someone reads, for List-Unsubscribe */
+        int per_minute;
+    } email;
+    struct {
+        gboolean enabled;
+        char *token_file, *api_url, *ca_file;
+    } slack;
+    struct {
+        gboolean enabled;
+        char *webhook_file, *ca_file;
+        GStrv allowed_hosts;
+    } teams;
+    struct {
+        GArray *announce; /* gint64 seconds, longest first; empty is off */
+    } maintenance;
+    struct {
+        char *support, *templates;
+        GStrv never_suggest;
+    } site;
+    struct {
+        char *to; /* every message goes to this mail address instead */
+    } trial;
+    struct {
+        GStrv to;       /* mail addresses */
+        char *schedule; /* "daily 08:00" or "weekly mon 08:00" */
+    } report;
+} QbotConfig;
+
+/* path NULL means $QBOT_CONF, then the default path; only the default path may be absent, and gives the
+ * defaults. Errors are QBOT_ERROR_CONFIG and name the file, line and key. Secret files are not opened. */
+QbotConfig *qbot_config_load(const char *path, GError **error);
+
+/* As qbot_config_load(), from the contents of a file called name. */
+QbotConfig *qbot_config_parse(const char *contents, gsize length, const char *name, GError **error);
+
+void qbot_config_free(QbotConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotConfig, qbot_config_free)
+
+/* The partition's own pending_after, else the site's. */
+gint64 qbot_config_pending_after(const QbotConfig *config, const char *partition);

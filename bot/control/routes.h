@@ -1,0 +1,29 @@
+/* The daemon's API. Each route is POST /v1/NAME, with a JSON object each way. */
+#pragma once
+
+#include "bot/daemon/service.h"
+
+/* A request whose caller is proved and, for a staff route, authorised. */
+typedef struct {
+    QbotService *service;
+    const QbotSetup *setup;
+    const char *caller; /* who asked */
+    gboolean is_staff;
+    const char *user; /* whom it is about: the caller, unless staff gave --user */
+    guint32 uid;      /* of user */
+    const json_t *body;
+    gint64 now;
+} QbotRequest;
+
+/* Returns: (transfer full) (nullable): the answer. Routes run on several threads at once. */
+typedef json_t *QbotRoute(const QbotRequest *request, GError **error);
+
+/* Anyone */
+QbotRoute qbot_route_why;
+QbotRoute qbot_route_subscribe, qbot_route_confirm, qbot_route_unsubscribe, qbot_route_set;
+QbotRoute qbot_route_mute, qbot_route_unmute, qbot_route_status, qbot_route_test;
+
+/* Staff */
+QbotRoute qbot_route_broadcast, qbot_route_broadcast_list, qbot_route_broadcast_cancel;
+QbotRoute qbot_route_outbox, qbot_route_outbox_retry, qbot_route_outbox_drop;
+QbotRoute qbot_route_pause, qbot_route_resume, qbot_route_report, qbot_route_doctor;

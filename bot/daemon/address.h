@@ -1,0 +1,8 @@
+/* A user's address at this site. */
+#pragma once
+
+#include "bot/config/config.h"
+
+/* From address_map, else address_command, else mail_domain. It may run the command, so never call it in a
+ * transaction or a poll. QBOT_ERROR_NOT_FOUND means that the user has none; anything else may pass. */
+char *qbot_site_address(const QbotConfig *config, const char *user, GError **error);

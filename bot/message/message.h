@@ -1,0 +1,53 @@
+/* A finished message that knows no channel. All of its strings are valid UTF-8, and plain text. */
+#pragma once
+
+#include "bot/base/base.h"
+
+typedef enum {
+    QBOT_TONE_NEUTRAL,
+    QBOT_TONE_BAD,     /* will never start */
+    QBOT_TONE_WARNING, /* blocked, maintenance */
+    QBOT_TONE_GOOD,    /* cleared */
+} QbotTone;
+
+typedef enum {
+    QBOT_BLOCK_TEXT,     /* a paragraph; may hold line breaks */
+    QBOT_BLOCK_COMMANDS, /* lines to paste: never wrapped or cut */
+    QBOT_BLOCK_NOTE,     /* small print */
+} QbotBlockKind;
+
+typedef struct {
+    QbotBlockKind kind;
+    char *text;
+} QbotBlock;
+
+/* One problem, or one part of a digest or notice. A channel that runs out of room drops whole sections. */
+typedef struct {
+    QbotTone tone;
+    char *title;       /* nullable */
+    char *if_cut;      /* nullable: said in place of this section and all after it, with their count */
+    GPtrArray *blocks; /* QbotBlock */
+} QbotSection;
+
+typedef struct {
+    char *subject;       /* one line */
+    GPtrArray *sections; /* QbotSection, most important first */
+    char *footer;        /* nullable */
+} QbotMessage;
+
+QbotMessage *qbot_message_new(const char *subject, const char *footer);
+void qbot_message_free(QbotMessage *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotMessage, qbot_message_free)
+
+QbotSection *qbot_message_add_section(QbotMessage *message, QbotTone tone, const char *title,
+                                      const char *if_cut);
+
+/* Empty text adds nothing. */
+void qbot_section_add(QbotSection *section, QbotBlockKind kind, const char *text);
+
+/* The stored form. */
+char *qbot_message_serialize(const QbotMessage *message);
+QbotMessage *qbot_message_parse(const char *stored, GError **error);
+
+/* The body without the subject, wrapped to width columns; 0 leaves lines whole. */
+char *qbot_message_to_text(const QbotMessage *message, int width);

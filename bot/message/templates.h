@@ -1,0 +1,19 @@
+/* The built-in templates, with a site's own laid over them. Safe to render from any thread. */
+#pragma once
+
+#include "bot/base/base.h"
+
+typedef struct QbotTemplates QbotTemplates;
+
+/* site_folder may be NULL. A broken or unknown template there is QBOT_ERROR_CONFIG, by file and line. */
+QbotTemplates *qbot_templates_load(const char *site_folder, GError **error);
+
+void qbot_templates_free(QbotTemplates *templates);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotTemplates, qbot_templates_free)
+
+/* A name is the path under templates/ without ".mustache", as in "causes/held-by-owner"; partials use the
+ * same names. */
+gboolean qbot_templates_has(const QbotTemplates *templates, const char *name);
+
+/* Plain text without surrounding blanks: nothing is escaped, except in templates named "*.html". */
+char *qbot_templates_render(const QbotTemplates *templates, const char *name, const json_t *values);

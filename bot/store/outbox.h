@@ -1,0 +1,49 @@
+/* What is to be sent. A letter is one message for one person; it has a delivery for each channel. */
+#pragma once
+
+#include "bot/message/message.h"
+#include "bot/store/store.h"
+#include "notifiers/notifier.h"
+
+typedef enum {
+    /* These speak of the queue as it is, so they leave only while the last good poll is recent. */
+    QBOT_LETTER_ALERT,
+    QBOT_LETTER_REMINDER,
+    QBOT_LETTER_DIGEST,
+    QBOT_LETTER_NOTICE,
+    /* These do not need Slurm. */
+    QBOT_LETTER_EDIT, /* replaces its parent, on the channels that can; nothing on the others */
+    QBOT_LETTER_BROADCAST,
+    QBOT_LETTER_REPORT,
+    QBOT_LETTER_ACCOUNT, /* a code, or word that another of the person's channels has stopped */
+} QbotLetterKind;
+
+typedef struct {
+    QbotLetterKind kind;
+    const char *user;
+    const char *address[QBOT_CHANNEL_COUNT]; /* as in QbotPerson: NULL is none, "" the site address */
+    const QbotMessage *message;
+    gint64 parent;     /* 0, or the letter to thread under or to edit */
+    gint64 not_before; /* 0 is at once */
+} QbotLetter;
+
+/* Returns the letter's id. Ids are never used twice. */
+gint64 qbot_outbox_post(QbotTransaction *transaction, const QbotLetter *letter, gint64 now);
+
+/* Returns: (transfer full): the gint64 ids of letters of this kind that some channel has yet to send. */
+GArray *qbot_outbox_list_unsent(QbotTransaction *transaction, QbotLetterKind kind);
+
+/* Whether the letter has left, or is leaving just now, by any channel. */
+gboolean qbot_outbox_was_sent(QbotTransaction *transaction, gint64 letter);
+
+/* These three touch only the deliveries that have not left. */
+void qbot_outbox_reword(QbotTransaction *transaction, gint64 letter, const QbotMessage *message);
+void qbot_outbox_postpone(QbotTransaction *transaction, gint64 letter, gint64 until);
+void qbot_outbox_withdraw(QbotTransaction *transaction, gint64 letter, gint64 now);
+
+/* Drops what is queued for someone who has left a channel. */
+void qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now);
+
+/* The person's latest deliveries, newest first: an array of
+ * {id, channel, kind, subject, state, created, updated, tries, next_try, answer}; times are Unix seconds. */
+json_t *qbot_outbox_history(QbotTransaction *transaction, const char *user, int limit);

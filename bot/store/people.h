@@ -1,0 +1,50 @@
+/* Who has opted in or out, where they are reached, and what they prefer. A person is a user name. */
+#pragma once
+
+#include "bot/base/schedule.h"
+#include "bot/config/config.h"
+#include "bot/store/store.h"
+#include "notifiers/notifier.h"
+
+/* A preference that the person has left to the site. */
+#define QBOT_SITE_DEFAULT ((gint64)-1)
+
+typedef struct {
+    char *user;
+    /* Where to send now. NULL where the channel is off, not taken, unconfirmed or resting after a refusal;
+     * "" stands for the site address, which is looked up when the message is sent. */
+    char *address[QBOT_CHANNEL_COUNT];
+    gboolean alerts;
+    gint64 pending_after; /* or QBOT_SITE_DEFAULT */
+    gint64 remind_after;  /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
+    QbotSchedule digest;
+    gint64 digest_set_at; /* no digest is owed for a time before this */
+    QbotQuietHours quiet_hours;
+    GTimeZone *zone;   /* the daemon's own unless the person chose one */
+    GHashTable *mutes; /* nullable; read it through qbot_person_mutes() */
+} QbotPerson;
+
+/* Everyone's settings, read in a few queries. */
+typedef struct QbotPeople QbotPeople;
+
+QbotPeople *qbot_people_load(QbotTransaction *transaction, const QbotConfig *config);
+void qbot_people_free(QbotPeople *people);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotPeople, qbot_people_free)
+
+/* Never NULL: a stranger gets the site's defaults, with email under policy = opt-out. */
+const QbotPerson *qbot_people_get(QbotPeople *people, const char *user);
+
+/* Returns: (transfer container): those with a stored record, by name. */
+GPtrArray *qbot_people_list(QbotPeople *people);
+
+gboolean qbot_person_is_reachable(const QbotPerson *person);
+
+/* job is a job's id, or an array's or heterogeneous job's own id; 0 asks whether all are muted. */
+gboolean qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now);
+
+/* The address rests, with the service's answer for `status`, until its owner acts. */
+void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotChannel channel,
+                              const char *answer, gint64 now);
+
+/* Forgets mutes and codes that have run out. */
+void qbot_people_prune(QbotTransaction *transaction, gint64 now);
