@@ -1,4 +1,4 @@
-/* A finished message that knows no channel. All of its strings are valid UTF-8, and plain text. */
+/* A finished message that knows no channel. Its strings are plain text, and are made safe as they go in. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -45,9 +45,15 @@ QbotSection *qbot_message_add_section(QbotMessage *message, QbotTone tone, const
 /* Empty text adds nothing. */
 void qbot_section_add(QbotSection *section, QbotBlockKind kind, const char *text);
 
+/* "neutral", "bad", "warning" or "good". */
+const char *qbot_tone_name(QbotTone tone);
+
+/* Returns: (nullable): the title to show for a section. The first has none if the subject already says it. */
+const char *qbot_message_heading(const QbotMessage *message, const QbotSection *section);
+
 /* The stored form. */
 char *qbot_message_serialize(const QbotMessage *message);
 QbotMessage *qbot_message_parse(const char *stored, GError **error);
 
-/* The body without the subject, wrapped to width columns; 0 leaves lines whole. */
+/* The body without the subject, wrapped to width columns; 0 leaves lines whole. It ends in a newline. */
 char *qbot_message_to_text(const QbotMessage *message, int width);
