@@ -18,6 +18,12 @@ typedef enum {
     QBOT_LETTER_ACCOUNT, /* a code, or word that another of the person's channels has stopped */
 } QbotLetterKind;
 
+/* What is still unsent this long after it was due fails. */
+#define QBOT_OUTBOX_LIFETIME (4 * QBOT_DAY)
+
+/* As stored and shown: "alert", "reminder" and so on. */
+const char *qbot_letter_kind_name(QbotLetterKind kind);
+
 typedef struct {
     QbotLetterKind kind;
     const char *user;
@@ -30,20 +36,27 @@ typedef struct {
 /* Returns the letter's id. Ids are never used twice. */
 gint64 qbot_outbox_post(QbotTransaction *transaction, const QbotLetter *letter, gint64 now);
 
+/* The same for each of a broadcast's letters, whose one message is stored once. */
+void qbot_outbox_post_broadcast(QbotTransaction *transaction, gint64 broadcast, const QbotLetter *letters,
+                                guint count, gint64 now);
+
 /* Returns: (transfer full): the gint64 ids of letters of this kind that some channel has yet to send. */
 GArray *qbot_outbox_list_unsent(QbotTransaction *transaction, QbotLetterKind kind);
 
 /* Whether the letter has left, or is leaving just now, by any channel. */
 gboolean qbot_outbox_was_sent(QbotTransaction *transaction, gint64 letter);
 
-/* These three touch only the deliveries that have not left. */
+/* These touch only the deliveries that have not left. */
 void qbot_outbox_reword(QbotTransaction *transaction, gint64 letter, const QbotMessage *message);
 void qbot_outbox_postpone(QbotTransaction *transaction, gint64 letter, gint64 until);
 void qbot_outbox_withdraw(QbotTransaction *transaction, gint64 letter, gint64 now);
+void qbot_outbox_withdraw_broadcast(QbotTransaction *transaction, gint64 broadcast, gint64 now);
 
 /* Drops what is queued for someone who has left a channel. */
 void qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now);
 
 /* The person's latest deliveries, newest first: an array of
- * {id, channel, kind, subject, state, created, updated, tries, next_try, answer}; times are Unix seconds. */
+ * {id, channel, kind, subject, state, created, updated, tries, next_try, answer}; times are Unix seconds.
+ * state is queued, sending, sent, failed or dropped. answer may be null, and so may next_try: at once, or
+ * never again. */
 json_t *qbot_outbox_history(QbotTransaction *transaction, const char *user, int limit);

@@ -18,5 +18,8 @@ gboolean qbot_rows_next(QbotRows *rows);
 gint64 qbot_rows_int(QbotRows *rows, int column);
 const char *qbot_rows_text(QbotRows *rows, int column); /* nullable; good until the next row */
 
+/* The remaining rows as an array of objects, keyed by the columns' names. */
+json_t *qbot_rows_to_json(QbotRows *rows);
+
 void qbot_rows_free(QbotRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotRows, qbot_rows_free)

@@ -3,6 +3,9 @@
 
 #include "bot/base/base.h"
 
+/* The format that this release writes: each number is a folder of bot/store/schema/. */
+#define QBOT_STORE_VERSION 1
+
 typedef struct QbotStore QbotStore;
 
 /* Creates or migrates the store, and locks out a second daemon. ":memory:" is an empty one. */
