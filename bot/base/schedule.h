@@ -40,6 +40,16 @@ GTimeZone *qbot_zone_parse(const char *text, GError **error);
 /* A moment: "14:00" (the next one), "2027-01-05 14:00", RFC 3339, "now+2h". */
 gboolean qbot_time_parse(const char *text, GTimeZone *zone, gint64 now, gint64 *time, GError **error);
 
+/* The date that the zone's calendars show, in days since 1970. */
+gint64 qbot_time_day(gint64 time, GTimeZone *zone);
+
+/* When the zone's clocks show reading, given in seconds as if it were UTC. Where they show it twice, the
+ * first time; where they skip it, as long after the change as it would have been. */
+gint64 qbot_time_from_clock(gint64 reading, GTimeZone *zone);
+
+/* "off", "Never", "none". */
+gboolean qbot_means_off(const char *text);
+
 /* "Tue 5 Jan 14:00 NZDT". */
 char *qbot_time_format(gint64 time, GTimeZone *zone);
 

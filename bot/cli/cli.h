@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *config_path; /* nullable: what -c gave */
-    GStrv words;             /* the command's name, then what followed it */
+    GStrv words;             /* the command's name, then what followed it; valid UTF-8 */
 } QbotInvocation;
 
 /* FALSE with an error prints it, and its code gives the exit status. FALSE with none exits 1. */
@@ -16,6 +16,9 @@ QbotCommand qbot_cli_subscribe, qbot_cli_confirm, qbot_cli_unsubscribe, qbot_cli
 QbotCommand qbot_cli_mute, qbot_cli_unmute, qbot_cli_status, qbot_cli_test;
 QbotCommand qbot_cli_run, qbot_cli_broadcast, qbot_cli_pause, qbot_cli_resume, qbot_cli_report;
 QbotCommand qbot_cli_doctor, qbot_cli_outbox, qbot_cli_preview;
+
+/* arguments is argv without the program's name. Returns the exit status. */
+int qbot_cli_main(char **arguments);
 
 /* Reads the command's options and answers --help, which shows usage ("JOB [--pick N]") and the command's
  * summary. Returns: (transfer full) (nullable): the other words, of which there are min to max. */

@@ -20,7 +20,8 @@ typedef struct {
     QbotSchedule digest;
     gint64 digest_set_at; /* no digest is owed for a time before this */
     QbotQuietHours quiet_hours;
-    GTimeZone *zone;   /* the daemon's own unless the person chose one */
+    GTimeZone *zone; /* the daemon's own unless the person chose one */
+    gboolean chose_zone;
     GHashTable *mutes; /* nullable; read it through qbot_person_mutes() */
 } QbotPerson;
 
@@ -28,6 +29,10 @@ typedef struct {
 typedef struct QbotPeople QbotPeople;
 
 QbotPeople *qbot_people_load(QbotTransaction *transaction, const QbotConfig *config);
+
+/* The same, but it knows this user alone. */
+QbotPeople *qbot_people_load_one(QbotTransaction *transaction, const QbotConfig *config, const char *user);
+
 void qbot_people_free(QbotPeople *people);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotPeople, qbot_people_free)
 
@@ -45,6 +50,14 @@ gboolean qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now);
 /* The address rests, with the service's answer for `status`, until its owner acts. */
 void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotChannel channel,
                               const char *answer, gint64 now);
+
+/* Whether address, as a letter holds it ("" for the site's), is the one that the person has chosen. The
+ * refusal of another, such as one that awaits its code or has been replaced, must not be noted. */
+gboolean qbot_people_uses_address(QbotTransaction *transaction, const char *user, QbotChannel channel,
+                                  const char *address);
+
+/* Stores the preferences: everything but the addresses and mutes. */
+void qbot_people_save(QbotTransaction *transaction, const QbotPerson *person);
 
 /* Forgets mutes and codes that have run out. */
 void qbot_people_prune(QbotTransaction *transaction, gint64 now);

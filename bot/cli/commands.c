@@ -1,0 +1,137 @@
+#include "bot/cli/commands.h"
+
+#include "bot/base/suggest.h"
+#include "bot/base/text.h"
+
+static const QbotCommandInfo commands[] = {
+    {"why", qbot_cli_why, FALSE, "Explain why my jobs have not started, and how to fix them",
+     "Examples:\n"
+     "  qbot why                      all of my pending jobs\n"
+     "  qbot why 4701                 one job\n"
+     "  qbot why QOSMaxGRESPerUser    one of the reasons that squeue shows\n"},
+    {"fix", qbot_cli_fix, FALSE, "Show the fixes for a job, and run the one that I choose",
+     "Examples:\n"
+     "  qbot fix 4701                   show the fixes, and ask\n"
+     "  qbot fix 4701 --pick 1 --yes    run the first without asking\n"},
+    {"subscribe", qbot_cli_subscribe, FALSE, "Tell me by email, Slack or Teams when a job of mine is stuck",
+     "Examples:\n"
+     "  qbot subscribe email                   to my address at this site\n"
+     "  qbot subscribe email me@example.org    elsewhere; it gets a code to confirm\n"
+     "  qbot subscribe slack                   as a direct message\n"
+     "  qbot subscribe teams                   through the site's Teams workflow\n"
+     "  qbot subscribe teams -                 through my own; asks for its URL\n"},
+    {"confirm", qbot_cli_confirm, FALSE, "Confirm an address with the code that was sent to it", NULL},
+    {"unsubscribe", qbot_cli_unsubscribe, FALSE, "Stop my messages, on one channel or on all",
+     "What is still waiting to be sent is dropped. My settings are kept.\n"},
+    {"set", qbot_cli_set, FALSE, "Choose when and how often I am told",
+     "Settings:\n"
+     "  pending_after 2h           tell me of a job that has waited this long\n"
+     "  remind_after 2d|off        remind me of a problem that is still there\n"
+     "  alerts on|off              with alerts off, a digest is all that I get\n"
+     "  digest daily 08:00         a summary by email; also: weekly mon 08:00, off\n"
+     "  quiet_hours 22:00-07:00    hold messages back between these times; also: off\n"
+     "  timezone Pacific/Auckland  for these times, and for those in my messages\n"
+     "\n"
+     "The value \"default\" hands a setting back to the site.\n"},
+    {"mute", qbot_cli_mute, FALSE, "Say no more about a job, or about any job",
+     "Examples:\n"
+     "  qbot mute 4701           this job, with all of its array tasks\n"
+     "  qbot mute all --for 3d   every job, for three days\n"},
+    {"unmute", qbot_cli_unmute, FALSE, "Undo a mute", "\"qbot unmute all\" undoes every mute.\n"},
+    {"status", qbot_cli_status, FALSE, "Show my channels, my settings and my latest messages", NULL},
+    {"test", qbot_cli_test, FALSE, "Send me a test message, and say what each service answered", NULL},
+    {"run", qbot_cli_run, TRUE, "Run the daemon, in the foreground", NULL},
+    {"broadcast", qbot_cli_broadcast, TRUE, "Send an announcement to the cluster's users", NULL},
+    {"pause", qbot_cli_pause, TRUE, "Hold back alerts during an incident", NULL},
+    {"resume", qbot_cli_resume, TRUE, "End a pause", NULL},
+    {"report", qbot_cli_report, TRUE, "Show what is stuck across the cluster", NULL},
+    {"doctor", qbot_cli_doctor, TRUE, "Check the configuration, Slurm, the store and each channel",
+     "It sends nothing to anyone. Where the daemon is running, the daemon makes the\n"
+     "checks, since what its user can see and read is what counts.\n"},
+    {"outbox", qbot_cli_outbox, TRUE, "Show, retry or drop messages that wait or failed", NULL},
+    {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates", NULL},
+};
+
+const QbotCommandInfo *
+qbot_commands_find(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_ascii_strcasecmp(name, commands[i].name) == 0)
+            return &commands[i];
+        names[i] = commands[i].name;
+    }
+
+    g_autofree char *shown = qbot_text_line(name, 40);
+    const char *meant = qbot_suggest(name, names);
+
+    if (g_ascii_isdigit(name[0]))
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE,
+                    "there is no command \"%s\". Did you mean \"qbot why %s\"?", shown, shown);
+    else if (meant != NULL)
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE,
+                    "there is no command \"%s\". Did you mean \"qbot %s\"?", shown, meant);
+    else
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE,
+                    "there is no command \"%s\". \"qbot help\" lists them.", shown);
+    return NULL;
+}
+
+static void
+append_summaries(GString *text, gboolean for_staff)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i].for_staff == for_staff)
+            g_string_append_printf(text, "  %-13s%s\n", commands[i].name, commands[i].summary);
+    }
+}
+
+void
+qbot_commands_print_overview(FILE *stream)
+{
+    g_autoptr(GString) text =
+        g_string_new("Usage: qbot [-c FILE] COMMAND\n\n"
+                     "qbot tells you why a Slurm job is stuck, and gives you a command that fixes it.\n\n"
+                     "For anyone:\n");
+
+    append_summaries(text, FALSE);
+    g_string_append(text, "\nFor staff:\n");
+    append_summaries(text, TRUE);
+    g_string_append(text, "\nOptions:\n"
+                          "  -c, --config FILE  Read FILE, not $QBOT_CONF or " QBOT_CONFIG_DEFAULT_PATH "\n"
+                          "  -h, --help         Show this help; \"qbot help COMMAND\" tells more\n"
+                          "  -V, --version      Show the version\n\n"
+                          "New here? Try \"qbot why\", then \"qbot subscribe email\".\n");
+    (void)fputs(text->str, stream);
+}
+
+static void
+print_option(const GOptionEntry *option)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autofree char *description = qbot_text_wrap(option->description ? option->description : "", 24, 80);
+
+    if (option->short_name != 0)
+        g_string_append_printf(name, "-%c, ", option->short_name);
+    g_string_append_printf(name, "--%s", option->long_name);
+    if (option->arg_description != NULL)
+        g_string_append_printf(name, " %s", option->arg_description);
+    printf("  %-20s  %s\n", name->str, g_strchug(description));
+}
+
+void
+qbot_commands_print_help(const QbotCommandInfo *command, const char *usage, const GOptionEntry *options)
+{
+    printf("Usage: qbot %s%s%s\n\n%s.\n", command->name, *usage != '\0' ? " " : "", usage, command->summary);
+    if (command->details != NULL)
+        printf("\n%s", command->details);
+    printf("\nOptions:\n");
+    for (; options != NULL && options->long_name != NULL; options++) {
+        if (!(options->flags & G_OPTION_FLAG_HIDDEN))
+            print_option(options);
+    }
+    print_option(&(GOptionEntry){"config", 'c', .description = "Read this configuration file",
+                                 .arg_description = "FILE"});
+    print_option(&(GOptionEntry){"help", 'h', .description = "Show this help"});
+}

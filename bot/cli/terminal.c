@@ -1,0 +1,155 @@
+#include "bot/cli/terminal.h"
+
+#include "bot/base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    MAX_CHARS = 1 << 20,
+    LONGEST_LINE = 110, /* prose is hard to read when it is wider */
+    COLUMN_GAP = 2,
+    NARROWEST_COLUMN = 24, /* a last column with less room is not wrapped */
+};
+
+int
+qbot_terminal_width(void)
+{
+    struct winsize window;
+
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        return 0;
+    return window.ws_col > 0 ? window.ws_col : 80;
+}
+
+const char *
+qbot_terminal_style(QbotStyle style)
+{
+    static const char *const escapes[] = {
+        [QBOT_STYLE_PLAIN] = "\033[0m", [QBOT_STYLE_BOLD] = "\033[1m",    [QBOT_STYLE_DIM] = "\033[2m",
+        [QBOT_STYLE_RED] = "\033[31m",  [QBOT_STYLE_YELLOW] = "\033[33m", [QBOT_STYLE_GREEN] = "\033[32m",
+        [QBOT_STYLE_CYAN] = "\033[36m",
+    };
+    const char *no_color = g_getenv("NO_COLOR");
+
+    if (!isatty(STDOUT_FILENO) || (no_color != NULL && *no_color != '\0') ||
+        g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return "";
+    return escapes[style];
+}
+
+static void
+print_styled(QbotStyle style, const char *text)
+{
+    if (style == QBOT_STYLE_PLAIN)
+        printf("%s\n", text);
+    else
+        printf("%s%s%s\n", qbot_terminal_style(style), text, qbot_terminal_style(QBOT_STYLE_PLAIN));
+}
+
+void
+qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    int width = qbot_terminal_width();
+    g_autofree char *safe = qbot_text_paragraphs(text, MAX_CHARS);
+    g_autofree char *wrapped = qbot_text_wrap(safe, indent, width > 0 ? MIN(width, LONGEST_LINE) : MAX_CHARS);
+
+    print_styled(style, wrapped);
+}
+
+static int
+columns_of(const char *text)
+{
+    int columns = 0;
+
+    for (; *text != '\0'; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+
+        if (!g_unichar_iszerowidth(character))
+            columns += g_unichar_iswide(character) ? 2 : 1;
+    }
+    return columns;
+}
+
+/* Returns: (transfer full): the width of each column, as an int. */
+static GArray *
+measure(const GPtrArray *rows)
+{
+    GArray *widths = g_array_new(FALSE, TRUE, sizeof(int));
+
+    for (guint r = 0; r < rows->len; r++) {
+        char **row = g_ptr_array_index(rows, r);
+
+        for (guint i = 0; row[i] != NULL; i++) {
+            g_autofree char *cell = qbot_text_line(row[i], MAX_CHARS);
+
+            g_array_set_size(widths, MAX(widths->len, i + 1));
+            g_array_index(widths, int, i) = MAX(g_array_index(widths, int, i), columns_of(cell));
+        }
+    }
+    return widths;
+}
+
+static void
+print_row(QbotStyle style, char **row, const GArray *widths, int window)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    int column = 0;
+
+    for (guint i = 0; row[i] != NULL; i++) {
+        g_autofree char *cell = qbot_text_line(row[i], MAX_CHARS);
+        int width = g_array_index(widths, int, i) + COLUMN_GAP;
+
+        if (row[i + 1] == NULL && window - column >= NARROWEST_COLUMN) {
+            g_autofree char *wrapped = qbot_text_wrap(cell, column, window);
+
+            g_string_append(line, g_strchug(wrapped));
+        } else {
+            g_string_append_printf(line, "%s%*s", cell, width - columns_of(cell), "");
+        }
+        column += width;
+    }
+    print_styled(style, g_strchomp(line->str));
+}
+
+void
+qbot_terminal_table(const GPtrArray *rows)
+{
+    g_autoptr(GArray) widths = measure(rows);
+    int window = qbot_terminal_width();
+
+    for (guint i = 0; i < rows->len; i++)
+        print_row(i == 0 ? QBOT_STYLE_BOLD : QBOT_STYLE_PLAIN, g_ptr_array_index(rows, i), widths, window);
+}
+
+void
+qbot_terminal_json(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENCODE_ANY);
+    printf("\n");
+}
+
+char *
+qbot_terminal_ask(const char *question)
+{
+    g_autofree char *line = NULL;
+    size_t size = 0;
+
+    printf("%s%s", question, g_str_has_suffix(question, " ") ? "" : " ");
+    (void)fflush(stdout);
+
+    gboolean answered = getline(&line, &size, stdin) >= 0;
+
+    /* Only a terminal echoes the end of the line. */
+    if (!answered || !isatty(STDIN_FILENO))
+        printf("\n");
+    return answered ? g_strdup(g_strstrip(line)) : NULL;
+}
