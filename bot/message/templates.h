@@ -11,9 +11,14 @@ QbotTemplates *qbot_templates_load(const char *site_folder, GError **error);
 void qbot_templates_free(QbotTemplates *templates);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotTemplates, qbot_templates_free)
 
+/* Parses every template and looks for every partial. Loading does this where there is a site folder. */
+gboolean qbot_templates_check(const QbotTemplates *templates, GError **error);
+
 /* A name is the path under templates/ without ".mustache", as in "causes/held-by-owner"; partials use the
  * same names. */
 gboolean qbot_templates_has(const QbotTemplates *templates, const char *name);
 
-/* Plain text without surrounding blanks: nothing is escaped, except in templates named "*.html". */
+/* Plain text without surrounding blanks: nothing is escaped, except in templates named "*.html".
+ * A section is skipped for a missing value, null, false, 0, "" and []. A partial in mid-line loses its
+ * final newline. */
 char *qbot_templates_render(const QbotTemplates *templates, const char *name, const json_t *values);

@@ -3,27 +3,11 @@
 #include "bot/base/log.h"
 #include "bot/base/secret.h"
 #include "bot/base/text.h"
+#include "tests/unit/expect.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <string.h>
-
-static void
-assert_text(char *taken, const char *expected)
-{
-    g_autofree char *text = taken;
-
-    g_assert_cmpstr(text, ==, expected);
-}
-
-static void
-assert_complaint(GError **error, int code, const char *pattern)
-{
-    g_assert_error(*error, QBOT_ERROR, code);
-    if (!g_pattern_match_simple(pattern, (*error)->message))
-        g_error("\"%s\" does not match \"%s\"", (*error)->message, pattern);
-    g_clear_error(error);
-}
 
 static void
 test_any_bytes_become_one_safe_line(void)
