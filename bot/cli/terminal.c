@@ -65,20 +65,6 @@ qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
     print_styled(style, wrapped);
 }
 
-static int
-columns_of(const char *text)
-{
-    int columns = 0;
-
-    for (; *text != '\0'; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-
-        if (!g_unichar_iszerowidth(character))
-            columns += g_unichar_iswide(character) ? 2 : 1;
-    }
-    return columns;
-}
-
 /* Returns: (transfer full): the width of each column, as an int. */
 static GArray *
 measure(const GPtrArray *rows)
@@ -92,7 +78,8 @@ measure(const GPtrArray *rows)
             g_autofree char *cell = qbot_text_line(row[i], MAX_CHARS);
 
             g_array_set_size(widths, MAX(widths->len, i + 1));
-            g_array_index(widths, int, i) = MAX(g_array_index(widths, int, i), columns_of(cell));
+            g_array_index(widths, int, i) =
+                MAX(g_array_index(widths, int, i), qbot_text_columns(cell, strlen(cell)));
         }
     }
     return widths;
@@ -113,7 +100,7 @@ print_row(QbotStyle style, char **row, const GArray *widths, int window)
 
             g_string_append(line, g_strchug(wrapped));
         } else {
-            g_string_append_printf(line, "%s%*s", cell, width - columns_of(cell), "");
+            g_string_append_printf(line, "%s%*s", cell, width - qbot_text_columns(cell, strlen(cell)), "");
         }
         column += width;
     }

@@ -6,3 +6,6 @@
 /* From address_map, else address_command, else mail_domain. It may run the command, so never call it in a
  * transaction or a poll. QBOT_ERROR_NOT_FOUND means that the user has none; anything else may pass. */
 char *qbot_site_address(const QbotConfig *config, const char *user, GError **error);
+
+/* Reads the whole of address_map, and counts its addresses. */
+gboolean qbot_site_address_check_map(const QbotConfig *config, guint *count, GError **error);

@@ -86,11 +86,10 @@ load_preferences(QbotPeople *people, QbotTransaction *transaction, const char *o
 static void
 load_addresses(QbotPeople *people, QbotTransaction *transaction, const QbotConfig *config, const char *only)
 {
-    g_autoptr(QbotRows) rows =
-        qbot_sql_query(transaction,
-                       "SELECT user, channel, CASE WHEN refusal IS NULL THEN address END"
-                       " FROM subscriptions WHERE user = ifnull(?, user)",
-                       "s", only);
+    g_autoptr(QbotRows) rows = qbot_sql_query(transaction,
+                                              "SELECT user, channel, address, refusal NOT NULL"
+                                              " FROM subscriptions WHERE user = ifnull(?, user)",
+                                              "s", only);
 
     while (qbot_rows_next(rows)) {
         QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 0));
@@ -100,7 +99,9 @@ load_addresses(QbotPeople *people, QbotTransaction *transaction, const QbotConfi
             !qbot_notifier_get(channel)->enabled(config))
             continue;
         g_free(person->address[channel]);
-        person->address[channel] = g_strdup(qbot_rows_text(rows, 2));
+        person->address[channel] = qbot_rows_int(rows, 3) ? NULL : g_strdup(qbot_rows_text(rows, 2));
+        person->unsubscribed |= qbot_rows_text(rows, 2) == NULL;
+        person->refused |= qbot_rows_int(rows, 3) != 0;
     }
 }
 
@@ -108,16 +109,15 @@ static void
 load_mutes(QbotPeople *people, QbotTransaction *transaction, const char *only)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction, "SELECT user, job, until FROM mutes WHERE user = ifnull(?, user)", "s", only);
+        transaction, "SELECT user, job, created, until FROM mutes WHERE user = ifnull(?, user)", "s", only);
 
     while (qbot_rows_next(rows)) {
         QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 0));
-        gint64 until = qbot_rows_int(rows, 2);
+        QbotMute mute = {(guint32)qbot_rows_int(rows, 1), qbot_rows_int(rows, 2), qbot_rows_int(rows, 3)};
 
         if (person->mutes == NULL)
             person->mutes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        g_hash_table_insert(person->mutes, GUINT_TO_POINTER(qbot_rows_int(rows, 1)),
-                            g_memdup2(&until, sizeof until));
+        g_hash_table_insert(person->mutes, GUINT_TO_POINTER(mute.job), g_memdup2(&mute, sizeof mute));
     }
 }
 
@@ -193,19 +193,27 @@ qbot_person_is_reachable(const QbotPerson *person)
     return FALSE;
 }
 
-static gboolean
-mute_holds(GHashTable *mutes, guint32 job, gint64 now)
+static const QbotMute *
+find_mute(const QbotPerson *person, guint32 job, gint64 now)
 {
-    const gint64 *until = g_hash_table_lookup(mutes, GUINT_TO_POINTER(job));
+    const QbotMute *mute =
+        person->mutes != NULL ? g_hash_table_lookup(person->mutes, GUINT_TO_POINTER(job)) : NULL;
 
-    return until != NULL && now < *until;
+    return mute != NULL && now < mute->until ? mute : NULL;
 }
 
 gboolean
 qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now)
 {
-    return person->mutes != NULL &&
-           (mute_holds(person->mutes, 0, now) || mute_holds(person->mutes, job, now));
+    return find_mute(person, 0, now) != NULL || find_mute(person, job, now) != NULL;
+}
+
+gint64
+qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now)
+{
+    const QbotMute *mute = find_mute(person, job, now);
+
+    return mute != NULL ? mute->created : 0;
 }
 
 void

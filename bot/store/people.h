@@ -10,10 +10,16 @@
 #define QBOT_SITE_DEFAULT ((gint64)-1)
 
 typedef struct {
+    guint32 job; /* 0 is all */
+    gint64 created, until;
+} QbotMute;
+
+typedef struct {
     char *user;
     /* Where to send now. NULL where the channel is off, not taken, unconfirmed or resting after a refusal;
      * "" stands for the site address, which is looked up when the message is sent. */
     char *address[QBOT_CHANNEL_COUNT];
+    gboolean unsubscribed, refused; /* on some channel */
     gboolean alerts;
     gint64 pending_after; /* or QBOT_SITE_DEFAULT */
     gint64 remind_after;  /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
@@ -46,6 +52,9 @@ gboolean qbot_person_is_reachable(const QbotPerson *person);
 
 /* job is a job's id, or an array's or heterogeneous job's own id; 0 asks whether all are muted. */
 gboolean qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now);
+
+/* When the job's own mute was made, or 0. Job ids are used again: a job submitted later is another job. */
+gint64 qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now);
 
 /* The address rests, with the service's answer for `status`, until its owner acts. */
 void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotChannel channel,

@@ -43,11 +43,6 @@ typedef enum {
 QbotCodeResult qbot_code_redeem(QbotTransaction *transaction, const char *user, const char *code, gint64 now,
                                 QbotChannel *channel);
 
-typedef struct {
-    guint32 job; /* 0 is all */
-    gint64 created, until;
-} QbotMute;
-
 /* Returns: (transfer full): the QbotMutes in force, by job. */
 GArray *qbot_mutes_list(QbotTransaction *transaction, const char *user, gint64 now);
 

@@ -1,0 +1,11 @@
+/* Unix accounts. These may wait for a directory server, so keep them out of transactions. */
+#pragma once
+
+#include "bot/base/base.h"
+
+/* The uid in digits where it has no name. NULL only where the directory fails. */
+char *qbot_user_name(guint32 uid, GError **error);
+
+gboolean qbot_user_id(const char *name, guint32 *uid);
+
+gboolean qbot_user_is_in_group(const char *user, const char *group);

@@ -1,0 +1,207 @@
+#include "bot/control/client.h"
+
+#include "bot/base/user.h"
+#include "bot/control/seal.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+
+enum {
+    CONNECT_SECONDS = 5,
+    ANSWER_SECONDS = 30,
+    SLOW_ANSWER_SECONDS = 300,
+    BUSY_SECONDS = 10, /* how long a busy daemon is asked again */
+};
+
+typedef struct {
+    const QbotConfig *config;
+    const char *route;
+    const char *body;
+    gint64 patience_ends;
+} Question;
+
+static size_t
+collect(char *data, size_t size, size_t count, void *answer)
+{
+    if (((GString *)answer)->len + size * count > QBOT_MAX_ANSWER)
+        return 0;
+    g_string_append_len(answer, data, (gssize)(size * count));
+    return size * count;
+}
+
+/* socket_path is NULL for TCP. *reached says whether anything was listening. */
+static gboolean
+post(const Question *question, const char *socket_path, const char *body, QbotReply *reply, gboolean *reached,
+     GError **error)
+{
+    /* These wait for the mail, Slack and Teams services. */
+    static const char *const slow_routes[] = {"test", "doctor", NULL};
+    const char *place = socket_path != NULL ? socket_path : question->config->control.server;
+    g_autofree char *url =
+        g_strdup_printf("http://%s/v1/%s", socket_path != NULL ? "localhost" : place, question->route);
+    g_autoptr(GString) answer = g_string_new(NULL);
+    g_autoptr(CURL) curl = curl_easy_init();
+    long status = 0;
+    long os_error = 0;
+
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket_path);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(
+        curl, CURLOPT_TIMEOUT,
+        (long)(g_strv_contains(slow_routes, question->route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS));
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
+
+    CURLcode result = curl_easy_perform(curl);
+
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &os_error);
+    *reached = result != CURLE_COULDNT_CONNECT;
+    /* The listener's queue is full, or it hung up before it had the whole request. */
+    if ((!*reached && os_error == EAGAIN) || result == CURLE_SEND_ERROR)
+        status = QBOT_HTTP_BUSY;
+    else if (result != CURLE_OK)
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "the qbot daemon does not answer at %s (%s)", place,
+                         os_error != 0 ? g_strerror((int)os_error) : curl_easy_strerror(result));
+    *reply = (QbotReply){(guint)status, g_string_free(g_steal_pointer(&answer), FALSE)};
+    return TRUE;
+}
+
+static gboolean
+wait_if_busy(const Question *question, QbotReply *reply)
+{
+    if (reply->status != QBOT_HTTP_BUSY || g_get_monotonic_time() > question->patience_ends)
+        return FALSE;
+    qbot_reply_clear(reply);
+    g_usleep(g_random_int_range(100, 400) * G_TIME_SPAN_MILLISECOND);
+    return TRUE;
+}
+
+static gboolean
+post_patiently(const Question *question, const char *socket_path, const char *body, QbotReply *reply,
+               gboolean *reached, GError **error)
+{
+    do {
+        if (!post(question, socket_path, body, reply, reached, error))
+            return FALSE;
+    } while (wait_if_busy(question, reply));
+    return TRUE;
+}
+
+/* From this host's own settings: whoever holds the port could name themselves. */
+static gboolean
+find_daemon_uid(const QbotConfig *config, guint32 *uid, GError **error)
+{
+    const char *name = config->control.daemon_user;
+    guint64 number = 0;
+
+    if (qbot_user_id(name, uid))
+        return TRUE;
+    if (!g_ascii_string_to_unsigned(name, 10, 0, G_MAXUINT32 - 1, &number, NULL))
+        return qbot_fail(
+            error, QBOT_ERROR_CONFIG,
+            "%s: [control] daemon_user: this host has no user \"%s\". Give the name or the uid of the user "
+            "that the daemon runs as",
+            config->path, name);
+    *uid = (guint32)number;
+    return TRUE;
+}
+
+static char *
+make_nonce(GError **error)
+{
+    guchar bytes[18];
+
+    if (getentropy(bytes, sizeof bytes) == 0)
+        return g_base64_encode(bytes, sizeof bytes);
+    g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED, "no random numbers: %s", g_strerror(errno));
+    return NULL;
+}
+
+/* What is outside a credential proves nothing, so none of it is shown. An unsealed "busy" gets the same
+ * credential again, which MUNGE lets through only once: a forged one cannot make a request happen twice. */
+static gboolean
+ask_sealed(const Question *question, guint32 daemon_uid, QbotReply *reply, GError **error)
+{
+    const char *server = question->config->control.server;
+    g_autofree char *target = g_strconcat("POST /v1/", question->route, NULL);
+    g_autofree char *nonce = make_nonce(error);
+    g_autofree char *credential =
+        nonce ? qbot_seal_request(daemon_uid, nonce, target, question->body, error) : NULL;
+    g_auto(QbotReply) outer = {0};
+    gboolean reached = FALSE;
+
+    if (credential == NULL || !post_patiently(question, NULL, credential, &outer, &reached, error))
+        return FALSE;
+    if (outer.status == QBOT_HTTP_BUSY)
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "%s is too busy to answer. Try again in a minute",
+                         server);
+    if (outer.status != 200)
+        return qbot_fail(
+            error, QBOT_ERROR_UNAVAILABLE,
+            "%s did not take the request (HTTP %u). Staff should check that the daemon there runs as %s "
+            "([control] daemon_user), that munged runs on both hosts with one key, and that their clocks "
+            "agree. The daemon's log says which it is",
+            server, outer.status, question->config->control.daemon_user);
+    if (qbot_unseal_reply(outer.body, daemon_uid, nonce, reply, error))
+        return TRUE;
+    g_prefix_error(error,
+                   "the answer from %s is not believed, as it cannot be shown to come from qbot: ", server);
+    return FALSE;
+}
+
+static gboolean
+ask_server(const Question *question, QbotReply *reply, GError **error)
+{
+    guint32 daemon_uid = 0;
+
+    if (!find_daemon_uid(question->config, &daemon_uid, error))
+        return FALSE;
+    do {
+        if (!ask_sealed(question, daemon_uid, reply, error))
+            return FALSE;
+    } while (wait_if_busy(question, reply));
+    return TRUE;
+}
+
+static gboolean
+ask(const Question *question, QbotReply *reply, GError **error)
+{
+    const QbotConfig *config = question->config;
+    g_autoptr(GError) problem = NULL;
+    gboolean reached = FALSE;
+
+    if (post_patiently(question, config->control.socket, question->body, reply, &reached, &problem))
+        return TRUE;
+    if (!reached && config->control.server != NULL)
+        return ask_server(question, reply, error);
+    if (reached)
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "%s", problem->message);
+    return qbot_fail(
+        error, QBOT_ERROR_UNAVAILABLE,
+        "%s.\nStaff can start it with \"systemctl start qbot\" or, where it runs on another host, name "
+        "that host as [control] server in %s.",
+        problem->message, config->path != NULL ? config->path : QBOT_CONFIG_DEFAULT_PATH);
+}
+
+json_t *
+qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error)
+{
+    g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : g_strdup("{}");
+    Question question = {config, route, text, g_get_monotonic_time() + BUSY_SECONDS * G_TIME_SPAN_SECOND};
+    g_auto(QbotReply) reply = {0};
+
+    if (text == NULL || strlen(text) > QBOT_MAX_REQUEST) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE,
+                    "that is too long: a request may hold %d bytes of text", QBOT_MAX_REQUEST);
+        return NULL;
+    }
+    return ask(&question, &reply, error) ? qbot_reply_read(&reply, error) : NULL;
+}
