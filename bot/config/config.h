@@ -1,4 +1,5 @@
-/* qbot.ini, checked and with defaults filled in. An unset string is NULL; a list is never NULL. */
+/* qbot.ini, checked and with defaults filled in. An unset string is NULL; a list is never NULL;
+ * a path is absolute. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -30,15 +31,18 @@ typedef struct {
         char *url, *from, *reply_to, *username, *password_file, *token_command, *ca_file;
         char *unsubscribe_to; /* a mailbox that someone reads, for List-Unsubscribe */
         int per_minute;
+        gint64 timeout; /* for one send, as in the other channels */
     } email;
     struct {
         gboolean enabled;
         char *token_file, *api_url, *ca_file;
+        gint64 timeout;
     } slack;
     struct {
         gboolean enabled;
         char *webhook_file, *ca_file;
         GStrv allowed_hosts;
+        gint64 timeout;
     } teams;
     struct {
         GArray *announce; /* gint64 seconds, longest first; empty is off */
