@@ -16,6 +16,21 @@ qbot_letter_kind_name(QbotLetterKind kind)
     return names[kind];
 }
 
+QbotTurn
+qbot_letter_turn(QbotLetterKind kind)
+{
+    switch (kind) {
+    case QBOT_LETTER_BROADCAST:
+        return QBOT_TURN_BROADCAST;
+    case QBOT_LETTER_DIGEST:
+    case QBOT_LETTER_NOTICE:
+    case QBOT_LETTER_EDIT:
+        return QBOT_TURN_ROUTINE;
+    default:
+        return QBOT_TURN_URGENT;
+    }
+}
+
 static gint64
 keep_message(QbotTransaction *transaction, const QbotMessage *message)
 {
@@ -47,8 +62,6 @@ add_letter(QbotTransaction *transaction, const QbotLetter *letter, gint64 messag
                  letter->parent, broadcast, now);
 
     gint64 id = qbot_sql_last_id(transaction);
-    gint64 bulk = letter->kind == QBOT_LETTER_BROADCAST || letter->kind == QBOT_LETTER_NOTICE ||
-                  letter->kind == QBOT_LETTER_DIGEST || letter->kind == QBOT_LETTER_EDIT;
     /* Zero, and not the present, so that a clock which is set back holds nothing up. */
     gint64 not_before = letter->not_before > now ? letter->not_before : 0;
 
@@ -61,10 +74,11 @@ add_letter(QbotTransaction *transaction, const QbotLetter *letter, gint64 messag
             continue;
         qbot_sql_run(
             transaction,
-            "INSERT INTO delivery (letter, message, channel, address, token, bulk, not_before, expires,"
+            "INSERT INTO delivery (letter, message, channel, address, token, turn, not_before, expires,"
             " updated) VALUES (?, ?, ?, ?, lower(hex(randomblob(8))), ?, ?, ?, ?)",
-            "iissiiii", id, message, notifier->name, letter->address[channel], bulk, not_before,
-            MAX(now, not_before) + QBOT_OUTBOX_LIFETIME, now);
+            "iissiiii", id, message, notifier->name, letter->address[channel],
+            (gint64)qbot_letter_turn(letter->kind), not_before, MAX(now, not_before) + QBOT_OUTBOX_LIFETIME,
+            now);
     }
     return id;
 }

@@ -24,6 +24,16 @@ typedef enum {
 /* As stored and shown: "alert", "reminder" and so on. */
 const char *qbot_letter_kind_name(QbotLetterKind kind);
 
+/* The order in which letters leave, so that no alert queues behind what goes to thousands. */
+typedef enum {
+    QBOT_TURN_URGENT,
+    QBOT_TURN_BROADCAST,
+    QBOT_TURN_ROUTINE,
+    QBOT_TURN_COUNT,
+} QbotTurn;
+
+QbotTurn qbot_letter_turn(QbotLetterKind kind);
+
 typedef struct {
     QbotLetterKind kind;
     const char *user;

@@ -25,9 +25,9 @@ CREATE TABLE delivery (
     channel TEXT NOT NULL,
     address TEXT NOT NULL,  -- '' is the site address
     token TEXT NOT NULL,    -- random: keeps a Message-ID unique across stores
-    bulk INTEGER NOT NULL,  -- 1 lets all other mail go first
+    turn INTEGER NOT NULL,  -- QbotTurn: lower goes first
     state TEXT NOT NULL DEFAULT 'queued', -- queued, sending, sent, failed, dropped
-    recalled INTEGER NOT NULL DEFAULT 0,  -- withdrawn in mid-send: drop it unless that try succeeds
+    recalled INTEGER NOT NULL DEFAULT 0,  -- withdrawn: never to be tried again
     trial INTEGER NOT NULL DEFAULT 0,     -- it went to [trial] to
     tries INTEGER NOT NULL DEFAULT 0,
     not_before INTEGER NOT NULL,
@@ -39,6 +39,6 @@ CREATE TABLE delivery (
 );
 CREATE INDEX delivery_by_letter ON delivery (letter);
 CREATE INDEX delivery_by_message ON delivery (message);
-CREATE INDEX delivery_in_turn ON delivery (bulk, tries, id) WHERE state = 'queued';
-CREATE INDEX delivery_in_turn_by_channel ON delivery (channel, bulk, tries, id) WHERE state = 'queued';
+CREATE INDEX delivery_in_turn ON delivery (turn, tries, id) WHERE state = 'queued';
+CREATE INDEX delivery_in_turn_by_channel ON delivery (channel, turn, tries, id) WHERE state = 'queued';
 CREATE INDEX delivery_by_state ON delivery (state, expires);

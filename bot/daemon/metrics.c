@@ -1,0 +1,166 @@
+/* /metrics. Anyone who can reach the port may read it, so it names no user and no job. */
+#include "bot/daemon/state.h"
+#include "bot/store/outbox_upkeep.h"
+
+static const char *const outcome_names[QBOT_SEND_RESULT_COUNT] = {
+    [QBOT_SEND_DELIVERED] = "delivered", [QBOT_SEND_RETRY] = "retry",
+    [QBOT_SEND_RETRY_ONE] = "deferred",  [QBOT_SEND_REFUSED] = "refused",
+    [QBOT_SEND_BAD_MESSAGE] = "failed",  [QBOT_SEND_OPERATOR] = "operator",
+};
+
+typedef struct {
+    GString *text;
+    const char *name; /* of the family being written */
+} Page;
+
+static void
+family(Page *page, const char *name, const char *help)
+{
+    page->name = name;
+    g_string_append_printf(page->text, "# HELP qbot_%s %s\n# TYPE qbot_%s %s\n", name, help, name,
+                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void
+sample(Page *page, const char *labels, double value)
+{
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_string_append_printf(page->text, "qbot_%s%s %s\n", page->name, labels,
+                           g_ascii_formatd(number, sizeof number, "%.15g", value));
+}
+
+static void
+single(Page *page, const char *name, const char *help, double value)
+{
+    family(page, name, help);
+    sample(page, "", value);
+}
+
+/* more is "", or further labels that start with a comma. */
+static void
+channel_sample(Page *page, QbotChannel channel, const char *more, double value)
+{
+    g_autofree char *labels = g_strdup_printf("{channel=\"%s\"%s}", qbot_notifier_get(channel)->name, more);
+
+    sample(page, labels, value);
+}
+
+static void
+write_polls(Page *page, const QbotLocked *locked)
+{
+    const QbotPollState *poll = &locked->poll;
+    gint64 age = g_get_monotonic_time() - (poll->last_good != 0 ? poll->last_good : locked->started);
+
+    family(page, "polls_total", "Polls of Slurm, by result.");
+    sample(page, "{result=\"good\"}", (double)poll->good);
+    sample(page, "{result=\"failed\"}", (double)poll->failed);
+    single(page, "poll_duration_seconds", "How long the last good poll took.",
+           (double)poll->last_took / G_USEC_PER_SEC);
+    single(page, "poll_age_seconds", "Time since the last good poll, or since the start if there was none.",
+           (double)age / G_USEC_PER_SEC);
+    single(page, "poll_interval_seconds", "The configured time between polls.",
+           (double)locked->setup->config->watch.interval);
+}
+
+static void
+write_channels(Page *page, const QbotLocked *locked)
+{
+    family(page, "channel_up", "0 while a channel that is on rests because its service fails.");
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
+        if (qbot_notifier_get(channel)->enabled(locked->setup->config))
+            channel_sample(page, channel, "", locked->channels[channel].trouble == NULL);
+
+    family(page, "sends_total", "Tries to send a message, by channel and outcome.");
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
+        for (int result = 0; result < QBOT_SEND_RESULT_COUNT; result++) {
+            g_autofree char *outcome = g_strdup_printf(",outcome=\"%s\"", outcome_names[result]);
+
+            channel_sample(page, channel, outcome, (double)locked->channels[channel].outcomes[result]);
+        }
+    }
+}
+
+static void
+write_state(Page *page, QbotService *service)
+{
+    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+
+    family(page, "build_info", "The version of qbot.");
+    sample(page, "{version=\"" QBOT_VERSION "\"}", 1);
+    single(page, "reload_failed", "1 if the last reload was refused.", locked->reload_failed);
+    single(page, "trial_mode", "1 while every message goes to the trial's mailbox.",
+           locked->setup->config->trial.to != NULL);
+    write_polls(page, locked);
+    write_channels(page, locked);
+}
+
+static gboolean
+write_tally(gpointer labels, gpointer tasks, gpointer page)
+{
+    sample(page, labels, *(double *)tasks);
+    return FALSE;
+}
+
+static int
+by_labels(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    return strcmp(a, b);
+}
+
+static void
+write_jobs(Page *page, const QbotSurvey *survey)
+{
+    g_autoptr(GTree) tallies = g_tree_new_full(by_labels, NULL, g_free, g_free);
+
+    QBOT_EACH (const QbotProblem, problem, survey->problems) {
+        g_autofree char *labels = g_strdup_printf("{verdict=\"%s\",cause=\"%s\"}",
+                                                  qbot_verdict_name(problem->verdict), problem->cause);
+        double *tasks = g_tree_lookup(tallies, labels);
+
+        if (tasks == NULL) {
+            tasks = g_new0(double, 1);
+            g_tree_insert(tallies, g_steal_pointer(&labels), tasks);
+        }
+        *tasks += (double)problem->tasks;
+    }
+    family(page, "pending_jobs", "Pending jobs at the last good poll, counting each task of an array.");
+    g_tree_foreach(tallies, write_tally, page);
+    single(page, "slurm_data_hidden", "1 if PrivateData hides something from qbot.",
+           survey->snapshot->hidden != 0);
+}
+
+static void
+write_outbox(Page *page, QbotService *service)
+{
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(service->store);
+    QbotBacklog backlogs[QBOT_CHANNEL_COUNT];
+
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
+        backlogs[channel] = qbot_outbox_backlog(transaction, channel, qbot_now());
+    /* Better absent than zero. */
+    if (!qbot_transaction_commit(transaction, NULL))
+        return;
+
+    family(page, "outbox_messages", "Messages in the outbox, by channel and state.");
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
+        channel_sample(page, channel, ",state=\"queued\"", (double)backlogs[channel].queued);
+        channel_sample(page, channel, ",state=\"failed\"", (double)backlogs[channel].failed);
+    }
+    family(page, "outbox_age_seconds", "How long the oldest queued message has been due.");
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
+        channel_sample(page, channel, "", (double)backlogs[channel].longest_wait);
+}
+
+char *
+qbot_service_metrics(QbotService *service)
+{
+    Page page = {.text = g_string_new(NULL)};
+    g_autoptr(QbotSurvey) survey = qbot_service_survey(service);
+
+    write_state(&page, service);
+    write_outbox(&page, service);
+    if (survey != NULL)
+        write_jobs(&page, survey);
+    return g_string_free(page.text, FALSE);
+}

@@ -1,0 +1,176 @@
+#include "bot/daemon/poller.h"
+
+#include <malloc.h>
+
+#include "bot/alert/plan.h"
+#include "bot/cluster/cluster.h"
+#include "bot/daemon/audiences.h"
+#include "bot/daemon/state.h"
+
+struct QbotPoller {
+    QbotService *service;
+    gboolean slurm_ready;
+    QbotHidden hidden;
+    guint64 failures; /* in a row */
+    char *logged_trouble;
+};
+
+QbotPoller *
+qbot_poller_new(QbotService *service)
+{
+    QbotPoller *poller = g_new0(QbotPoller, 1);
+
+    poller->service = service;
+    /* A failure is tried again, and reported, by the first poll. */
+    poller->slurm_ready = qbot_cluster_init(NULL);
+    return poller;
+}
+
+void
+qbot_poller_free(QbotPoller *poller)
+{
+    if (poller != NULL)
+        g_free(poller->logged_trouble);
+    g_free(poller);
+}
+
+void
+qbot_warn_of_hidden(QbotHidden hidden)
+{
+    g_autofree char *what = qbot_hidden_describe(hidden);
+    const char *user = g_get_user_name();
+
+    g_warning("Slurm's PrivateData hides %s from user %s, so stuck jobs will be missed or poorly explained. "
+              "Cure: sacctmgr modify user %s set AdminLevel=Operator",
+              what, user, user);
+}
+
+static void
+publish(QbotService *service, QbotSurvey *survey)
+{
+    QbotLocked *locked = qbot_service_lock(service);
+    QbotSurvey *old = locked->survey;
+
+    locked->survey = qbot_survey_ref(survey);
+    qbot_service_unlock(locked);
+    g_clear_pointer(&old, qbot_survey_unref);
+}
+
+static QbotSurvey *
+survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
+{
+    poller->slurm_ready = poller->slurm_ready || qbot_cluster_init(error);
+
+    QbotSnapshot *snapshot = poller->slurm_ready ? qbot_cluster_load(error) : NULL;
+
+    if (snapshot == NULL)
+        return NULL;
+    if (snapshot->hidden != poller->hidden && snapshot->hidden != 0)
+        qbot_warn_of_hidden(snapshot->hidden);
+    else if (snapshot->hidden != poller->hidden)
+        g_message("Slurm's PrivateData no longer hides anything from qbot");
+    poller->hidden = snapshot->hidden;
+    return qbot_survey_new(snapshot, (const char *const *)config->site.never_suggest);
+}
+
+static gboolean
+poll_and_plan(QbotPoller *poller, GError **error)
+{
+    QbotService *service = poller->service;
+    g_autoptr(QbotSetup) setup = qbot_service_setup(service);
+    g_autoptr(QbotSurvey) survey = survey_cluster(poller, setup->config, error);
+
+    if (survey == NULL)
+        return FALSE;
+
+    const QbotRound round = {
+        .config = setup->config, .templates = setup->templates, .survey = survey, .now = qbot_now()};
+
+    /* The audience first, so that whoever sees this survey can broadcast to its users. */
+    gboolean remembered = qbot_audiences_remember(service->store, survey->snapshot, round.now, error);
+
+    publish(service, survey);
+    return remembered && qbot_alert_plan(service->store, &round, error);
+}
+
+static void
+log_result(QbotPoller *poller, const char *trouble)
+{
+    if (qbot_trouble_is_news(&poller->logged_trouble, trouble)) {
+        if (trouble != NULL)
+            g_warning("the poll failed, and alerts wait until one succeeds: %s", trouble);
+        else
+            g_message("polls succeed again, after %" G_GUINT64_FORMAT " that failed", poller->failures);
+    }
+    poller->failures = trouble != NULL ? poller->failures + 1 : 0;
+}
+
+static void
+note_start(QbotService *service)
+{
+    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+
+    locked->poll.under_way_since = g_get_monotonic_time();
+}
+
+static void
+note_end(QbotService *service, const char *trouble)
+{
+    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    QbotPollState *poll = &locked->poll;
+
+    qbot_trouble_is_news(&poll->error, trouble);
+    if (trouble == NULL) {
+        poll->good++;
+        poll->last_good = g_get_monotonic_time();
+        poll->last_took = poll->last_good - poll->under_way_since;
+    } else {
+        poll->failed++;
+    }
+    poll->under_way_since = 0;
+}
+
+gboolean
+qbot_poller_poll(QbotPoller *poller)
+{
+    g_autoptr(GError) error = NULL;
+
+    note_start(poller->service);
+
+    const char *trouble = poll_and_plan(poller, &error) ? NULL : error->message;
+
+    note_end(poller->service, trouble);
+    log_result(poller, trouble);
+    qbot_service_wake(poller->service);
+    return trouble == NULL;
+}
+
+/* The interval runs from the end of a poll, so a slow controller is asked less often. A reload may change it.
+ */
+static gboolean
+wait_for_next(QbotService *service, guint64 *news_seen)
+{
+    gint64 ended = g_get_monotonic_time();
+
+    for (;;) {
+        g_autoptr(QbotSetup) setup = qbot_service_setup(service);
+        gint64 next = ended + setup->config->watch.interval * G_USEC_PER_SEC;
+
+        if (!qbot_service_sleep(service, next, news_seen))
+            return FALSE;
+        if (g_get_monotonic_time() >= next)
+            return TRUE;
+    }
+}
+
+void
+qbot_poller_run(QbotPoller *poller)
+{
+    guint64 news_seen = 0;
+
+    do {
+        qbot_poller_poll(poller);
+        /* A large queue passes through millions of small blocks, which the allocator would keep. */
+        malloc_trim(0);
+    } while (wait_for_next(poller->service, &news_seen));
+}
