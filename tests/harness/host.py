@@ -105,6 +105,8 @@ def prepare_host() -> None:
         folder.chmod(0o1777)
     # Slurm resolves names with AI_ADDRCONFIG, which finds nothing on a host that has only 127.0.0.1.
     sh("ip link set lo up && ip addr add 127.0.0.2/8 dev lo")
+    # slurmdbd writes in small pieces, and delayed ACKs would cost each sacctmgr a third of a second.
+    attempt("ip route replace local 127.0.0.1 dev lo table local quickack 1")
     for name in list(os.environ):
         if re.fullmatch(r"(SLURM|SBATCH|SQUEUE)_.*|QBOT_CONF|NO_COLOR|TMPDIR|(?i:\w+_proxy)", name):
             del os.environ[name]
