@@ -1,14 +1,22 @@
 # docs/install.md and docs/development.md describe the targets and the variables.
 VERSION := 1.0.0
-BUILD ?= build
+BUILD ?= build$(SANITIZE:%=/%)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE
 LDFLAGS ?= -pie -Wl,-z,relro,-z,now
 -include local.mk
 
+ifdef SANITIZE
+SANITIZERS_address := address,undefined,fuzzer-no-link
+SANITIZERS_thread := thread
+CC := clang
+CFLAGS := -O1 -g -fPIE -fno-omit-frame-pointer -fno-sanitize-recover=all \
+	-fsanitize=$(or $(SANITIZERS_$(SANITIZE)),$(error SANITIZE must be address or thread))
+endif
+
 PACKAGES := glib-2.0 gio-2.0 gio-unix-2.0 jansson sqlite3 inih libcurl libesmtp-1.0 gmime-3.0 openssl \
 	libmicrohttpd munge libsystemd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	$(if $(WERROR),-Werror)
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # RHEL 9, where most clusters run, has GLib 2.68.
 QBOT_CPPFLAGS := -I. -D_GNU_SOURCE -DQBOT_VERSION='"$(VERSION)"' \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
