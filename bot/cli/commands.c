@@ -40,15 +40,24 @@ static const QbotCommandInfo commands[] = {
     {"unmute", qbot_cli_unmute, FALSE, "Undo a mute", "\"qbot unmute all\" undoes every mute.\n"},
     {"status", qbot_cli_status, FALSE, "Show my channels, my settings and my latest messages", NULL},
     {"test", qbot_cli_test, FALSE, "Send me a test message, and say what each service answered", NULL},
-    {"run", qbot_cli_run, TRUE, "Run the daemon, in the foreground", NULL},
-    {"broadcast", qbot_cli_broadcast, TRUE, "Send an announcement to the cluster's users", NULL},
+    {"run", qbot_cli_run, TRUE, "Run the daemon, in the foreground",
+     "SIGHUP reloads the configuration and templates, and SIGTERM stops it. A dry run\n"
+     "stores and sends nothing, so it is safe beside a running daemon.\n"},
+    {"broadcast", qbot_cli_broadcast, TRUE, "Send an announcement to the cluster's users",
+     "It works while Slurm is down, from the audience as last known.\n\n"
+     "  qbot broadcast --subject Outage 'Storage is back by noon'\n"
+     "  qbot broadcast --subject 'New GPUs' --to partition:gpu --at 09:00 - <news.txt\n"
+     "  qbot broadcast list\n"
+     "  qbot broadcast cancel 3\n"},
     {"pause", qbot_cli_pause, TRUE, "Hold back alerts during an incident", NULL},
     {"resume", qbot_cli_resume, TRUE, "End a pause", NULL},
     {"report", qbot_cli_report, TRUE, "Show what is stuck across the cluster", NULL},
     {"doctor", qbot_cli_doctor, TRUE, "Check the configuration, Slurm, the store and each channel",
      "It sends nothing to anyone. Where the daemon is running, the daemon makes the\n"
      "checks, since what its user can see and read is what counts.\n"},
-    {"outbox", qbot_cli_outbox, TRUE, "Show, retry or drop messages that wait or failed", NULL},
+    {"outbox", qbot_cli_outbox, TRUE, "Show, retry or drop messages that wait or failed",
+     "retry also ends the rest of a channel, and of an address that was refused. An\n"
+     "alert is first checked against the queue, and dropped if it no longer holds.\n"},
     {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates", NULL},
 };
 

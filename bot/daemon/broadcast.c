@@ -133,10 +133,11 @@ qbot_broadcast_plan(QbotTransaction *transaction, const QbotSetup *setup, const 
     g_autoptr(QbotMessage) message = compose(setup, broadcast, cluster);
     g_autoptr(GArray) letters = address_letters(audience, message);
     json_int_t not_reached = audience->len - letters->len;
-    json_t *plan = json_pack("{ss ss ss? ss sI sI so? ss?}", "subject", message->subject, "text",
-                             broadcast->text, "footer", message->footer, "audience", broadcast->audience,
-                             "reached", (json_int_t)letters->len, "not_reached", not_reached, "audience_time",
-                             known_at != 0 ? json_integer(known_at) : NULL, "trial", setup->config->trial.to);
+    json_t *plan =
+        json_pack("{si ss ss ss? ss sI sI so? ss?}", "version", 1, "subject", message->subject, "text",
+                  broadcast->text, "footer", message->footer, "audience", broadcast->audience, "reached",
+                  (json_int_t)letters->len, "not_reached", not_reached, "audience_time",
+                  known_at != 0 ? json_integer(known_at) : NULL, "trial", setup->config->trial.to);
 
     add_counts(plan, setup->config, letters);
     if (post) {

@@ -111,6 +111,7 @@ note_start(QbotService *service)
     g_autoptr(QbotLocked) locked = qbot_service_lock(service);
 
     locked->poll.under_way_since = g_get_monotonic_time();
+    locked->poll.wanted = FALSE;
 }
 
 static void
@@ -122,6 +123,7 @@ note_end(QbotService *service, const char *trouble)
     qbot_trouble_is_news(&poll->error, trouble);
     if (trouble == NULL) {
         poll->good++;
+        poll->outdated = poll->wanted;
         poll->last_good = g_get_monotonic_time();
         poll->last_took = poll->last_good - poll->under_way_since;
     } else {
@@ -145,16 +147,21 @@ qbot_poller_poll(QbotPoller *poller)
     return trouble == NULL;
 }
 
-/* The interval runs from the end of a poll, so a slow controller is asked less often. A reload may change it.
- */
+/* The interval runs from the end of a poll, so a slow controller is asked less often. */
+static gint64
+next_poll(QbotService *service, gint64 last_ended)
+{
+    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+
+    return last_ended + (locked->poll.wanted ? 1 : locked->setup->config->watch.interval) * G_USEC_PER_SEC;
+}
 static gboolean
 wait_for_next(QbotService *service, guint64 *news_seen)
 {
     gint64 ended = g_get_monotonic_time();
 
     for (;;) {
-        g_autoptr(QbotSetup) setup = qbot_service_setup(service);
-        gint64 next = ended + setup->config->watch.interval * G_USEC_PER_SEC;
+        gint64 next = next_poll(service, ended);
 
         if (!qbot_service_sleep(service, next, news_seen))
             return FALSE;

@@ -89,7 +89,7 @@ qbot_service_knows_queue(QbotService *service)
     gint64 lifetime =
         locked->setup->config->watch.interval * G_USEC_PER_SEC + 2 * poll->last_took + POLL_GRACE;
 
-    return poll->last_good != 0 && poll->error == NULL &&
+    return poll->last_good != 0 && poll->error == NULL && !poll->outdated &&
            g_get_monotonic_time() - poll->last_good <= lifetime;
 }
 
@@ -124,6 +124,15 @@ qbot_service_end_rests(QbotService *service)
     g_autoptr(QbotLocked) locked = qbot_service_lock(service);
 
     locked->rests_ended++;
+    announce(locked);
+}
+
+void
+qbot_service_poll_again(QbotService *service)
+{
+    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+
+    locked->poll.wanted = locked->poll.outdated = TRUE;
     announce(locked);
 }
 

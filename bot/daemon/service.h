@@ -51,5 +51,8 @@ char *qbot_service_channel_trouble(QbotService *service, QbotChannel channel, gi
 /* Whether the latest poll was good, and is recent enough for alerts to leave. */
 gboolean qbot_service_knows_queue(QbotService *service);
 
+/* Brings the next poll forward, and holds alerts back until it has been through them. */
+void qbot_service_poll_again(QbotService *service);
+
 /* Prometheus' text format. */
 char *qbot_service_metrics(QbotService *service);

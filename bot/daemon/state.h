@@ -20,6 +20,8 @@ typedef struct {
     gint64 under_way_since; /* a moment, or 0 */
     gint64 last_good;       /* the moment at which it ended, or 0 */
     gint64 last_took;       /* microseconds */
+    gboolean wanted;        /* before the interval is up */
+    gboolean outdated;      /* the last good one came before that wish */
     char *error;            /* nullable: why the latest failed */
 } QbotPollState;
 

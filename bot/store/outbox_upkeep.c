@@ -47,6 +47,12 @@ qbot_outbox_state(QbotTransaction *transaction, gint64 id)
 gint64
 qbot_outbox_retry(QbotTransaction *transaction, gint64 id, gint64 now)
 {
+    /* One mistake of the site's, such as a wrong mail_domain, gets every address refused. */
+    qbot_sql_run(transaction,
+                 "UPDATE subscriptions SET refusal = NULL WHERE (user, channel, address) IN"
+                 " (SELECT user, channel, address FROM delivery d JOIN letter l ON l.id = d.letter"
+                 "  WHERE state = 'failed' AND NOT recalled AND ?1 IN (0, d.id))",
+                 "i", id);
     return qbot_sql_run(
         transaction,
         "UPDATE delivery SET expires = CASE state WHEN 'failed' THEN ?2 + ?3 ELSE expires END,"

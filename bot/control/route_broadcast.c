@@ -1,0 +1,170 @@
+#include "bot/base/text.h"
+#include "bot/control/protocol.h"
+#include "bot/control/routes.h"
+#include "bot/daemon/audiences.h"
+#include "bot/daemon/broadcast.h"
+
+#define FURTHEST_AHEAD (366 * QBOT_DAY)
+
+enum {
+    LISTED = 20
+};
+
+/* Returns: (transfer full) (nullable): the field, made safe. One that is too long is refused, never cut. */
+static char *
+read_words(const json_t *body, const char *key, char *(*clean)(const char *, gsize), glong most,
+           GError **error)
+{
+    const char *given = qbot_json_text(body, key);
+    g_autofree char *words = clean(given != NULL ? qbot_text_skip_bom(given) : "", QBOT_MAX_REQUEST);
+    glong length = g_utf8_strlen(g_strchomp(words), -1);
+
+    if (length == 0)
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "the broadcast's %s is empty", key);
+    else if (length > most)
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE,
+                    "the broadcast's %s has %ld characters, and %ld is the most that fits every channel", key,
+                    length, most);
+    else
+        return g_steal_pointer(&words);
+    return NULL;
+}
+
+static gboolean
+read_time(const QbotRequest *request, gint64 *due, GError **error)
+{
+    const json_t *at = json_object_get(request->body, "at");
+
+    *due = request->now;
+    if (at == NULL || json_is_null(at))
+        return TRUE;
+    if (!json_is_integer(at))
+        return qbot_fail(error, QBOT_ERROR_USAGE, "\"at\" must be a time in Unix seconds");
+    /* A little slack, for the time spent reading before saying yes. */
+    if (json_integer_value(at) < request->now - 10 * QBOT_MINUTE)
+        return qbot_fail(error, QBOT_ERROR_USAGE,
+                         "the broadcast's time has passed; leave --at out to send it now");
+    if (json_integer_value(at) > request->now + FURTHEST_AHEAD)
+        return qbot_fail(error, QBOT_ERROR_USAGE, "the broadcast's time is more than a year ahead");
+    *due = MAX(json_integer_value(at), request->now);
+    return TRUE;
+}
+
+/* While polls succeed the stored time lags by some minutes, so as to spare the disk. */
+static void
+add_audience_age(json_t *plan, const QbotRequest *request)
+{
+    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    const json_t *stored = json_object_get(plan, "audience_time");
+    gint64 time = survey != NULL ? survey->snapshot->now : json_integer_value(stored);
+
+    json_object_set_new(plan, "audience_age",
+                        time != 0 ? json_integer(MAX(request->now - time, 0)) : json_null());
+    json_object_set_new(plan, "slurm_answers", json_boolean(qbot_service_knows_queue(request->service)));
+    json_object_del(plan, "audience_time");
+}
+
+static json_t *
+accept_broadcast(const QbotRequest *request, QbotBroadcast broadcast, GError **error)
+{
+    gboolean dry_run = json_is_true(json_object_get(request->body, "dry_run"));
+    gboolean at_once = broadcast.due == request->now;
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autofree char *audience = qbot_audiences_find(transaction, broadcast.audience, error);
+
+    if (audience == NULL)
+        return NULL;
+    broadcast.audience = audience;
+    if (!dry_run)
+        qbot_broadcast_add(transaction, &broadcast, request->now);
+
+    g_autoptr(json_t) plan =
+        qbot_broadcast_plan(transaction, request->setup, &broadcast, !dry_run && at_once, request->now);
+
+    if (!qbot_transaction_commit(transaction, error))
+        return NULL;
+    json_object_set_new(plan, "id", dry_run ? json_null() : json_integer(broadcast.id));
+    json_object_set_new(plan, "at", at_once ? json_null() : json_integer(broadcast.due));
+    add_audience_age(plan, request);
+    if (!dry_run) {
+        g_message("%s %s broadcast %" G_GINT64_FORMAT " to %s: %s", request->caller,
+                  at_once ? "sent" : "scheduled", broadcast.id, audience, broadcast.subject);
+        qbot_service_wake(request->service);
+    }
+    return g_steal_pointer(&plan);
+}
+
+json_t *
+qbot_route_broadcast(const QbotRequest *request, GError **error)
+{
+    const json_t *body = request->body;
+    const json_t *to = json_object_get(body, "to");
+    g_autofree char *audience = to == NULL || json_is_null(to) ? g_strdup(QBOT_AUDIENCE_SUBSCRIBERS)
+                                                               : qbot_text_line(json_string_value(to), 200);
+    g_autofree char *subject = read_words(body, "subject", qbot_text_line, QBOT_BROADCAST_MAX_SUBJECT, error);
+    g_autofree char *text =
+        subject != NULL ? read_words(body, "text", qbot_text_paragraphs, QBOT_BROADCAST_MAX_TEXT, error)
+                        : NULL;
+    QbotBroadcast broadcast = {
+        .sender = request->caller, .audience = audience, .subject = subject, .text = text};
+
+    if (text == NULL || !read_time(request, &broadcast.due, error))
+        return NULL;
+    return accept_broadcast(request, broadcast, error);
+}
+
+static json_t *
+list_and_commit(QbotTransaction *transaction, const QbotRequest *request, gint64 id, GError **error)
+{
+    g_autoptr(json_t) list = qbot_broadcast_list(transaction, id, LISTED);
+
+    for (gsize i = 0; i < json_array_size(list); i++) {
+        json_t *entry = json_array_get(list, i);
+        gint64 left = qbot_broadcast_seconds_left(transaction, request->setup->config,
+                                                  json_integer_value(json_object_get(entry, "id")));
+
+        json_object_set_new(entry, "seconds_left", json_integer(left));
+    }
+    if (!qbot_transaction_commit(transaction, error))
+        return NULL;
+    if (id != 0 && json_array_size(list) == 0) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND,
+                    "there is no broadcast %" G_GINT64_FORMAT "; \"qbot broadcast list\" shows them", id);
+        return NULL;
+    }
+    return json_pack("{si sO}", "version", 1, "broadcasts", list);
+}
+
+json_t *
+qbot_route_broadcast_list(const QbotRequest *request, GError **error)
+{
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+
+    return list_and_commit(transaction, request, json_integer_value(json_object_get(request->body, "id")),
+                           error);
+}
+
+json_t *
+qbot_route_broadcast_cancel(const QbotRequest *request, GError **error)
+{
+    gint64 id = json_integer_value(json_object_get(request->body, "id"));
+
+    if (id <= 0) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "\"id\" must be the number of a broadcast");
+        return NULL;
+    }
+
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    gboolean cancelled = qbot_broadcast_cancel(transaction, id, request->caller, request->now);
+    g_autoptr(json_t) answer = list_and_commit(transaction, request, id, error);
+
+    if (answer == NULL)
+        return NULL;
+    if (!cancelled) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED,
+                    "nothing of broadcast %" G_GINT64_FORMAT " is left to call off", id);
+        return NULL;
+    }
+    g_message("%s called off broadcast %" G_GINT64_FORMAT, request->caller, id);
+    return g_steal_pointer(&answer);
+}
