@@ -74,7 +74,7 @@ scan_tag(const Parser *parser, const char *start, Tag *tag, GError **error)
     const char *content = start + strlen(parser->open);
 
     content += strspn(content, " \t");
-    *tag = (Tag){.start = start, .line = line_of(parser, start)};
+    *tag = (Tag){.start = start, .end = start, .line = line_of(parser, start)};
     if (*content != '\0' && strchr("#^/>!=&{<$", *content) != NULL)
         tag->sigil = *content++;
 

@@ -196,7 +196,7 @@ test_a_file_that_was_named_must_exist(void)
     g_assert_cmpstr(config->path, ==, "etc/qbot.ini");
 }
 
-/* Each layout takes the section, the key and the default, and gives a regular expression. */
+/* The layout is a regular expression, with SECTION, KEY and DEFAULT to be filled in. */
 static void
 assert_lists_every_key(const char *path, const char *layout)
 {
@@ -218,6 +218,9 @@ static void
 test_every_key_is_documented(void)
 {
     assert_lists_every_key("etc/qbot.ini", "\\[SECTION\\][^[]*\n;KEY = ?\\QDEFAULT\\E\n");
+    assert_lists_every_key("docs/configuration.md",
+                           "## \\[SECTION\\][^#]*\n\\| `KEY` \\| `?\\QDEFAULT\\E`? ?\\|");
+    assert_lists_every_key("man/qbot.ini.5", "SS \\[SECTION\\]((?!\n.SS).)*\n.B KEY = ?\\QDEFAULT\\E\n");
 }
 
 int
