@@ -9,5 +9,11 @@ gboolean qbot_cluster_init(GError **error);
 /* The whole cluster, in at most seven read-only RPCs. A failure is never an empty queue. */
 QbotSnapshot *qbot_cluster_load(GError **error);
 
+/* The same with one user's jobs and associations, which costs the controller far less. */
+QbotSnapshot *qbot_cluster_load_owner(guint32 uid, GError **error);
+
+/* Whose job this is. QBOT_ERROR_NOT_FOUND where Slurm shows no such job. */
+gboolean qbot_cluster_find_owner(guint32 job, guint32 *uid, GError **error);
+
 /* The release of Slurm that qbot was built against, as in "22.05.8". */
 const char *qbot_cluster_built_for(void);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bot/cluster/job.h"
-#include "bot/cluster/machines.h"
 
 /* What PrivateData keeps from the caller. */
 typedef enum {
@@ -13,18 +12,87 @@ typedef enum {
     QBOT_HIDDEN_PARTITIONS = 1 << 4,
 } QbotHidden;
 
+/* The least that a job is given of a node. */
+typedef enum {
+    QBOT_UNIT_CPU,
+    QBOT_UNIT_CORE,
+    QBOT_UNIT_SOCKET,
+    QBOT_UNIT_NODE,
+} QbotUnit;
+
+/* What slurm.conf says, and what this release of Slurm does. */
 typedef struct {
+    gboolean enforces_associations, enforces_limits, enforces_qos, safe_budgets;
+    QbotUnit unit;
+    gboolean counts_memory, one_task_per_core, bills_largest;
+    gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
+    const char *gres_prefix;   /* "gres:" or "gres/" */
+    gboolean backfills;
+    gint64 backfill_interval, backfill_window, backfill_depth;
+    gint64 half_life;  /* of usage; 0 is no decay */
+    gint64 next_reset; /* of usage; 0 is none */
+    gint64 weight_age, weight_fair_share, weight_qos, max_age;
+} QbotSettings;
+
+/* What an array or a heterogeneous job has as a whole. */
+typedef struct {
+    const QbotJob *first;
+    const QbotJob *unsplit; /* nullable: the record of the tasks that have none of their own */
+    guint records, pending_records, running;
+    GHashTable *tasks; /* task → QbotJob */
+} QbotFamily;
+
+typedef struct {
+    guint32 uid;
+    const char *name;
+    const QbotJob *first_job;                 /* nullable */
+    const QbotAssociation *first_association; /* nullable */
+} QbotUser;
+
+typedef struct {
+    QbotArena *arena; /* owns all that follows */
     gint64 now;
     const char *cluster_name;
     const char *slurm_version; /* the controller's */
     QbotHidden hidden;
+    gboolean one_owner;       /* others' jobs were not asked for */
+    gboolean caller_is_staff; /* in Slurm's eyes, as far as is known */
+    QbotSettings settings;
+    GPtrArray *tres;         /* names, as in "gres/gpu" */
     GPtrArray *jobs;         /* QbotJob, in every state, by id */
+    GPtrArray *nodes;        /* QbotNode */
     GPtrArray *partitions;   /* QbotPartition */
     GPtrArray *reservations; /* QbotReservation */
+    GPtrArray *licences;     /* QbotLicence */
+    GPtrArray *qos;          /* QbotQos */
+    GPtrArray *node_sets;    /* QbotNodeSet */
+    guint group_count;
+    GHashTable *users;    /* uid → QbotUser */
+    GHashTable *families; /* id → QbotFamily */
 } QbotSnapshot;
+
+/* Building one: add TRES, QOS and associations, then nodes, then what names nodes, then jobs, and seal it. */
+QbotSnapshot *qbot_snapshot_new(gint64 now);
+QbotUser *qbot_snapshot_add_user(QbotSnapshot *snapshot, guint32 uid);
+QbotNodeSet *qbot_snapshot_add_node_set(QbotSnapshot *snapshot, const char *text, GPtrArray *nodes);
+void qbot_snapshot_seal(QbotSnapshot *snapshot);
 
 void qbot_snapshot_free(QbotSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSnapshot, qbot_snapshot_free)
+
+/* Each of these is NULL where the snapshot has none. */
+const QbotUser *qbot_snapshot_user(const QbotSnapshot *snapshot, guint32 uid);
+const QbotFamily *qbot_snapshot_family(const QbotSnapshot *snapshot, guint32 id);
+const QbotJob *qbot_snapshot_job(const QbotSnapshot *snapshot, guint32 id);
+const QbotPartition *qbot_snapshot_partition(const QbotSnapshot *snapshot, const char *name);
+const QbotReservation *qbot_snapshot_reservation(const QbotSnapshot *snapshot, const char *name);
+const QbotQos *qbot_snapshot_qos(const QbotSnapshot *snapshot, const char *name);
+
+/* The record that holds this task of an array, or this component. */
+const QbotJob *qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, guint32 task);
+
+/* The place of "gres/gpu:a100", given as ("gres", "gpu", "a100"), or QBOT_TRES_NONE. model may be NULL. */
+int qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *name, const char *model);
 
 /* The uid in digits where it has no name. Knows the owner of every job. */
 const char *qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid);

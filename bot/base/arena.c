@@ -1,0 +1,97 @@
+#include "bot/base/arena.h"
+
+#include <string.h>
+
+enum {
+    FIRST_BLOCK = 512,
+    LARGEST_BLOCK = 1 << 20,
+    ALIGNMENT = 8
+};
+
+struct QbotArena {
+    GSList *blocks, *lists, *tables;
+    GHashTable *interned;
+    char *next;
+    gsize left, block_size;
+};
+
+QbotArena *
+qbot_arena_create(void)
+{
+    QbotArena *arena = g_new0(QbotArena, 1);
+
+    arena->block_size = FIRST_BLOCK;
+    return arena;
+}
+
+void
+qbot_arena_free(QbotArena *arena)
+{
+    if (arena == NULL)
+        return;
+    g_slist_free_full(arena->tables, (GDestroyNotify)g_hash_table_unref);
+    g_slist_free_full(arena->lists, (GDestroyNotify)g_ptr_array_unref);
+    g_slist_free_full(arena->blocks, g_free);
+    g_free(arena);
+}
+
+void *
+qbot_arena_alloc(QbotArena *arena, gsize size)
+{
+    size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > arena->left) {
+        arena->left = MAX(size, arena->block_size);
+        arena->next = g_malloc0(arena->left);
+        arena->blocks = g_slist_prepend(arena->blocks, arena->next);
+        arena->block_size = MIN(2 * arena->block_size, (gsize)LARGEST_BLOCK);
+    }
+    arena->left -= size;
+    arena->next += size;
+    return arena->next - size;
+}
+
+void *
+qbot_arena_copy(QbotArena *arena, const void *bytes, gsize size)
+{
+    return size == 0 ? NULL : memcpy(qbot_arena_alloc(arena, size), bytes, size);
+}
+
+const char *
+qbot_arena_intern(QbotArena *arena, const char *text)
+{
+    if (text == NULL || *text == '\0')
+        return NULL;
+    if (arena->interned == NULL)
+        arena->interned = qbot_arena_table(arena, g_str_hash, g_str_equal);
+
+    char *known = g_hash_table_lookup(arena->interned, text);
+
+    if (known == NULL) {
+        known = qbot_arena_copy(arena, text, strlen(text) + 1);
+        g_hash_table_add(arena->interned, known);
+    }
+    return known;
+}
+
+const char *
+qbot_arena_take(QbotArena *arena, char *text)
+{
+    const char *copy = qbot_arena_copy(arena, text, strlen(text) + 1);
+
+    g_free(text);
+    return copy;
+}
+
+GPtrArray *
+qbot_arena_list(QbotArena *arena)
+{
+    arena->lists = g_slist_prepend(arena->lists, g_ptr_array_new());
+    return arena->lists->data;
+}
+
+GHashTable *
+qbot_arena_table(QbotArena *arena, GHashFunc hash, GEqualFunc equal)
+{
+    arena->tables = g_slist_prepend(arena->tables, g_hash_table_new(hash, equal));
+    return arena->tables->data;
+}

@@ -1,0 +1,219 @@
+/* The calls to slurmctld. */
+#include "bot/cluster/cluster.h"
+
+#include "bot/cluster/libslurm.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#define EVERYONE G_MAXUINT32
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, slurm_free_job_info_msg)
+
+const char *
+qbot_cluster_built_for(void)
+{
+    static char version[16];
+
+    g_snprintf(version, sizeof version, "%d.%02d.%d", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+               SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
+    return version;
+}
+
+gboolean
+qbot_cluster_init(GError **error)
+{
+    static gboolean ready;
+    const char *named = g_getenv("SLURM_CONF");
+
+    if (ready)
+        return TRUE;
+    /* libslurm would try such a file for a minute, and then end the process. */
+    if (named != NULL && access(named, R_OK) != 0)
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
+                         "cannot read Slurm's configuration, %s (SLURM_CONF): %s", named, g_strerror(errno));
+    /* Else an array's list of tasks is cut at 64 bytes. */
+    g_setenv("SLURM_BITSTR_LEN", "0", TRUE);
+    slurm_init(NULL);
+    ready = TRUE;
+    return TRUE;
+}
+
+static gboolean
+fail_call(const char *what, GError **error)
+{
+    return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "Slurm did not send its %s: %s", what,
+                     slurm_strerror(errno));
+}
+
+/* A refusal under PrivateData is no failure: it is noted, and the rest goes on. */
+static gboolean
+check_call(int result, const char *what, QbotHidden part, QbotHidden *hidden, GError **error)
+{
+    if (result == 0)
+        return TRUE;
+    if (errno != ESLURM_ACCESS_DENIED && errno != ESLURM_USER_ID_MISSING)
+        return fail_call(what, error);
+    *hidden |= part;
+    return TRUE;
+}
+
+static void
+add_name(struct xlist *names, guint32 uid)
+{
+    char buffer[16384];
+    struct passwd storage, *entry = NULL;
+
+    if (getpwuid_r(uid, &storage, buffer, sizeof buffer, &entry) == 0 && entry != NULL)
+        slurm_list_append(names, g_strdup(entry->pw_name));
+}
+
+static int
+load_accounting(QbotReplies *replies, guint32 owner)
+{
+    assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS};
+
+    /* The caller's own record says whether Slurm counts it as staff. */
+    if (owner != EVERYONE || replies->conf->private_data != 0)
+        request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
+    if (owner != EVERYONE) {
+        request.user_list = slurm_list_create(g_free);
+        add_name(request.user_list, owner);
+        add_name(request.user_list, geteuid());
+    }
+
+    int result = slurm_load_assoc_mgr_info(&request, &replies->accounting), saved = errno;
+
+    if (request.user_list != NULL)
+        slurm_list_destroy(request.user_list);
+    errno = saved;
+    return result;
+}
+
+static gboolean
+load_replies(QbotReplies *replies, guint32 owner, QbotHidden *hidden, GError **error)
+{
+    if (slurm_load_ctl_conf(0, &replies->conf) != 0)
+        return fail_call("configuration", error);
+    return check_call(slurm_load_node(0, &replies->nodes, SHOW_ALL), "nodes", QBOT_HIDDEN_NODES, hidden,
+                      error) &&
+           check_call(slurm_load_partitions(0, &replies->partitions, SHOW_ALL), "partitions",
+                      QBOT_HIDDEN_PARTITIONS, hidden, error) &&
+           check_call(slurm_load_reservations(0, &replies->reservations), "reservations",
+                      QBOT_HIDDEN_RESERVATIONS, hidden, error) &&
+           check_call(slurm_load_licenses(0, &replies->licences, 0), "licences", 0, hidden, error) &&
+           check_call(load_accounting(replies, owner), "limits", QBOT_HIDDEN_LIMITS, hidden, error);
+}
+
+static void
+clear_replies(QbotReplies *replies)
+{
+    g_clear_pointer(&replies->conf, slurm_free_ctl_conf);
+    g_clear_pointer(&replies->accounting, slurm_free_assoc_mgr_info_msg);
+    g_clear_pointer(&replies->nodes, slurm_free_node_info_msg);
+    g_clear_pointer(&replies->partitions, slurm_free_partition_info_msg);
+    g_clear_pointer(&replies->reservations, slurm_free_reservation_info_msg);
+    g_clear_pointer(&replies->licences, slurm_free_license_info_msg);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotReplies, clear_replies)
+
+static gboolean
+caller_is_staff(const QbotReplies *replies)
+{
+    g_autoptr(GPtrArray) users =
+        qbot_slurm_items(replies->accounting ? replies->accounting->user_list : NULL);
+
+    QBOT_EACH (const slurmdb_user_rec_t, user, users) {
+        if (user->uid == geteuid() && user->admin_level >= SLURMDB_ADMIN_OPERATOR)
+            return TRUE;
+    }
+    return geteuid() == 0 || geteuid() == replies->conf->slurm_user_id;
+}
+
+/* These come back thinned out, with no error. */
+static QbotHidden
+silently_hidden(const slurm_conf_t *conf)
+{
+    return (conf->private_data & PRIVATE_DATA_JOBS ? QBOT_HIDDEN_JOBS : 0) |
+           (conf->private_data & PRIVATE_DATA_USAGE ? QBOT_HIDDEN_LIMITS : 0) |
+           (conf->private_data & PRIVATE_DATA_RESERVATIONS ? QBOT_HIDDEN_RESERVATIONS : 0);
+}
+
+static void
+read_replies(QbotSnapshot *snapshot, const QbotReplies *replies, const job_info_msg_t *jobs)
+{
+    g_autoptr(QbotArena) scratch = qbot_arena_create();
+    QbotReader reader = {
+        .snapshot = snapshot,
+        .replies = replies,
+        .slots = qbot_arena_list(scratch),
+        .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
+        .associations = qbot_arena_table(scratch, NULL, NULL),
+    };
+
+    snapshot->caller_is_staff = caller_is_staff(replies);
+    if (!snapshot->caller_is_staff)
+        snapshot->hidden |= silently_hidden(replies->conf);
+    qbot_read_settings(&reader);
+    if (!snapshot->settings.enforces_limits)
+        snapshot->hidden &= ~QBOT_HIDDEN_LIMITS;
+    qbot_read_accounting(&reader);
+    qbot_read_nodes(&reader);
+    qbot_read_partitions(&reader);
+    qbot_read_reservations(&reader);
+    qbot_read_jobs(&reader, jobs);
+}
+
+QbotSnapshot *
+qbot_cluster_load_owner(guint32 uid, GError **error)
+{
+    g_auto(QbotReplies) replies = {0};
+    g_autoptr(job_info_msg_t) jobs = NULL;
+    QbotHidden hidden = 0;
+
+    if (!load_replies(&replies, uid, &hidden, error))
+        return NULL;
+    /* Last, so that the jobs are as fresh as can be. */
+    if ((uid == EVERYONE ? slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL)
+                         : slurm_load_job_user(&jobs, uid, SHOW_ALL | SHOW_LOCAL)) != 0 ||
+        jobs == NULL) {
+        fail_call("jobs", error);
+        return NULL;
+    }
+
+    QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
+
+    snapshot->hidden = hidden;
+    snapshot->one_owner = uid != EVERYONE;
+    read_replies(snapshot, &replies, jobs);
+    qbot_snapshot_seal(snapshot);
+    return snapshot;
+}
+
+QbotSnapshot *
+qbot_cluster_load(GError **error)
+{
+    return qbot_cluster_load_owner(EVERYONE, error);
+}
+
+gboolean
+qbot_cluster_find_owner(guint32 job, guint32 *uid, GError **error)
+{
+    g_autoptr(job_info_msg_t) reply = NULL;
+#if SLURM_AT_LEAST(26, 5)
+    slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+    id.job_id = job;
+#else
+    uint32_t id = job;
+#endif
+    int result = slurm_load_job(&reply, id, SHOW_ALL | SHOW_LOCAL);
+
+    if (result != 0 && errno != ESLURM_INVALID_JOB_ID)
+        return fail_call("jobs", error);
+    if (result != 0 || reply == NULL || reply->record_count == 0)
+        return qbot_fail(error, QBOT_ERROR_NOT_FOUND, "Slurm has no job %u", job);
+    *uid = reply->job_array[0].user_id;
+    return TRUE;
+}

@@ -1,0 +1,127 @@
+/* What a job asks for beyond its size: GPUs, licences, features, particular nodes. */
+#include "bot/cluster/libslurm.h"
+#include "bot/cluster/tres.h"
+
+#include <string.h>
+
+static gint64
+asked(uint16_t value)
+{
+    return value >= NO_VAL16 ? 0 : value;
+}
+
+static QbotGresRequest *
+find_or_add(QbotSnapshot *snapshot, GArray *all, const QbotTresItem *item)
+{
+    QbotGresRequest wanted = {.name = qbot_arena_intern(snapshot->arena, item->name),
+                              .model = qbot_arena_intern(snapshot->arena, item->model)};
+
+    for (guint i = 0; i < all->len; i++) {
+        QbotGresRequest *known = &g_array_index(all, QbotGresRequest, i);
+
+        if (known->name == wanted.name && known->model == wanted.model)
+            return known;
+    }
+    wanted.tres = qbot_snapshot_tres(snapshot, "gres", wanted.name, NULL);
+    wanted.model_tres = wanted.model != NULL ? qbot_snapshot_tres(snapshot, "gres", wanted.name, wanted.model)
+                                             : QBOT_TRES_NONE;
+    g_array_append_val(all, wanted);
+    return &g_array_index(all, QbotGresRequest, all->len - 1);
+}
+
+/* --cpus-per-gpu and --mem-per-gpu name no model, and hold for each. */
+static gint64
+for_each(const char *list, const char *name)
+{
+    QbotTresItem item;
+
+    while (qbot_tres_next(&list, &item)) {
+        if (strcmp(item.name, name) == 0)
+            return item.count;
+    }
+    return 0;
+}
+
+static void
+read_gres(QbotSnapshot *snapshot, QbotExtras *extras, const slurm_job_info_t *info)
+{
+    const struct {
+        const char *list;
+        glong field;
+    } shapes[] = {
+        {info->tres_per_node, G_STRUCT_OFFSET(QbotGresRequest, per_node)},
+        {info->tres_per_job, G_STRUCT_OFFSET(QbotGresRequest, per_job)},
+        {info->tres_per_socket, G_STRUCT_OFFSET(QbotGresRequest, per_socket)},
+        {info->tres_per_task, G_STRUCT_OFFSET(QbotGresRequest, per_task)},
+    };
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(QbotGresRequest));
+    QbotTresItem item;
+
+    for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        for (const char *list = shapes[i].list; qbot_tres_next(&list, &item);) {
+            if (!item.is_gres || item.name[0] == '\0' || item.count == 0 || strcmp(item.name, "none") == 0)
+                continue;
+
+            QbotGresRequest *request = find_or_add(snapshot, all, &item);
+
+            G_STRUCT_MEMBER(gint64, request, shapes[i].field) = item.count;
+            request->cpus_each = for_each(info->cpus_per_tres, item.name);
+            request->memory_each = for_each(info->mem_per_tres, item.name);
+        }
+    }
+    extras->gres = qbot_arena_copy(snapshot->arena, all->data, all->len * sizeof(QbotGresRequest));
+    extras->gres_count = all->len;
+}
+
+static void
+read_licences(QbotSnapshot *snapshot, QbotExtras *extras, const char *list)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(QbotLicenceRequest));
+    QbotTresItem item;
+
+    extras->any_licence = strchr(list, '|') != NULL;
+    while (qbot_tres_next(&list, &item)) {
+        QbotLicenceRequest request = {.name = qbot_arena_intern(snapshot->arena, item.name),
+                                      .count = item.count,
+                                      .tres = qbot_snapshot_tres(snapshot, "license", item.name, NULL)};
+
+        if (request.name != NULL)
+            g_array_append_val(all, request);
+    }
+    extras->licences = qbot_arena_copy(snapshot->arena, all->data, all->len * sizeof(QbotLicenceRequest));
+    extras->licence_count = all->len;
+}
+
+static const QbotNodeSet *
+read_nodes(QbotReader *reader, const char *text, const int32_t *ranges)
+{
+    return text == NULL || *text == '\0' ? NULL : qbot_read_node_set(reader, text, ranges);
+}
+
+const QbotExtras *
+qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
+{
+    QbotSnapshot *snapshot = reader->snapshot;
+    QbotExtras extras;
+
+    memset(&extras, 0, sizeof extras); /* padding too, for the comparison below */
+    extras.features = qbot_features_parse(snapshot->arena, info->features);
+    extras.named = read_nodes(reader, info->req_nodes, info->req_node_inx);
+    extras.excluded = read_nodes(reader, info->exc_nodes, info->exc_node_inx);
+    extras.reservation = qbot_arena_intern(snapshot->arena, info->resv_name);
+    extras.disk = info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk;
+    extras.sockets_per_node = asked(info->sockets_per_node);
+    extras.cores_per_socket = asked(info->cores_per_socket);
+    extras.threads_per_core = asked(info->threads_per_core);
+    extras.tasks_per_core = asked(info->ntasks_per_core);
+    extras.contiguous = asked(info->contiguous) != 0;
+    if (info->tres_per_node || info->tres_per_job || info->tres_per_socket || info->tres_per_task)
+        read_gres(snapshot, &extras, info);
+    if (info->licenses != NULL)
+        read_licences(snapshot, &extras, info->licenses);
+
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
+    if (memcmp(&extras, &qbot_no_extras, sizeof extras) == 0)
+        return &qbot_no_extras;
+    return qbot_arena_copy(snapshot->arena, &extras, sizeof extras);
+}

@@ -1,0 +1,237 @@
+/* Jobs. This runs 100,000 times a poll, so what many jobs share is looked up once. */
+#include "bot/cluster/libslurm.h"
+#include "bot/cluster/tres.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <sys/wait.h>
+
+typedef struct {
+    QbotReader *reader;
+    GHashTable *partition_lists, *qos_lists; /* interned text → GPtrArray */
+    GHashTable *reasons, *states;            /* code → text */
+} JobReader;
+
+typedef gconstpointer Find(const QbotSnapshot *snapshot, const char *name);
+
+static gconstpointer
+find_partition(const QbotSnapshot *snapshot, const char *name)
+{
+    return qbot_snapshot_partition(snapshot, name);
+}
+
+static gconstpointer
+find_qos(const QbotSnapshot *snapshot, const char *name)
+{
+    return qbot_snapshot_qos(snapshot, name);
+}
+
+static GPtrArray *
+resolve(QbotSnapshot *snapshot, GHashTable *known, const char *list, Find *find)
+{
+    GPtrArray *found = g_hash_table_lookup(known, list);
+
+    if (found != NULL)
+        return found;
+
+    g_auto(GStrv) names = g_strsplit(list != NULL ? list : "", ",", -1);
+
+    found = qbot_arena_list(snapshot->arena);
+    for (char **name = names; *name != NULL; name++) {
+        gconstpointer item = find(snapshot, *name);
+
+        if (item != NULL)
+            g_ptr_array_add(found, (gpointer)item);
+    }
+    g_hash_table_insert(known, (gpointer)list, found);
+    return found;
+}
+
+static void
+name_state(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
+{
+    QbotArena *arena = jobs->reader->snapshot->arena;
+    uint32_t base = info->job_state & JOB_STATE_BASE;
+
+    job->state = base == JOB_PENDING                            ? QBOT_JOB_PENDING
+                 : base == JOB_RUNNING || base == JOB_SUSPENDED ? QBOT_JOB_RUNNING
+                                                                : QBOT_JOB_ENDED;
+    job->succeeded = base == JOB_COMPLETE;
+    job->state_name = g_hash_table_lookup(jobs->states, GUINT_TO_POINTER(base));
+    if (job->state_name == NULL) {
+        job->state_name = qbot_arena_intern(arena, slurm_job_state_string(base));
+        g_hash_table_insert(jobs->states, GUINT_TO_POINTER(base), (gpointer)job->state_name);
+    }
+    job->reason = g_hash_table_lookup(jobs->reasons, GUINT_TO_POINTER(info->state_reason));
+    if (job->reason == NULL) {
+        job->reason = qbot_arena_intern(arena, slurm_job_reason_string(info->state_reason));
+        g_hash_table_insert(jobs->reasons, GUINT_TO_POINTER(info->state_reason), (gpointer)job->reason);
+    }
+    job->reason_text = qbot_arena_intern(arena, info->state_desc);
+    if (info->exit_code < NO_VAL) {
+        job->exit_signal = WIFSIGNALED(info->exit_code) ? WTERMSIG(info->exit_code) : 0;
+        job->exit_code = WIFEXITED(info->exit_code) ? WEXITSTATUS(info->exit_code) : 0;
+    }
+}
+
+static void
+read_family(QbotArena *arena, QbotJob *job, const slurm_job_info_t *info)
+{
+    job->is_array = info->array_job_id != 0;
+    job->is_component = info->het_job_id != 0 && info->het_job_id != NO_VAL;
+    if (job->is_component) {
+        job->family = info->het_job_id;
+        job->task = info->het_job_offset;
+    } else if (job->is_array) {
+        job->family = info->array_job_id;
+        job->throttle = info->array_max_tasks;
+        if (info->array_task_id != NO_VAL) {
+            job->task = info->array_task_id;
+        } else if (info->array_task_str != NULL) {
+            job->task_list =
+                qbot_arena_take(arena, g_strndup(info->array_task_str, strcspn(info->array_task_str, "%")));
+            job->tasks = MAX(qbot_task_list_count(job->task_list), 1);
+        }
+    }
+}
+
+static gint32
+count_or(uint32_t value, uint32_t unset, gint32 otherwise)
+{
+    return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
+}
+
+/* The same field says "--exclusive" and "in a partition that shares no node". */
+static gboolean
+asked_for_whole_nodes(const QbotJob *job, const slurm_job_info_t *info)
+{
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        if (partition->whole_nodes && job->partitions->len > 1)
+            return FALSE;
+    }
+    return info->shared == JOB_SHARED_NONE;
+}
+
+static void
+read_size(QbotJob *job, const slurm_job_info_t *info)
+{
+    QbotSize *size = &job->size;
+    /* num_nodes is only Slurm's guess; the totals keep what was asked. */
+    gint64 nodes = qbot_tres_count(info->tres_req_str, "node");
+
+    size->max_nodes = count_or(info->max_nodes, NO_VAL, 0);
+    size->min_nodes = (gint32)CLAMP(nodes, 1, MAX(count_or(info->num_nodes, NO_VAL, 1), size->max_nodes));
+    size->tasks_per_node = count_or(info->ntasks_per_node, NO_VAL16, 0);
+    size->tasks = count_or(info->num_tasks, NO_VAL, size->min_nodes);
+    size->tasks_asked = (info->bitflags & JOB_NTASKS_SET) != 0 || size->tasks != size->min_nodes;
+    size->cpus_per_task = count_or(info->cpus_per_task, NO_VAL16, 1);
+    size->cpus = count_or(info->num_cpus, NO_VAL, 1);
+    size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
+    size->exclusive = asked_for_whole_nodes(job, info);
+    size->memory = qbot_slurm_memory(info->pn_min_memory);
+    size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
+}
+
+static gint64
+count_gpus(const QbotJob *job, const char *totals)
+{
+    gint64 count = qbot_tres_count(totals, "gres/gpu");
+
+    /* Without accounting for GPUs, the totals leave them out. */
+    for (guint i = 0; count == 0 && i < job->extras->gres_count; i++) {
+        const QbotGresRequest *gres = &job->extras->gres[i];
+
+        if (strcmp(gres->name, "gpu") == 0)
+            count = MAX(MAX(gres->per_job, gres->per_task * job->size.tasks),
+                        MAX(gres->per_node, gres->per_socket) * job->size.min_nodes);
+    }
+    return count;
+}
+
+static void
+read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
+{
+    QbotSnapshot *snapshot = jobs->reader->snapshot;
+    QbotArena *arena = snapshot->arena;
+    const char *name = qbot_arena_intern(arena, info->name);
+    const char *partition = qbot_arena_intern(arena, info->partition);
+    gboolean eligible = info->eligible_time > 0 && info->eligible_time <= snapshot->now;
+
+    *job = (QbotJob){
+        .id = info->job_id,
+        .family = info->job_id,
+        .uid = info->user_id,
+        .gid = info->group_id,
+        .tasks = 1,
+        .task = QBOT_NO_TASK,
+        .name = name != NULL ? name : "",
+        .partition = partition != NULL ? partition : "",
+        .account = qbot_arena_intern(arena, info->account),
+        .qos_name = qbot_arena_intern(arena, info->qos),
+        .submit_host = qbot_arena_intern(arena, info->alloc_node),
+        .association = g_hash_table_lookup(jobs->reader->associations, GUINT_TO_POINTER(info->assoc_id)),
+        .submit_time = info->submit_time,
+        .waiting_since = eligible && info->priority != 0 ? info->eligible_time : info->submit_time,
+        .begin_time = info->eligible_time > snapshot->now ? info->eligible_time : 0,
+        .start_time = info->start_time,
+        .end_time = info->end_time,
+        .time_limit = qbot_slurm_minutes(info->time_limit),
+        .time_min = info->time_min >= NO_VAL ? 0 : qbot_slurm_minutes(info->time_min),
+        .priority = info->priority,
+        .restarts = info->restart_cnt,
+        .is_cron = (info->bitflags & CRON_JOB) != 0,
+        .extras = qbot_read_extras(jobs->reader, info),
+        .dependency = qbot_dependency_parse(arena, info->dependency),
+    };
+    job->partitions = resolve(snapshot, jobs->partition_lists, partition, find_partition);
+    job->qos = resolve(snapshot, jobs->qos_lists, job->qos_name, find_qos);
+    name_state(jobs, job, info);
+    read_family(arena, job, info);
+    read_size(job, info);
+    job->total_cpus = job->size.cpus;
+    job->total_gpus = job->extras->gres_count > 0 ? count_gpus(job, info->tres_req_str) : 0;
+}
+
+/* The accounts know most names already, and a directory server is slow to ask. */
+static void
+name_owner(QbotSnapshot *snapshot, guint32 uid)
+{
+    QbotUser *user = qbot_snapshot_add_user(snapshot, uid);
+    char buffer[16384];
+    struct passwd storage, *entry = NULL;
+
+    if (user->name != NULL)
+        return;
+    if (user->first_association != NULL)
+        user->name = user->first_association->user;
+    else if (getpwuid_r(uid, &storage, buffer, sizeof buffer, &entry) == 0 && entry != NULL)
+        user->name = qbot_arena_intern(snapshot->arena, entry->pw_name);
+    else
+        user->name = qbot_arena_take(snapshot->arena, g_strdup_printf("%u", uid));
+}
+
+void
+qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
+{
+    QbotSnapshot *snapshot = reader->snapshot;
+    QbotJob *records = qbot_arena_new(snapshot->arena, QbotJob, reply->record_count);
+    g_autoptr(QbotArena) scratch = qbot_arena_create();
+    JobReader jobs = {
+        .reader = reader,
+        .partition_lists = qbot_arena_table(scratch, NULL, NULL),
+        .qos_lists = qbot_arena_table(scratch, NULL, NULL),
+        .reasons = qbot_arena_table(scratch, NULL, NULL),
+        .states = qbot_arena_table(scratch, NULL, NULL),
+    };
+
+    for (guint i = 0; i < reply->record_count; i++) {
+        const slurm_job_info_t *info = &reply->job_array[i];
+
+        /* Another cluster of the federation has taken it. */
+        if (info->job_state & JOB_REVOKED)
+            continue;
+        read_job(&jobs, &records[i], info);
+        name_owner(snapshot, info->user_id);
+        g_ptr_array_add(snapshot->jobs, &records[i]);
+    }
+}

@@ -1,0 +1,221 @@
+#include "bot/cluster/snapshot.h"
+
+#include "bot/cluster/groups.h"
+
+QbotSnapshot *
+qbot_snapshot_new(gint64 now)
+{
+    static const char *const fixed_tres[QBOT_TRES_FIXED] = {"cpu", "mem", "energy", "node", "billing"};
+    QbotArena *arena = qbot_arena_create();
+    QbotSnapshot *snapshot = qbot_arena_new(arena, QbotSnapshot, 1);
+
+    *snapshot = (QbotSnapshot){
+        .arena = arena,
+        .now = now,
+        .tres = qbot_arena_list(arena),
+        .jobs = qbot_arena_list(arena),
+        .nodes = qbot_arena_list(arena),
+        .partitions = qbot_arena_list(arena),
+        .reservations = qbot_arena_list(arena),
+        .licences = qbot_arena_list(arena),
+        .qos = qbot_arena_list(arena),
+        .node_sets = qbot_arena_list(arena),
+        .users = qbot_arena_table(arena, NULL, NULL),
+        .families = qbot_arena_table(arena, NULL, NULL),
+    };
+    for (guint i = 0; i < QBOT_TRES_FIXED; i++)
+        g_ptr_array_add(snapshot->tres, (gpointer)fixed_tres[i]);
+    return snapshot;
+}
+
+void
+qbot_snapshot_free(QbotSnapshot *snapshot)
+{
+    if (snapshot != NULL)
+        qbot_arena_free(snapshot->arena);
+}
+
+QbotUser *
+qbot_snapshot_add_user(QbotSnapshot *snapshot, guint32 uid)
+{
+    QbotUser *user = g_hash_table_lookup(snapshot->users, GUINT_TO_POINTER(uid));
+
+    if (user == NULL) {
+        user = qbot_arena_new(snapshot->arena, QbotUser, 1);
+        user->uid = uid;
+        g_hash_table_insert(snapshot->users, GUINT_TO_POINTER(uid), user);
+    }
+    return user;
+}
+
+QbotNodeSet *
+qbot_snapshot_add_node_set(QbotSnapshot *snapshot, const char *text, GPtrArray *nodes)
+{
+    QbotNodeSet *set = qbot_arena_new(snapshot->arena, QbotNodeSet, 1);
+    guint8 *members = qbot_arena_alloc(snapshot->arena, snapshot->nodes->len / 8 + 1);
+
+    QBOT_EACH (const QbotNode, node, nodes)
+        members[node->index / 8] |= 1U << (node->index % 8);
+    *set =
+        (QbotNodeSet){.text = qbot_arena_intern(snapshot->arena, text), .nodes = nodes, .members = members};
+    g_ptr_array_add(snapshot->node_sets, set);
+    return set;
+}
+
+static int
+compare_ids(gconstpointer a, gconstpointer b)
+{
+    guint32 first = (*(const QbotJob *const *)a)->id, second = (*(const QbotJob *const *)b)->id;
+
+    return (first > second) - (first < second);
+}
+
+static void
+join_family(QbotSnapshot *snapshot, QbotJob *job)
+{
+    QbotFamily *family = g_hash_table_lookup(snapshot->families, GUINT_TO_POINTER(job->family));
+
+    if (family == NULL) {
+        family = qbot_arena_new(snapshot->arena, QbotFamily, 1);
+        family->tasks = qbot_arena_table(snapshot->arena, NULL, NULL);
+        g_hash_table_insert(snapshot->families, GUINT_TO_POINTER(job->family), family);
+    }
+    job->next_of_family = family->first;
+    family->first = job;
+    family->records++;
+    family->pending_records += job->state == QBOT_JOB_PENDING;
+    family->running += job->state == QBOT_JOB_RUNNING;
+    if (job->task_list != NULL)
+        family->unsplit = job;
+    else
+        g_hash_table_insert(family->tasks, GUINT_TO_POINTER(job->task), job);
+}
+
+void
+qbot_snapshot_seal(QbotSnapshot *snapshot)
+{
+    QbotUser *user = NULL;
+
+    g_ptr_array_sort(snapshot->jobs, compare_ids);
+    /* Backwards, so that each linked list comes out in the order of ids. */
+    for (guint i = snapshot->jobs->len; i-- > 0;) {
+        QbotJob *job = snapshot->jobs->pdata[i];
+
+        if (user == NULL || user->uid != job->uid)
+            user = qbot_snapshot_add_user(snapshot, job->uid);
+        if (user->name == NULL)
+            user->name = qbot_arena_take(snapshot->arena, g_strdup_printf("%u", job->uid));
+        job->index = i;
+        job->next_of_user = user->first_job;
+        user->first_job = job;
+        if (job->is_array || job->is_component)
+            join_family(snapshot, job);
+    }
+    qbot_groups_build(snapshot);
+}
+
+const QbotUser *
+qbot_snapshot_user(const QbotSnapshot *snapshot, guint32 uid)
+{
+    return g_hash_table_lookup(snapshot->users, GUINT_TO_POINTER(uid));
+}
+
+const char *
+qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid)
+{
+    const QbotUser *user = qbot_snapshot_user(snapshot, uid);
+
+    return user != NULL ? user->name : NULL;
+}
+
+const QbotFamily *
+qbot_snapshot_family(const QbotSnapshot *snapshot, guint32 id)
+{
+    return g_hash_table_lookup(snapshot->families, GUINT_TO_POINTER(id));
+}
+
+const QbotJob *
+qbot_snapshot_job(const QbotSnapshot *snapshot, guint32 id)
+{
+    guint low = 0, high = snapshot->jobs->len;
+
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        const QbotJob *job = snapshot->jobs->pdata[middle];
+
+        if (job->id == id)
+            return job;
+        if (job->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const QbotJob *
+qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, guint32 task)
+{
+    const QbotFamily *known = qbot_snapshot_family(snapshot, family);
+    const QbotJob *job = known != NULL ? g_hash_table_lookup(known->tasks, GUINT_TO_POINTER(task)) : NULL;
+
+    if (job == NULL && known != NULL && known->unsplit != NULL &&
+        qbot_task_list_has(known->unsplit->task_list, task))
+        return known->unsplit;
+    return job;
+}
+
+const QbotPartition *
+qbot_snapshot_partition(const QbotSnapshot *snapshot, const char *name)
+{
+    QBOT_EACH (const QbotPartition, partition, snapshot->partitions) {
+        if (g_strcmp0(partition->name, name) == 0)
+            return partition;
+    }
+    return NULL;
+}
+
+const QbotReservation *
+qbot_snapshot_reservation(const QbotSnapshot *snapshot, const char *name)
+{
+    QBOT_EACH (const QbotReservation, reservation, snapshot->reservations) {
+        if (g_strcmp0(reservation->name, name) == 0)
+            return reservation;
+    }
+    return NULL;
+}
+
+const QbotQos *
+qbot_snapshot_qos(const QbotSnapshot *snapshot, const char *name)
+{
+    QBOT_EACH (const QbotQos, qos, snapshot->qos) {
+        if (name != NULL && g_ascii_strcasecmp(qos->name, name) == 0)
+            return qos;
+    }
+    return NULL;
+}
+
+int
+qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *name, const char *model)
+{
+    g_autofree char *wanted = g_strconcat(kind, "/", name, model != NULL ? ":" : NULL, model, NULL);
+
+    for (guint i = QBOT_TRES_FIXED; i < snapshot->tres->len; i++) {
+        if (g_ascii_strcasecmp(snapshot->tres->pdata[i], wanted) == 0)
+            return (int)i;
+    }
+    return QBOT_TRES_NONE;
+}
+
+char *
+qbot_hidden_describe(QbotHidden hidden)
+{
+    static const char *const values[] = {"jobs", "usage", "reservations", "nodes", "partitions"};
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < G_N_ELEMENTS(values); i++) {
+        if (hidden & (1U << i))
+            g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", values[i]);
+    }
+    return g_string_free(text, FALSE);
+}
