@@ -76,14 +76,17 @@ take_line(Reader *reader, char *buffer, gsize size)
 {
     const char *newline = memchr(reader->at, '\n', reader->end - reader->at);
     gsize length = (newline != NULL ? newline : reader->end) - reader->at;
-    g_autofree char *bytes = g_strndup(reader->at, length);
+    g_autoptr(GString) bytes = g_string_new_len(reader->at, (gssize)length);
 
     reader->number++;
     reader->at += length + (newline != NULL);
-    if (strlen(bytes) != length)
+    if (strlen(bytes->str) != length)
         return refuse(reader, "the file is binary or UTF-16; save it as UTF-8 text");
 
-    const char *line = g_strstrip(bytes + (qbot_text_skip_bom(bytes) - bytes));
+    g_string_erase(bytes, 0, qbot_text_skip_bom(bytes->str) - bytes->str);
+    g_string_replace(bytes, "\u00A0", " ", 0); /* lines pasted from a web page have no-break spaces */
+
+    const char *line = g_strstrip(bytes->str);
     if (strchr(line, '\r') != NULL)
         return refuse(reader, "lines end in CR alone; save the file with LF or CRLF");
     if (strlen(line) > size - 2)

@@ -51,7 +51,7 @@ test_a_file_as_people_write_it(void)
     g_autoptr(QbotConfig) config =
         parse("\xEF\xBB\xBF  [ Watch ] ; caf\xc3\xa9\r\n"
               "# caf\xe9\r\n"
-              "\tInterval = 2 Minutes ; often enough\r\n"
+              "\tInterval =\u00A02 Minutes ; often enough\r\n"
               "    REMIND_AFTER: Off #for now\r\n"
               "burst =\r\n\r\n"
               "[Partition  GPU]\r\npending_after = \"12h\"\r\n"
