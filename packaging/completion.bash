@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Bash completion for qbot. Commands and options come from its own help.
+
+_qbot_jobs() {
+    timeout 2 squeue --me --noheader --states=PENDING --format=%F 2>/dev/null
+}
+
+# Prints what may come next, given the words so far: the program, the command, and its arguments.
+_qbot_choices() {
+    case "${*:2}" in
+    "" | help) "$1" help 2>/dev/null | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p' ;;
+    *" --to") echo subscribers active ;;
+    *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
+    *" --partition") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
+    *" --for" | *" --pick" | *" --user") ;;
+    why* | fix) _qbot_jobs ;;
+    mute* | unmute*) echo all && _qbot_jobs ;;
+    set) echo pending_after remind_after alerts digest quiet_hours timezone ;;
+    "set alerts") echo on off default ;;
+    "set digest") echo daily weekly off default ;;
+    "set digest weekly") echo mon tue wed thu fri sat sun ;;
+    "set remind_after" | "set quiet_hours") echo off default ;;
+    "set timezone") awk '!/^#/ {print $3}' /usr/share/zoneinfo/zone.tab 2>/dev/null ;;
+    broadcast) echo list cancel ;;
+    outbox) echo retry drop ;;
+    "outbox retry" | "outbox drop") echo all ;;
+    esac
+}
+
+_qbot() {
+    local typed=${COMP_WORDS[COMP_CWORD]} words=() choices i
+
+    for ((i = 1; i < COMP_CWORD; i++)); do
+        case ${COMP_WORDS[i]} in
+        -c | --config) ((++i)) ;;
+        *) words+=("${COMP_WORDS[i]}") ;;
+        esac
+    done
+
+    if ((i > COMP_CWORD)); then
+        compopt -o default 2>/dev/null # the file after -c
+        return
+    elif [[ $typed == -* ]]; then
+        choices=$("$1" help "${words[@]:0:1}" 2>/dev/null | sed -n '/^Options:/,$s/^  \(-., \)\?\(--[a-z-]*\).*/\2/p')
+    else
+        choices=$(_qbot_choices "$1" "${words[@]}")
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$typed")
+}
+
+complete -F _qbot qbot
