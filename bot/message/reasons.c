@@ -73,6 +73,9 @@ static const struct {
 } SENTENCES[] = {
     {"ReqNodeNotAvail, Reserved for maintenance", "ReqNodeNotAvail", "-maintenance"},
     {"Nodes required for job are DOWN", "Resources", "-down-or-reserved"},
+    {"Job's account not permitted", "AccountNotAllowed", ""},
+    {"Job's QOS not permitted", "QOSNotAllowed", ""},
+    {"job requeued in special exit state", "JobHeldUser", "-requeued"},
     {"launch failed requeued held", "JobHeldUser", "-launch-failed"},
     {"user env retrieval failed requeued held", "JobHeldUser", "-environment"},
     {"job requeued in held state", "JobHeldUser", "-requeued"},

@@ -84,6 +84,8 @@ test_as_people_paste_them(void)
         {"(ReqNodeNotAvail, Reserved for maintenance)", "ReqNodeNotAvail", "maintenance"},
         {"ReqNodeNotAvail,_Reserved_for_maintenance", "ReqNodeNotAvail", "maintenance"},
         {"ReqNodeNotAvail, UnavailableNodes:c[1-2]", "ReqNodeNotAvail", "drained"},
+        {"Job's QOS not permitted to use this partition (gpu allows high not normal)", "QOSNotAllowed",
+         "QOS"},
         {"(launch failed requeued held)", "JobHeldUser", "could not"},
         {"Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions",
          "Resources", "healthy"},
