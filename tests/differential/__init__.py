@@ -1,0 +1,1 @@
+"""Slurm referees qbot on random clusters; docs/measurements.md gives the method."""
