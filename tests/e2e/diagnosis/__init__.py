@@ -1,0 +1,1 @@
+"""`qbot why` and `qbot fix` on a real Slurm."""
