@@ -1,0 +1,1 @@
+"""The benchmark; docs/measurements.md gives the method."""
