@@ -49,21 +49,32 @@ qbot_user_id(const char *name, guint32 *uid)
 }
 
 gboolean
-qbot_user_is_in_group(const char *user, const char *group)
+qbot_group_id(const char *name, guint32 *gid)
 {
     g_autofree char *buffer = g_malloc(GROUP_RECORD);
-    g_autofree gid_t *groups = g_new(gid_t, MAX_GROUPS);
-    int count = MAX_GROUPS;
     struct group record;
     struct group *found = NULL;
+
+    if (getgrnam_r(name, &record, buffer, GROUP_RECORD, &found) != 0 || found == NULL)
+        return FALSE;
+    *gid = found->gr_gid;
+    return TRUE;
+}
+
+gboolean
+qbot_user_is_in_group(const char *user, const char *group)
+{
+    g_autofree gid_t *groups = g_new(gid_t, MAX_GROUPS);
+    int count = MAX_GROUPS;
     guint32 uid = 0;
+    guint32 wanted = 0;
     gid_t primary = 0;
 
-    if (getgrnam_r(group, &record, buffer, GROUP_RECORD, &found) != 0 || found == NULL ||
-        !find_user(user, &uid, &primary) || getgrouplist(user, primary, groups, &count) < 0)
+    if (!qbot_group_id(group, &wanted) || !find_user(user, &uid, &primary) ||
+        getgrouplist(user, primary, groups, &count) < 0)
         return FALSE;
     for (int i = 0; i < count; i++) {
-        if (groups[i] == found->gr_gid)
+        if (groups[i] == wanted)
             return TRUE;
     }
     return FALSE;

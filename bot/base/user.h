@@ -7,5 +7,6 @@
 char *qbot_user_name(guint32 uid, GError **error);
 
 gboolean qbot_user_id(const char *name, guint32 *uid);
+gboolean qbot_group_id(const char *name, guint32 *gid);
 
 gboolean qbot_user_is_in_group(const char *user, const char *group);

@@ -25,7 +25,7 @@ static const QbotCommandInfo commands[] = {
      "What is still waiting to be sent is dropped. My settings are kept.\n"},
     {"set", qbot_cli_set, FALSE, "Choose when and how often I am told",
      "Settings:\n"
-     "  pending_after 2h           tell me of a job that has waited this long\n"
+     "  pending_after 2h|off       tell me of a job that has waited this long\n"
      "  remind_after 2d|off        remind me of a problem that is still there\n"
      "  alerts on|off              with alerts off, a digest is all that I get\n"
      "  digest daily 08:00         a summary by email; also: weekly mon 08:00, off\n"

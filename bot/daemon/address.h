@@ -9,3 +9,7 @@ char *qbot_site_address(const QbotConfig *config, const char *user, GError **err
 
 /* Reads the whole of address_map, and counts its addresses. */
 gboolean qbot_site_address_check_map(const QbotConfig *config, guint *count, GError **error);
+
+/* Runs address_command, whatever it said before. *address is NULL where it prints nothing. */
+gboolean qbot_site_address_run_command(const QbotConfig *config, const char *user, char **address,
+                                       GError **error);

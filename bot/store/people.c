@@ -163,6 +163,12 @@ qbot_people_get(QbotPeople *people, const char *user)
     return person != NULL ? person : find_or_add(people, people->strangers, user);
 }
 
+QbotPerson *
+qbot_people_edit(QbotPeople *people, const char *user)
+{
+    return find_or_add(people, people->stored, user);
+}
+
 static int
 by_name(gconstpointer a, gconstpointer b)
 {

@@ -21,7 +21,7 @@ typedef struct {
     char *address[QBOT_CHANNEL_COUNT];
     gboolean unsubscribed, refused; /* on some channel */
     gboolean alerts;
-    gint64 pending_after; /* or QBOT_SITE_DEFAULT */
+    gint64 pending_after; /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     gint64 remind_after;  /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     QbotSchedule digest;
     gint64 digest_set_at; /* no digest is owed for a time before this */
@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotPeople, qbot_people_free)
 
 /* Never NULL: a stranger gets the site's defaults, with email under policy = opt-out. */
 const QbotPerson *qbot_people_get(QbotPeople *people, const char *user);
+
+/* The same person, to change and then pass to qbot_people_save(). */
+QbotPerson *qbot_people_edit(QbotPeople *people, const char *user);
 
 /* Returns: (transfer container): those with a stored record, by name. */
 GPtrArray *qbot_people_list(QbotPeople *people);

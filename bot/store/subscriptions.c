@@ -77,6 +77,13 @@ qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotCha
         "ssis", user, name_of(channel), now, answer);
 }
 
+void
+qbot_subscription_wake(QbotTransaction *transaction, const char *user, QbotChannel channel)
+{
+    qbot_sql_run(transaction, "UPDATE subscriptions SET refusal = NULL WHERE user = ? AND channel = ?", "ss",
+                 user, name_of(channel));
+}
+
 static gboolean
 may_send_code(QbotTransaction *transaction, const char *user, const char *address, gint64 now)
 {

@@ -27,6 +27,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotSubscription, qbot_subscription_clear)
 void qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChannel channel,
                            const char *address, gint64 now);
 
+/* Forgets a refusal. */
+void qbot_subscription_wake(QbotTransaction *transaction, const char *user, QbotChannel channel);
+
 /* Records a code in place of the channel's last. FALSE where the user or the address has had a day's worth.
  */
 gboolean qbot_code_issue(QbotTransaction *transaction, const char *user, QbotChannel channel,

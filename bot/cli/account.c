@@ -1,0 +1,82 @@
+#include "bot/cli/account.h"
+
+#include "bot/base/duration.h"
+#include "bot/base/schedule.h"
+#include "bot/message/quantity.h"
+
+json_t *
+qbot_account_call(const QbotInvocation *invocation, const char *route, const char *user, json_t *body,
+                  GError **error)
+{
+    g_autoptr(json_t) request = body;
+
+    if (user != NULL)
+        json_object_set_new(request, "user", json_string(user));
+    return qbot_cli_call(invocation, route, request, error);
+}
+
+gboolean
+qbot_json_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+char *
+qbot_account_time(const json_t *object, const char *key, const char *zone_name)
+{
+    const char *text = qbot_json_text(object, key);
+    g_autoptr(GDateTime) time = text != NULL ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(zone_name);
+
+    if (time == NULL)
+        return NULL;
+    return qbot_time_format(g_date_time_to_unix(time), zone != NULL ? zone : g_date_time_get_timezone(time));
+}
+
+const char *
+qbot_account_setting(const json_t *answer, const char *key)
+{
+    const char *value = qbot_json_text(json_object_get(json_object_get(answer, "settings"), key), "value");
+
+    return value != NULL ? value : "";
+}
+
+static char *
+in_words(const char *duration)
+{
+    gint64 seconds = 0;
+
+    return qbot_duration_parse(duration, &seconds, NULL) ? qbot_say_duration(seconds) : g_strdup(duration);
+}
+
+char *
+qbot_account_explain_setting(const json_t *answer, const char *key)
+{
+    const char *value = qbot_account_setting(answer, key);
+    gboolean is_off = g_str_equal(value, "off");
+    g_autofree char *words = in_words(value);
+    g_autofree char *next_digest =
+        qbot_account_time(answer, "next_digest", qbot_account_setting(answer, "timezone"));
+
+    if (g_str_equal(key, "alerts"))
+        return g_strdup(is_off ? "no message when a job is stuck" : "a message when a job is stuck");
+    if (g_str_equal(key, "pending_after"))
+        return is_off ? g_strdup("only about jobs that will never start")
+                      : g_strdup_printf("when a job has waited %s", words);
+    if (g_str_equal(key, "remind_after"))
+        return is_off ? g_strdup("no reminders") : g_strdup_printf("first reminder after %s", words);
+    if (g_str_equal(key, "digest"))
+        return next_digest == NULL ? g_strdup("no summary by email")
+                                   : g_strdup_printf("the next is due %s", next_digest);
+    if (g_str_equal(key, "quiet_hours"))
+        return g_strdup(is_off ? "messages come at any hour" : "alerts wait until these are over");
+    return g_strdup("for the times here and in messages");
+}
+
+void
+qbot_account_note_trial(const json_t *answer)
+{
+    if (qbot_json_flag(answer, "trial"))
+        qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
+                          "qbot is on trial at this site: for now, every message goes to staff instead.");
+}

@@ -1,0 +1,151 @@
+/* Reads the store and the last poll, and never Slurm itself. */
+#include "bot/base/duration.h"
+#include "bot/base/text.h"
+#include "bot/control/account.h"
+#include "bot/control/settings.h"
+#include "bot/store/outbox.h"
+
+enum {
+    DELIVERIES = 10
+};
+
+static const char *
+state_of(const QbotConfig *config, const QbotPerson *person, QbotChannel channel,
+         const QbotSubscription *subscription)
+{
+    if (!qbot_notifier_get(channel)->enabled(config))
+        return "unavailable";
+    if (subscription->refusal != NULL)
+        return "refused";
+    return person->address[channel] != NULL ? "on" : "off";
+}
+
+static json_t *
+describe_channel(const QbotRequest *request, const QbotPerson *person, QbotChannel channel,
+                 const QbotSubscription *subscription)
+{
+    const char *stored = subscription->chosen ? subscription->address : person->address[channel];
+    g_autoptr(GError) error = NULL;
+    g_autofree char *address =
+        stored != NULL ? qbot_request_show_address(request, channel, stored, &error) : NULL;
+    const char *problem = subscription->refusal != NULL ? subscription->refusal
+                          : error != NULL               ? error->message
+                                                        : NULL;
+    g_autofree char *answer = problem != NULL ? qbot_text_line(problem, 500) : NULL;
+    gint64 rest = 0;
+    /* What the service said may be about someone else's message, so only the fact is passed on. */
+    g_autofree char *trouble = qbot_service_channel_trouble(request->service, channel, &rest);
+
+    return json_pack("{ss ss ss? sb ss? ss? sb}", "channel", qbot_notifier_get(channel)->name, "state",
+                     state_of(request->setup->config, person, channel, subscription), "address", address,
+                     "by_policy", stored != NULL && !subscription->chosen, "answer", answer, "unconfirmed",
+                     subscription->unconfirmed, "service_down", trouble != NULL);
+}
+
+static json_t *
+describe_mutes(const QbotRequest *request, const GArray *mutes, GTimeZone *zone)
+{
+    g_autoptr(GHashTable) own_jobs = mutes->len > 0 ? qbot_request_own_jobs(request) : NULL;
+    json_t *list = json_array();
+
+    for (guint i = 0; i < mutes->len; i++) {
+        const QbotMute *mute = &g_array_index(mutes, QbotMute, i);
+
+        if (!qbot_mute_is_spent(mute, own_jobs, request->now))
+            json_array_append_new(list, json_pack("{so so}", "job", qbot_json_muted_job(mute->job), "until",
+                                                  qbot_json_time(mute->until, zone)));
+    }
+    return list;
+}
+
+static json_t *
+describe_deliveries(QbotTransaction *transaction, const QbotPerson *person)
+{
+    static const char *const times[] = {"created", "updated", "next_try"};
+    json_t *history = qbot_outbox_history(transaction, person->user, DELIVERIES);
+
+    for (gsize i = 0; i < json_array_size(history); i++) {
+        json_t *delivery = json_array_get(history, i);
+
+        for (gsize t = 0; t < G_N_ELEMENTS(times); t++)
+            json_object_set_new(
+                delivery, times[t],
+                qbot_json_time(json_integer_value(json_object_get(delivery, times[t])), person->zone));
+    }
+    return history;
+}
+
+static json_t *
+describe_poll(const QbotRequest *request, GTimeZone *zone)
+{
+    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autofree char *failure = qbot_service_poll_error(request->service);
+    g_autofree char *shown = failure != NULL ? qbot_text_line(failure, 500) : NULL;
+    const char *state = "ok";
+
+    if (failure != NULL)
+        state = "failing";
+    else if (survey == NULL)
+        state = "starting";
+    else if (!qbot_service_knows_queue(request->service))
+        state = "late";
+    else if (survey->snapshot->hidden & QBOT_HIDDEN_JOBS)
+        state = "blind";
+    return json_pack("{ss so ss?}", "state", state, "last_good",
+                     qbot_json_time(survey ? survey->snapshot->now : 0, zone), "error", shown);
+}
+
+/* The partitions that have a pending_after of their own, unless the person's replaces them all. */
+static json_t *
+describe_thresholds(const QbotConfig *config, const QbotPerson *person)
+{
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(config->partition_pending_after), (GCompareFunc)g_strcmp0);
+    json_t *thresholds = json_object();
+
+    for (const GList *name = names; name != NULL && person->pending_after == QBOT_SITE_DEFAULT;
+         name = name->next) {
+        g_autofree char *value = qbot_duration_format(qbot_config_pending_after(config, name->data));
+
+        json_object_set_new(thresholds, name->data, json_string(value));
+    }
+    return thresholds;
+}
+
+json_t *
+qbot_route_status(const QbotRequest *request, GError **error)
+{
+    const QbotConfig *config = request->setup->config;
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, config, request->user);
+    const QbotPerson *person = qbot_people_get(people, request->user);
+    g_autoptr(GArray) mutes = qbot_mutes_list(transaction, request->user, request->now);
+    g_autoptr(json_t) deliveries = describe_deliveries(transaction, person);
+    g_autoptr(json_t) channels = json_array();
+    QbotSubscription subscriptions[QBOT_CHANNEL_COUNT];
+
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
+        subscriptions[channel] = qbot_subscription_get(transaction, request->user, channel, request->now);
+
+    gboolean is_read = qbot_transaction_commit(transaction, error);
+
+    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
+        json_array_append_new(channels, describe_channel(request, person, channel, &subscriptions[channel]));
+        qbot_subscription_clear(&subscriptions[channel]);
+    }
+    if (!is_read)
+        return NULL;
+
+    json_t *status = json_pack("{si ss sO}", "version", 1, "user", request->user, "channels", channels);
+
+    json_object_set_new(status, "settings", qbot_settings_to_json(person, config));
+    json_object_set_new(status, "partition_pending_after", describe_thresholds(config, person));
+    json_object_set_new(
+        status, "next_digest",
+        qbot_json_time(qbot_schedule_next(&person->digest, person->zone, request->now), person->zone));
+    json_object_set_new(status, "mutes", describe_mutes(request, mutes, person->zone));
+    json_object_set(status, "deliveries", deliveries);
+    json_object_set_new(status, "poll", describe_poll(request, person->zone));
+    json_object_set_new(status, "trial", json_boolean(config->trial.to != NULL));
+    return status;
+}
