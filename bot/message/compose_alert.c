@@ -1,0 +1,98 @@
+/* Alerts, reminders, and the edits that say that a problem is over. */
+#include "bot/message/compose_parts.h"
+
+static const char *
+headline_of(const json_t *explanation)
+{
+    return json_string_value(json_object_get(explanation, "headline"));
+}
+
+static gboolean
+is_reminder(const QbotContents *contents)
+{
+    for (guint i = 0; i < contents->items->len; i++) {
+        if (!g_array_index(contents->items, QbotItem, i).told_before)
+            return FALSE;
+    }
+    return contents->endings->len == 0;
+}
+
+static QbotMessage *
+start_alert(const QbotTemplates *templates, const char *cluster, const json_t *worst, guint problems,
+            gboolean reminder)
+{
+    return qbot_compose_start(templates, "alert",
+                              json_pack("{s:s?, s:O, s:o, s:b}", "cluster", cluster, "problem", worst, "more",
+                                        qbot_value_count(problems - 1), "reminder", reminder));
+}
+
+QbotMessage *
+qbot_compose_preview(const QbotVoice *voice, const char *cluster, const json_t *explanation)
+{
+    QbotMessage *message = start_alert(voice->templates, cluster, explanation, 1, FALSE);
+
+    qbot_compose_problem(voice->templates, message, explanation, NULL, 0);
+    return message;
+}
+
+static QbotMessage *
+compose_problems(const QbotComposer *composer, const QbotContents *contents)
+{
+    const QbotTemplates *templates = composer->voice.templates;
+    const GArray *items = contents->items;
+    guint worded = MIN(items->len, QBOT_PROBLEMS_WORDED);
+    QbotMessage *message = NULL;
+
+    for (guint i = 0; i < worded; i++) {
+        g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+
+        if (i == 0)
+            message = start_alert(templates, composer->survey->snapshot->cluster_name, explanation,
+                                  items->len, is_reminder(contents));
+        qbot_compose_problem(templates, message, explanation,
+                             items->len > 1 ? headline_of(explanation) : NULL, i > 0 ? items->len - i : 0);
+    }
+    if (worded < items->len) {
+        g_autofree char *if_cut =
+            qbot_compose_text(templates, "alert/rest", qbot_value_count(items->len - worded));
+
+        qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, if_cut),
+                          items, worded, items->len);
+    }
+    return message;
+}
+
+static gboolean
+all_cleared(const GArray *endings)
+{
+    for (guint i = 0; i < endings->len; i++) {
+        if (g_array_index(endings, QbotEnding, i).fate == QBOT_FATE_CHANGED)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static QbotMessage *
+start_all_over(const QbotComposer *composer, const GArray *endings)
+{
+    return qbot_compose_start(
+        composer->voice.templates, "alert/over",
+        json_pack("{s:s?, s:o, s:o, s:b}", "cluster", composer->survey->snapshot->cluster_name, "ending",
+                  qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, 0)), "more",
+                  qbot_value_count(endings->len - 1), "cleared", all_cleared(endings)));
+}
+
+QbotMessage *
+qbot_compose_alert(const QbotComposer *composer, const QbotContents *contents)
+{
+    const GArray *endings = contents->endings;
+    QbotMessage *message =
+        contents->items->len > 0 ? compose_problems(composer, contents) : start_all_over(composer, endings);
+
+    if (endings->len > 0) {
+        QbotTone tone = all_cleared(endings) ? QBOT_TONE_GOOD : QBOT_TONE_NEUTRAL;
+
+        qbot_compose_endings(composer, qbot_message_add_section(message, tone, NULL, NULL), endings);
+    }
+    return message;
+}

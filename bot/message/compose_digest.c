@@ -1,0 +1,89 @@
+/* A digest: what needs the reader, what waits and why, maintenance, and what has cleared. */
+#include "bot/message/compose_parts.h"
+
+#define WAITS_WORDED 20
+
+static guint
+count_needing_the_reader(const GArray *items)
+{
+    guint count = 0;
+
+    while (count < items->len && g_array_index(items, QbotItem, count).problem.verdict == QBOT_VERDICT_NEVER)
+        count++;
+    return count;
+}
+
+static json_t *
+count_tasks(const GArray *items, guint from, guint end)
+{
+    guint64 tasks = 0;
+
+    for (guint i = from; i < end; i++)
+        tasks += g_array_index(items, QbotItem, i).problem.tasks;
+    return qbot_value_count(tasks);
+}
+
+static QbotSection *
+add_titled(const QbotComposer *composer, QbotMessage *message, QbotTone tone, const char *template)
+{
+    g_autofree char *title = qbot_compose_text(composer->voice.templates, template, NULL);
+
+    return qbot_message_add_section(message, tone, title, NULL);
+}
+
+static void
+add_needs(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint end)
+{
+    const QbotTemplates *templates = composer->voice.templates;
+    guint worded = MIN(end, QBOT_PROBLEMS_WORDED);
+
+    for (guint i = 0; i < worded; i++) {
+        g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+        g_autofree char *title = qbot_templates_render(templates, "digest/needs-you", explanation);
+
+        json_object_del(explanation, "last_reminder");
+        qbot_compose_problem(templates, message, explanation, title, 0);
+    }
+    if (worded < end)
+        qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_BAD, NULL, NULL), items,
+                          worded, end);
+}
+
+static void
+add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint from)
+{
+    QbotSection *section = add_titled(composer, message, QBOT_TONE_NEUTRAL, "digest/waiting");
+    guint worded = MIN(items->len, from + WAITS_WORDED);
+
+    for (guint i = from; i < worded; i++) {
+        json_t *explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+
+        json_object_del(explanation, "last_reminder");
+        qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "digest/wait", explanation);
+    }
+    qbot_compose_rest(composer->voice.templates, section, items, worded, items->len);
+}
+
+QbotMessage *
+qbot_compose_digest(const QbotComposer *composer, const QbotContents *contents)
+{
+    const GArray *items = contents->items;
+    guint needs = count_needing_the_reader(items);
+    QbotMessage *message = qbot_compose_start(
+        composer->voice.templates, "digest",
+        json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b}", "cluster", composer->survey->snapshot->cluster_name,
+                  "needs_you", count_tasks(items, 0, needs), "waiting", count_tasks(items, needs, items->len),
+                  "cleared", qbot_value_count(contents->endings->len), "maintenance",
+                  qbot_value_count(contents->windows->len), "has_jobs", items->len > 0, "only_maintenance",
+                  items->len + contents->endings->len == 0));
+
+    add_needs(composer, message, items, needs);
+    if (needs < items->len)
+        add_waits(composer, message, items, needs);
+    for (guint i = 0; i < contents->windows->len; i++)
+        qbot_compose_window(composer, message, &g_array_index(contents->windows, QbotWindow, i), TRUE, 0);
+    if (contents->endings->len > 0)
+        qbot_compose_endings(composer, add_titled(composer, message, QBOT_TONE_GOOD, "digest/cleared"),
+                             contents->endings);
+    return message;
+}

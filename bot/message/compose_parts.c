@@ -1,0 +1,159 @@
+#include "bot/message/compose_parts.h"
+
+#include "bot/base/schedule.h"
+#include "bot/message/quantity.h"
+
+#define JOBS_NAMED 20
+#define ENDINGS_LISTED 20
+
+char *
+qbot_compose_text(const QbotTemplates *templates, const char *name, json_t *values)
+{
+    g_autoptr(json_t) taken = values != NULL ? values : json_object();
+
+    return qbot_templates_render(templates, name, taken);
+}
+
+void
+qbot_compose_block(const QbotTemplates *templates, QbotSection *section, QbotBlockKind kind, const char *name,
+                   json_t *values)
+{
+    g_autofree char *text = qbot_compose_text(templates, name, values);
+
+    qbot_section_add(section, kind, text);
+}
+
+QbotMessage *
+qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *values)
+{
+    g_autofree char *subject_name = g_strconcat(folder, "/subject", NULL);
+    g_autofree char *footer_name = g_strconcat(folder, "/footer", NULL);
+    g_autofree char *subject = qbot_templates_render(templates, subject_name, values);
+    g_autofree char *footer = qbot_compose_text(templates, footer_name, values);
+
+    return qbot_message_new(subject, *footer != '\0' ? footer : NULL);
+}
+
+json_t *
+qbot_value_take(char *text)
+{
+    g_autofree char *taken = text;
+
+    return json_string(taken);
+}
+
+json_t *
+qbot_value_count(guint64 count)
+{
+    if (count == 0)
+        return json_false();
+    return json_pack("{s:o, s:b}", "count", qbot_value_take(qbot_say_count((gint64)count)), "one",
+                     count == 1);
+}
+
+json_t *
+qbot_compose_explain(const QbotComposer *composer, const QbotItem *item)
+{
+    json_t *explanation = qbot_explain_problem(&composer->voice, composer->survey, &item->problem);
+    gint64 minutes = item->waited / QBOT_MINUTE;
+
+    if (item->waited >= 10 * QBOT_MINUTE)
+        json_object_set_new(explanation, "waited", qbot_value_take(qbot_say_duration(minutes * QBOT_MINUTE)));
+    if (item->told_before) {
+        json_object_set_new(explanation, "reminder", json_true());
+        json_object_set_new(explanation, "last_reminder", json_boolean(item->last_reminder));
+    }
+    return explanation;
+}
+
+static QbotTone
+tone_of(const json_t *explanation)
+{
+    const char *verdict = json_string_value(json_object_get(explanation, "verdict"));
+
+    if (g_strcmp0(verdict, qbot_verdict_name(QBOT_VERDICT_NEVER)) == 0)
+        return QBOT_TONE_BAD;
+    return g_strcmp0(verdict, qbot_verdict_name(QBOT_VERDICT_BLOCKED)) == 0 ? QBOT_TONE_WARNING
+                                                                            : QBOT_TONE_NEUTRAL;
+}
+
+static void
+add_fix(const QbotTemplates *templates, QbotSection *section, const json_t *fix, gboolean alternative)
+{
+    g_autoptr(GString) commands = g_string_new(NULL);
+    json_t *command = NULL;
+    size_t i = 0;
+
+    json_array_foreach (json_object_get(fix, "commands"), i, command) {
+        g_string_append(commands, i > 0 ? "\n" : "");
+        g_string_append(commands, json_string_value(command));
+    }
+    qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, "alert/fix",
+                       json_pack("{s:O, s:b}", "fix", fix, "alternative", alternative));
+    qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands->str);
+}
+
+void
+qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const json_t *explanation,
+                     const char *title, guint remaining)
+{
+    g_autofree char *if_cut =
+        remaining > 0 ? qbot_compose_text(templates, "alert/rest", qbot_value_count(remaining)) : NULL;
+    g_autofree char *numbers = qbot_templates_render(templates, "alert/problem", explanation);
+    QbotSection *section = qbot_message_add_section(message, tone_of(explanation), title, if_cut);
+    json_t *fix = NULL;
+    size_t i = 0;
+
+    qbot_section_add(section, QBOT_BLOCK_TEXT, numbers);
+    json_array_foreach (json_object_get(explanation, "fixes"), i, fix)
+        add_fix(templates, section, fix, i > 0);
+}
+
+void
+qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GArray *items, guint from,
+                  guint end)
+{
+    if (from >= end)
+        return;
+
+    g_autoptr(GString) jobs = g_string_new(NULL);
+    json_t *values = qbot_value_count(end - from);
+
+    for (guint i = from; i < MIN(end, from + JOBS_NAMED); i++) {
+        const QbotJob *job = g_array_index(items, QbotItem, i).problem.jobs->pdata[0];
+
+        g_string_append_printf(jobs, "%s%u", i > from ? ", " : "", job->family);
+    }
+    g_string_append(jobs, end - from > JOBS_NAMED ? ", …" : "");
+    json_object_set_new(values, "jobs", json_string(jobs->str));
+    qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, "alert/rest", values);
+}
+
+json_t *
+qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
+{
+    static const char *const fates[] = {
+        [QBOT_FATE_STARTED] = "started",
+        [QBOT_FATE_LEFT] = "left",
+        [QBOT_FATE_FREED] = "freed",
+        [QBOT_FATE_CHANGED] = "changed",
+    };
+
+    return json_pack("{s:I, s:s, s:o, s:o, s:b}", "job", (json_int_t)ending->job, "name", ending->name,
+                     "others", qbot_value_count((guint64)MAX(ending->tasks - 1, 0)), "time",
+                     qbot_value_take(qbot_time_format(ending->time, composer->voice.zone)),
+                     fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
+}
+
+void
+qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const GArray *endings)
+{
+    guint listed = MIN(endings->len, ENDINGS_LISTED);
+    json_t *list = json_array();
+
+    for (guint i = 0; i < listed; i++)
+        json_array_append_new(list, qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, i)));
+    qbot_compose_block(
+        composer->voice.templates, section, QBOT_BLOCK_TEXT, "alert/endings",
+        json_pack("{s:o, s:o}", "endings", list, "more", qbot_value_count(endings->len - listed)));
+}

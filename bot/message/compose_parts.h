@@ -1,0 +1,42 @@
+/* What alerts, digests and notices have in common. For bot/message/compose*.c alone. */
+#pragma once
+
+#include "bot/message/compose.h"
+
+/* Wording a problem is the dear part, and nobody reads further. The rest are counted. */
+#define QBOT_PROBLEMS_WORDED 10
+
+/* Renders a template. Takes values, which may be NULL. */
+char *qbot_compose_text(const QbotTemplates *templates, const char *name, json_t *values);
+
+/* The same, as a block of the section. */
+void qbot_compose_block(const QbotTemplates *templates, QbotSection *section, QbotBlockKind kind,
+                        const char *name, json_t *values);
+
+/* A message with no sections yet, from the templates FOLDER/subject and FOLDER/footer. Takes values. */
+QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *values);
+
+/* Template values. A count is {count: "1,200", one: false}, or false where it is zero. */
+json_t *qbot_value_count(guint64 count);
+json_t *qbot_value_take(char *text);
+
+/* The item's explanation, with `waited`, `reminder` and `last_reminder`. */
+json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);
+
+/* A section of the problem's numbers and fixes. remaining counts it and those after it; 0 if it must stay. */
+void qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const json_t *explanation,
+                          const char *title, guint remaining);
+
+/* Counts the items from `from` up to `end`, and names some of their jobs. Adds nothing if there are none. */
+void qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GArray *items, guint from,
+                       guint end);
+
+/* What the template alert/ending takes. */
+json_t *qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending);
+
+/* Lists the endings, a line for each. */
+void qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const GArray *endings);
+
+/* A section on the maintenance. remaining is as for a problem. */
+void qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const QbotWindow *window,
+                         gboolean with_title, guint remaining);

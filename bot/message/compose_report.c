@@ -1,0 +1,68 @@
+/* The staff's report, as a mail. */
+#include "bot/message/compose_parts.h"
+
+#include "bot/message/quantity.h"
+
+#define ROWS_LISTED 25
+
+/* The row as templates take it: each number a count, and each "NAME_seconds" a duration called NAME. */
+static json_t *
+word_row(json_t *row)
+{
+    json_t *words = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach (row, key, value) {
+        gint64 number = json_integer_value(value);
+
+        if (g_str_has_suffix(key, "_seconds")) {
+            g_autofree char *name = g_strndup(key, (gsize)(g_strrstr(key, "_") - key));
+
+            json_object_set_new(words, name,
+                                number > 0 ? qbot_value_take(qbot_say_duration(number)) : json_false());
+        } else {
+            json_object_set_new(
+                words, key, json_is_integer(value) ? qbot_value_count((guint64)number) : json_incref(value));
+        }
+    }
+    return words;
+}
+
+static void
+add_list(const QbotTemplates *templates, QbotMessage *message, const json_t *report, const char *list)
+{
+    const json_t *rows = json_object_get(report, list);
+    gsize listed = MIN(json_array_size(rows), ROWS_LISTED);
+    g_autofree char *name = g_strconcat("report/", list, NULL);
+    g_autofree char *title = qbot_compose_text(templates, "report/title", json_pack("{s:b}", list, TRUE));
+    json_t *words = json_array();
+    QbotSection *section = qbot_message_add_section(message, QBOT_TONE_NEUTRAL, title, NULL);
+
+    for (gsize i = 0; i < listed; i++)
+        json_array_append_new(words, word_row(json_array_get(rows, i)));
+    qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, name, json_pack("{s:o}", "rows", words));
+    if (listed < json_array_size(rows))
+        qbot_compose_block(templates, section, QBOT_BLOCK_NOTE, "report/rest",
+                           qbot_value_count(json_array_size(rows) - listed));
+}
+
+QbotMessage *
+qbot_compose_report(const QbotTemplates *templates, const json_t *report)
+{
+    static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
+    g_autoptr(json_t) total = word_row(json_object_get(report, "total"));
+
+    json_object_set(total, "cluster", json_object_get(report, "cluster"));
+    json_object_set(total, "pauses", json_object_get(report, "pauses"));
+
+    QbotMessage *message = qbot_compose_start(templates, "report", json_incref(total));
+
+    qbot_compose_block(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, NULL),
+                       QBOT_BLOCK_TEXT, "report/summary", json_incref(total));
+    for (guint i = 0; i < G_N_ELEMENTS(lists) && !json_is_false(json_object_get(total, "jobs")); i++) {
+        if (json_array_size(json_object_get(report, lists[i])) > 0)
+            add_list(templates, message, report, lists[i]);
+    }
+    return message;
+}
