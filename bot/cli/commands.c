@@ -49,9 +49,18 @@ static const QbotCommandInfo commands[] = {
      "  qbot broadcast --subject 'New GPUs' --to partition:gpu --at 09:00 - <news.txt\n"
      "  qbot broadcast list\n"
      "  qbot broadcast cancel 3\n"},
-    {"pause", qbot_cli_pause, TRUE, "Hold back alerts during an incident", NULL},
-    {"resume", qbot_cli_resume, TRUE, "End a pause", NULL},
-    {"report", qbot_cli_report, TRUE, "Show what is stuck across the cluster", NULL},
+    {"pause", qbot_cli_pause, TRUE, "Hold back alerts during an incident",
+     "Broadcasts, maintenance notices and digests still go. What clears meanwhile\n"
+     "is never sent.\n"
+     "\n"
+     "Examples:\n"
+     "  qbot pause --for 4h                    the whole cluster\n"
+     "  qbot pause --partition gpu --for 2d    the jobs that wait in gpu\n"},
+    {"resume", qbot_cli_resume, TRUE, "End a pause", "Without --partition, it ends every pause.\n"},
+    {"report", qbot_cli_report, TRUE, "Show what is stuck across the cluster",
+     "The tables count every pending job but those that wait as they asked to, and\n"
+     "each task of an array. CPUS and GPUS are what those jobs ask for. To have the\n"
+     "report mailed daily or weekly, set [report] to and schedule.\n"},
     {"doctor", qbot_cli_doctor, TRUE, "Check the configuration, Slurm, the store and each channel",
      "It sends nothing to anyone. Where the daemon is running, the daemon makes the\n"
      "checks, since what its user can see and read is what counts.\n"},

@@ -1,0 +1,146 @@
+#include "bot/alert/plan.h"
+
+#include "bot/alert/recipient.h"
+#include "bot/alert/report.h"
+
+static GHashTable *
+list_unsent(QbotTransaction *transaction)
+{
+    GHashTable *unsent = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+
+    for (QbotLetterKind kind = QBOT_LETTER_ALERT; kind <= QBOT_LETTER_NOTICE; kind++) {
+        g_autoptr(GArray) letters = qbot_outbox_list_unsent(transaction, kind);
+
+        for (guint i = 0; i < letters->len; i++)
+            g_hash_table_add(unsent, g_memdup2(&g_array_index(letters, gint64, i), sizeof(gint64)));
+    }
+    return unsent;
+}
+
+static QbotRecipient
+recipient_new(const QbotRound *round, QbotTransaction *transaction)
+{
+    GPtrArray *maintenance = qbot_maintenance_list(round->survey->snapshot);
+
+    return (QbotRecipient){
+        .round = round,
+        .now = round->now,
+        .transaction = transaction,
+        .pauses = qbot_pauses_load(transaction, round->now),
+        .unsent = list_unsent(transaction),
+        .maintenance = maintenance,
+        .reopened_at = qbot_maintenance_reopened_at(transaction, round, maintenance),
+        .entries = g_array_new(FALSE, FALSE, sizeof(QbotEntry)),
+        .topics = g_array_new(FALSE, FALSE, sizeof(QbotTopic)),
+    };
+}
+
+static void
+recipient_clear(QbotRecipient *recipient)
+{
+    g_ptr_array_unref(recipient->pauses);
+    g_hash_table_unref(recipient->unsent);
+    g_ptr_array_unref(recipient->maintenance);
+    g_array_unref(recipient->entries);
+    g_array_unref(recipient->topics);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotRecipient, recipient_clear)
+
+/* Nothing is kept of someone who cannot be reached, so all is news to them once they can be. */
+static void
+forget(QbotRecipient *recipient)
+{
+    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts)
+        qbot_recipient_withdraw(recipient, draft);
+    qbot_dossier_drop(recipient->dossier);
+}
+
+static void
+attend(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
+{
+    const QbotPerson *person = recipient->person;
+    gint64 quiet_until = qbot_quiet_hours_end(&person->quiet_hours, person->zone, recipient->now);
+
+    recipient->quiet_until = quiet_until > recipient->now ? quiet_until : 0;
+    qbot_recipient_close_drafts(recipient);
+    qbot_recipient_observe(recipient, problems, count);
+    qbot_recipient_track(recipient);
+    qbot_recipient_alert(recipient);
+    qbot_recipient_edit(recipient);
+    qbot_recipient_notify(recipient);
+    qbot_recipient_digest(recipient);
+    qbot_recipient_remember(recipient);
+    qbot_recipient_prune(recipient);
+}
+
+static void
+take_turn(QbotRecipient *recipient, QbotPeople *people, QbotDossier *dossier, QbotProblem *const *problems,
+          guint count)
+{
+    if (dossier->attended)
+        return;
+    dossier->attended = TRUE;
+    recipient->dossier = dossier;
+    recipient->person = qbot_people_get(people, dossier->user);
+    if (qbot_person_is_reachable(recipient->person))
+        attend(recipient, problems, count);
+    else
+        forget(recipient);
+    qbot_dossier_save(recipient->transaction, dossier);
+}
+
+static void
+attend_to_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *dossiers)
+{
+    const GPtrArray *all = recipient->round->survey->problems;
+    QbotProblem *const *problems = (QbotProblem *const *)all->pdata;
+
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        while (end < all->len && problems[end]->uid == problems[first]->uid)
+            end++;
+        take_turn(recipient, people, qbot_dossiers_get(dossiers, problems[first]->user), problems + first,
+                  end - first);
+    }
+}
+
+/* Those with nothing pending may be owed a notice, a digest or an edit. Under policy = opt-out, a running job
+ * is all that makes some of them known. */
+static void
+attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *dossiers)
+{
+    const QbotSnapshot *snapshot = recipient->round->survey->snapshot;
+    g_autoptr(GPtrArray) known = qbot_people_list(people);
+    GHashTableIter iterator;
+    gpointer value = NULL;
+
+    QBOT_EACH (const QbotPerson, person, known)
+        qbot_dossiers_get(dossiers, person->user);
+    if (recipient->round->config->users.opt_out && recipient->maintenance->len > 0) {
+        g_hash_table_iter_init(&iterator, snapshot->users);
+        while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+            const QbotUser *user = value;
+
+            if (user->first_job != NULL)
+                qbot_dossiers_get(dossiers, qbot_snapshot_user_name(snapshot, user->uid));
+        }
+    }
+    g_hash_table_iter_init(&iterator, dossiers);
+    while (g_hash_table_iter_next(&iterator, NULL, &value))
+        take_turn(recipient, people, value, NULL, 0);
+}
+
+gboolean
+qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error)
+{
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
+    g_autoptr(QbotPeople) people = qbot_people_load(transaction, round->config);
+    g_autoptr(GHashTable) dossiers = qbot_dossiers_load(transaction);
+    g_auto(QbotRecipient) recipient = recipient_new(round, transaction);
+
+    attend_to_owners(&recipient, people, dossiers);
+    attend_to_the_rest(&recipient, people, dossiers);
+    qbot_report_mail(round, transaction, people, recipient.pauses);
+    qbot_people_prune(transaction, round->now);
+    return qbot_transaction_commit(transaction, error);
+}

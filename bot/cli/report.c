@@ -1,0 +1,147 @@
+#include "bot/base/duration.h"
+#include "bot/cli/cli.h"
+#include "bot/cli/pause.h"
+#include "bot/cli/terminal.h"
+#include "bot/control/protocol.h"
+#include "bot/message/quantity.h"
+
+#include <stdio.h>
+
+#define ROWS_SHOWN 25
+
+typedef char *Format(const json_t *row, const char *key);
+
+static char *
+as_text(const json_t *row, const char *key)
+{
+    return g_strdup(json_string_value(json_object_get(row, key)));
+}
+
+static char *
+as_count(const json_t *row, const char *key)
+{
+    return qbot_say_count(json_integer_value(json_object_get(row, key)));
+}
+
+static char *
+as_wait(const json_t *row, const char *key)
+{
+    gint64 seconds = json_integer_value(json_object_get(row, key));
+    gint64 unit = seconds >= QBOT_DAY ? QBOT_HOUR : QBOT_MINUTE;
+
+    return qbot_duration_format(seconds >= unit ? seconds - seconds % unit : seconds);
+}
+
+static char *
+as_age(const json_t *row, const char *key)
+{
+    g_autofree char *from = as_wait(row, key);
+    g_autofree char *under = as_wait(row, "under_seconds");
+
+    if (json_is_null(json_object_get(row, "under_seconds")))
+        return g_strconcat("over ", from, NULL);
+    if (json_integer_value(json_object_get(row, key)) == 0)
+        return g_strconcat("under ", under, NULL);
+    return g_strconcat(from, " to ", under, NULL);
+}
+
+/* A table has the columns that its rows have keys for. */
+static const struct {
+    const char *key, *heading;
+    Format *format;
+} columns[] = {
+    {"cause", "CAUSE", as_text},     {"partition", "PARTITION", as_text},
+    {"from_seconds", "AGE", as_age}, {"user", "CANNOT BE REACHED", as_text},
+    {"verdict", "VERDICT", as_text}, {"why", "WHY", as_text},
+    {"jobs", "JOBS", as_count},      {"never", "NEVER", as_count},
+    {"users", "USERS", as_count},    {"cpus", "CPUS", as_count},
+    {"gpus", "GPUS", as_count},      {"longest_wait_seconds", "LONGEST", as_wait},
+};
+
+static GStrv
+make_row(const json_t *row, gboolean heading)
+{
+    GPtrArray *cells = g_ptr_array_new();
+    gboolean has_one_verdict = json_object_get(row, "verdict") != NULL;
+
+    for (guint i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (json_object_get(row, columns[i].key) == NULL ||
+            (has_one_verdict && g_str_equal(columns[i].key, "never")))
+            continue;
+        g_ptr_array_add(cells,
+                        heading ? g_strdup(columns[i].heading) : columns[i].format(row, columns[i].key));
+    }
+    g_ptr_array_add(cells, NULL);
+    return (GStrv)g_ptr_array_free(cells, FALSE);
+}
+
+static void
+print_table(const json_t *rows)
+{
+    g_autoptr(GPtrArray) table = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    json_t *row = NULL;
+    size_t i = 0;
+
+    json_array_foreach (rows, i, row) {
+        if (json_integer_value(json_object_get(row, "jobs")) == 0 || i >= ROWS_SHOWN)
+            continue;
+        if (table->len == 0)
+            g_ptr_array_add(table, make_row(row, TRUE));
+        g_ptr_array_add(table, make_row(row, FALSE));
+    }
+    if (table->len == 0)
+        return;
+    printf("\n");
+    qbot_terminal_table(table);
+    if (json_array_size(rows) > ROWS_SHOWN)
+        qbot_terminal_say(QBOT_STYLE_DIM, 0, "And %zu more; --json lists them all.",
+                          json_array_size(rows) - ROWS_SHOWN);
+}
+
+static void
+print_summary(const json_t *report)
+{
+    g_autofree char *time = qbot_cli_local_time(qbot_json_text(report, "time"));
+    g_autoptr(GString) counts = g_string_new(NULL);
+    json_t *row = NULL;
+    size_t i = 0;
+
+    json_array_foreach (json_object_get(report, "verdicts"), i, row) {
+        g_autofree char *jobs = as_count(row, "jobs");
+
+        g_string_append_printf(counts, "%s%s %s", i > 0 ? ", " : "", jobs, qbot_json_text(row, "verdict"));
+    }
+    qbot_terminal_say(QBOT_STYLE_BOLD, 0, "Pending jobs on %s at %s", qbot_json_text(report, "cluster"),
+                      time);
+    qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "By verdict: %s.", counts->str);
+    if (json_array_size(json_object_get(report, "causes")) == 0)
+        qbot_terminal_say(QBOT_STYLE_GREEN, 0, "Nothing is stuck.");
+    if (qbot_json_text(report, "poll_error") != NULL)
+        qbot_terminal_say(QBOT_STYLE_RED, 0, "Slurm has not answered since then: %s",
+                          qbot_json_text(report, "poll_error"));
+    qbot_cli_print_pauses(report);
+}
+
+gboolean
+qbot_cli_report(const QbotInvocation *invocation, GError **error)
+{
+    static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {0},
+    };
+    g_auto(GStrv) words = qbot_cli_parse(invocation, "[--json]", options, 0, 0, error);
+    g_autoptr(json_t) report = words != NULL ? qbot_cli_call(invocation, "report", NULL, error) : NULL;
+
+    if (report == NULL)
+        return FALSE;
+    if (as_json) {
+        qbot_terminal_json(report);
+        return TRUE;
+    }
+    print_summary(report);
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
+        print_table(json_object_get(report, lists[i]));
+    return TRUE;
+}
