@@ -23,7 +23,7 @@ start_alert(const QbotTemplates *templates, const char *cluster, const json_t *w
 {
     return qbot_compose_start(templates, "alert",
                               json_pack("{s:s?, s:O, s:o, s:b}", "cluster", cluster, "problem", worst, "more",
-                                        qbot_value_count(problems - 1), "reminder", reminder));
+                                        qbot_compose_count(problems - 1), "reminder", reminder));
 }
 
 QbotMessage *
@@ -54,7 +54,7 @@ compose_problems(const QbotComposer *composer, const QbotContents *contents)
     }
     if (worded < items->len) {
         g_autofree char *if_cut =
-            qbot_compose_text(templates, "alert/rest", qbot_value_count(items->len - worded));
+            qbot_compose_text(templates, "alert/rest", qbot_compose_count(items->len - worded));
 
         qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, if_cut),
                           items, worded, items->len);
@@ -79,7 +79,7 @@ start_all_over(const QbotComposer *composer, const GArray *endings)
         composer->voice.templates, "alert/over",
         json_pack("{s:s?, s:o, s:o, s:b}", "cluster", composer->survey->snapshot->cluster_name, "ending",
                   qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, 0)), "more",
-                  qbot_value_count(endings->len - 1), "cleared", all_cleared(endings)));
+                  qbot_compose_count(endings->len - 1), "cleared", all_cleared(endings)));
 }
 
 QbotMessage *

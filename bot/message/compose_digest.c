@@ -20,7 +20,7 @@ count_tasks(const GArray *items, guint from, guint end)
 
     for (guint i = from; i < end; i++)
         tasks += g_array_index(items, QbotItem, i).problem.tasks;
-    return qbot_value_count(tasks);
+    return qbot_compose_count(tasks);
 }
 
 static QbotSection *
@@ -73,8 +73,8 @@ qbot_compose_digest(const QbotComposer *composer, const QbotContents *contents)
         composer->voice.templates, "digest",
         json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b}", "cluster", composer->survey->snapshot->cluster_name,
                   "needs_you", count_tasks(items, 0, needs), "waiting", count_tasks(items, needs, items->len),
-                  "cleared", qbot_value_count(contents->endings->len), "maintenance",
-                  qbot_value_count(contents->windows->len), "has_jobs", items->len > 0, "only_maintenance",
+                  "cleared", qbot_compose_count(contents->endings->len), "maintenance",
+                  qbot_compose_count(contents->windows->len), "has_jobs", items->len > 0, "only_maintenance",
                   items->len + contents->endings->len == 0));
 
     add_needs(composer, message, items, needs);

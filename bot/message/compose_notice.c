@@ -15,7 +15,7 @@
 static void
 set_time(json_t *values, const char *name, gint64 time, const QbotComposer *composer)
 {
-    json_object_set_new(values, name, qbot_value_take(qbot_time_format(time, composer->voice.zone)));
+    json_object_set_new(values, name, qbot_compose_string(qbot_time_format(time, composer->voice.zone)));
 }
 
 static guint64
@@ -32,24 +32,24 @@ static void
 describe_reservation(json_t *values, const QbotReservation *reservation, gboolean all_nodes)
 {
     json_object_set_new(values, "comment",
-                        qbot_value_take(qbot_text_line(reservation->comment, REMARK_LENGTH)));
+                        qbot_compose_string(qbot_text_line(reservation->comment, REMARK_LENGTH)));
     json_object_set_new(values, "nodes",
-                        qbot_value_take(qbot_text_line(reservation->node_list, REMARK_LENGTH)));
-    json_object_set_new(values, "some_nodes", qbot_value_count(all_nodes ? 0 : reservation->node_count));
+                        qbot_compose_string(qbot_text_line(reservation->node_list, REMARK_LENGTH)));
+    json_object_set_new(values, "some_nodes", qbot_compose_count(all_nodes ? 0 : reservation->node_count));
     if (reservation->period != 0)
-        json_object_set_new(values, "period", qbot_value_take(qbot_say_duration(reservation->period)));
+        json_object_set_new(values, "period", qbot_compose_string(qbot_say_duration(reservation->period)));
 }
 
 static json_t *
 describe(const QbotComposer *composer, const QbotWindow *window)
 {
     json_t *values = json_pack("{s:o, s:o, s:b, s:b, s:b, s:o, s:o}", "reservation",
-                               qbot_value_take(qbot_text_line(window->name, REMARK_LENGTH)), "length",
-                               qbot_value_take(qbot_say_duration(window->end - window->start)), "called_off",
-                               window->news == QBOT_NEWS_CALLED_OFF, "moved", window->news == QBOT_NEWS_MOVED,
-                               "under_way", window->under_way, "delayed",
-                               qbot_value_count(count_tasks(window->misses, 0, window->misses->len)),
-                               "held_up", qbot_value_count(window->waiting_tasks));
+                               qbot_compose_string(qbot_text_line(window->name, REMARK_LENGTH)), "length",
+                               qbot_compose_string(qbot_say_duration(window->end - window->start)),
+                               "called_off", window->news == QBOT_NEWS_CALLED_OFF, "moved",
+                               window->news == QBOT_NEWS_MOVED, "under_way", window->under_way, "delayed",
+                               qbot_compose_count(count_tasks(window->misses, 0, window->misses->len)),
+                               "held_up", qbot_compose_count(window->waiting_tasks));
 
     set_time(values, "start", window->start, composer);
     set_time(values, "end", window->end, composer);
@@ -79,11 +79,11 @@ static json_t *
 describe_job(const QbotJob *job, guint64 tasks)
 {
     return json_pack("{s:I, s:o, s:o, s:o}", "job", (json_int_t)job->family, "name",
-                     qbot_value_take(qbot_text_line(job->name, NAME_LENGTH)), "tasks",
-                     qbot_value_count(tasks > 1 ? tasks : 0), "time_limit",
+                     qbot_compose_string(qbot_text_line(job->name, NAME_LENGTH)), "tasks",
+                     qbot_compose_count(tasks > 1 ? tasks : 0), "time_limit",
                      job->time_limit == QBOT_UNLIMITED || job->time_limit <= 0
                          ? json_false()
-                         : qbot_value_take(qbot_say_duration(job->time_limit)));
+                         : qbot_compose_string(qbot_say_duration(job->time_limit)));
 }
 
 /* Returns how many of the misses it has listed. */
@@ -102,8 +102,8 @@ list_jobs(const QbotComposer *composer, QbotSection *section, const GArray *miss
     }
     qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed",
                        json_pack("{s:o, s:o, s:o}", "jobs", jobs, "delayed",
-                                 qbot_value_count(count_tasks(misses, 0, misses->len)), "more",
-                                 qbot_value_count(count_tasks(misses, listed, misses->len))));
+                                 qbot_compose_count(count_tasks(misses, 0, misses->len)), "more",
+                                 qbot_compose_count(count_tasks(misses, listed, misses->len))));
     return listed;
 }
 
@@ -133,7 +133,7 @@ offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const G
     if (count == 0)
         return;
     qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/shorten",
-                       json_pack("{s:o, s:b}", "time_limit", qbot_value_take(qbot_say_duration(shortest)),
+                       json_pack("{s:o, s:b}", "time_limit", qbot_compose_string(qbot_say_duration(shortest)),
                                  "one", count == 1));
     qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands->str);
 }
@@ -147,7 +147,8 @@ qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const Qb
     g_autofree char *title =
         with_title ? qbot_templates_render(templates, "maintenance/title", values) : NULL;
     g_autofree char *if_cut =
-        remaining > 0 ? qbot_compose_text(templates, "maintenance/rest", qbot_value_count(remaining)) : NULL;
+        remaining > 0 ? qbot_compose_text(templates, "maintenance/rest", qbot_compose_count(remaining))
+                      : NULL;
     QbotSection *section = qbot_message_add_section(
         message, window->news == QBOT_NEWS_CALLED_OFF ? QBOT_TONE_GOOD : QBOT_TONE_WARNING, title, if_cut);
 
@@ -164,7 +165,7 @@ qbot_compose_notice(const QbotComposer *composer, const QbotContents *contents)
         qbot_compose_start(composer->voice.templates, "maintenance",
                            json_pack("{s:s?, s:o, s:o}", "cluster", composer->survey->snapshot->cluster_name,
                                      "window", describe(composer, &g_array_index(windows, QbotWindow, 0)),
-                                     "more", qbot_value_count(windows->len - 1)));
+                                     "more", qbot_compose_count(windows->len - 1)));
 
     for (guint i = 0; i < windows->len; i++)
         qbot_compose_window(composer, message, &g_array_index(windows, QbotWindow, i), windows->len > 1,

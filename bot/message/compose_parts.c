@@ -35,7 +35,7 @@ qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *v
 }
 
 json_t *
-qbot_value_take(char *text)
+qbot_compose_string(char *text)
 {
     g_autofree char *taken = text;
 
@@ -43,11 +43,11 @@ qbot_value_take(char *text)
 }
 
 json_t *
-qbot_value_count(guint64 count)
+qbot_compose_count(guint64 count)
 {
     if (count == 0)
         return json_false();
-    return json_pack("{s:o, s:b}", "count", qbot_value_take(qbot_say_count((gint64)count)), "one",
+    return json_pack("{s:o, s:b}", "count", qbot_compose_string(qbot_say_count((gint64)count)), "one",
                      count == 1);
 }
 
@@ -58,7 +58,8 @@ qbot_compose_explain(const QbotComposer *composer, const QbotItem *item)
     gint64 minutes = item->waited / QBOT_MINUTE;
 
     if (item->waited >= 10 * QBOT_MINUTE)
-        json_object_set_new(explanation, "waited", qbot_value_take(qbot_say_duration(minutes * QBOT_MINUTE)));
+        json_object_set_new(explanation, "waited",
+                            qbot_compose_string(qbot_say_duration(minutes * QBOT_MINUTE)));
     if (item->told_before) {
         json_object_set_new(explanation, "reminder", json_true());
         json_object_set_new(explanation, "last_reminder", json_boolean(item->last_reminder));
@@ -98,7 +99,7 @@ qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const
                      const char *title, guint remaining)
 {
     g_autofree char *if_cut =
-        remaining > 0 ? qbot_compose_text(templates, "alert/rest", qbot_value_count(remaining)) : NULL;
+        remaining > 0 ? qbot_compose_text(templates, "alert/rest", qbot_compose_count(remaining)) : NULL;
     g_autofree char *numbers = qbot_templates_render(templates, "alert/problem", explanation);
     QbotSection *section = qbot_message_add_section(message, tone_of(explanation), title, if_cut);
     json_t *fix = NULL;
@@ -117,7 +118,7 @@ qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GA
         return;
 
     g_autoptr(GString) jobs = g_string_new(NULL);
-    json_t *values = qbot_value_count(end - from);
+    json_t *values = qbot_compose_count(end - from);
 
     for (guint i = from; i < MIN(end, from + JOBS_NAMED); i++) {
         const QbotJob *job = g_array_index(items, QbotItem, i).problem.jobs->pdata[0];
@@ -140,8 +141,8 @@ qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
     };
 
     return json_pack("{s:I, s:s, s:o, s:o, s:b}", "job", (json_int_t)ending->job, "name", ending->name,
-                     "others", qbot_value_count((guint64)MAX(ending->tasks - 1, 0)), "time",
-                     qbot_value_take(qbot_time_format(ending->time, composer->voice.zone)),
+                     "others", qbot_compose_count((guint64)MAX(ending->tasks - 1, 0)), "time",
+                     qbot_compose_string(qbot_time_format(ending->time, composer->voice.zone)),
                      fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
 }
 
@@ -155,5 +156,5 @@ qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const G
         json_array_append_new(list, qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, i)));
     qbot_compose_block(
         composer->voice.templates, section, QBOT_BLOCK_TEXT, "alert/endings",
-        json_pack("{s:o, s:o}", "endings", list, "more", qbot_value_count(endings->len - listed)));
+        json_pack("{s:o, s:o}", "endings", list, "more", qbot_compose_count(endings->len - listed)));
 }

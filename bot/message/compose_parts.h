@@ -17,8 +17,8 @@ void qbot_compose_block(const QbotTemplates *templates, QbotSection *section, Qb
 QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *values);
 
 /* Template values. A count is {count: "1,200", one: false}, or false where it is zero. */
-json_t *qbot_value_count(guint64 count);
-json_t *qbot_value_take(char *text);
+json_t *qbot_compose_count(guint64 count);
+json_t *qbot_compose_string(char *text);
 
 /* The item's explanation, with `waited`, `reminder` and `last_reminder`. */
 json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);

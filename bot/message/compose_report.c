@@ -20,10 +20,11 @@ word_row(json_t *row)
             g_autofree char *name = g_strndup(key, (gsize)(g_strrstr(key, "_") - key));
 
             json_object_set_new(words, name,
-                                number > 0 ? qbot_value_take(qbot_say_duration(number)) : json_false());
+                                number > 0 ? qbot_compose_string(qbot_say_duration(number)) : json_false());
         } else {
-            json_object_set_new(
-                words, key, json_is_integer(value) ? qbot_value_count((guint64)number) : json_incref(value));
+            json_object_set_new(words, key,
+                                json_is_integer(value) ? qbot_compose_count((guint64)number)
+                                                       : json_incref(value));
         }
     }
     return words;
@@ -44,7 +45,7 @@ add_list(const QbotTemplates *templates, QbotMessage *message, const json_t *rep
     qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, name, json_pack("{s:o}", "rows", words));
     if (listed < json_array_size(rows))
         qbot_compose_block(templates, section, QBOT_BLOCK_NOTE, "report/rest",
-                           qbot_value_count(json_array_size(rows) - listed));
+                           qbot_compose_count(json_array_size(rows) - listed));
 }
 
 QbotMessage *
