@@ -6,6 +6,7 @@
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
+#include "bot/control/stamps.h"
 
 #define USAGE                                                                                                \
     "--subject S [--to AUDIENCE] [--at TIME] [--dry-run] [--yes] TEXT|-\n  or:  qbot broadcast list [ID] | " \
@@ -68,7 +69,7 @@ make_request(const Options *options, const char *word, GError **error)
     if (text == NULL)
         return NULL;
     return json_pack("{ss ss ss? so? sb}", "subject", options->subject, "text", text, "to", options->to, "at",
-                     options->at != NULL ? json_integer(at) : NULL, "dry_run", TRUE);
+                     options->at != NULL ? qbot_json_stamp_new(at) : NULL, "dry_run", TRUE);
 }
 
 static gboolean
@@ -121,11 +122,11 @@ follow(const QbotInvocation *invocation, json_int_t id)
 static void
 report_acceptance(const QbotInvocation *invocation, const json_t *answer)
 {
-    json_int_t id = json_integer_value(json_object_get(answer, "id"));
+    json_int_t id = qbot_json_number(answer, "id");
 
     if (!json_is_null(json_object_get(answer, "at")))
         printf("Broadcast %lld is scheduled. To call it off: qbot broadcast cancel %lld\n", id, id);
-    else if (json_integer_value(json_object_get(answer, "reached")) == 0)
+    else if (qbot_json_number(answer, "reached") == 0)
         printf("Broadcast %lld reached nobody.\n", id);
     else if (qbot_terminal_width() > 0)
         follow(invocation, id);

@@ -6,24 +6,19 @@
 #include "bot/base/text.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
+#include "bot/control/stamps.h"
 #include "bot/message/quantity.h"
 
 enum {
     BAR_COLUMNS = 20
 };
 
-static gint64
-number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static char *
 say_time(const json_t *object, const char *key)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
 
-    return qbot_time_format(number(object, key), zone);
+    return qbot_time_format(qbot_json_stamp_read(object, key), zone);
 }
 
 static char *
@@ -47,8 +42,8 @@ show_text(const json_t *broadcast)
 static void
 show_reach(const json_t *plan)
 {
-    g_autofree char *reached = say_people(number(plan, "reached"));
-    g_autofree char *missed = say_people(number(plan, "not_reached"));
+    g_autofree char *reached = say_people(qbot_json_number(plan, "reached"));
+    g_autofree char *missed = say_people(qbot_json_number(plan, "not_reached"));
     g_autoptr(GString) channels = g_string_new(NULL);
     const char *channel = NULL;
     const json_t *count = NULL;
@@ -60,16 +55,16 @@ show_reach(const json_t *plan)
     }
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "To %s, it reaches %s%s.", qbot_json_text(plan, "audience"),
                       reached, channels->str);
-    if (number(plan, "not_reached") > 0)
+    if (qbot_json_number(plan, "not_reached") > 0)
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
                           "Not reached: %s with jobs, who %s not opted in or cannot be sent to.", missed,
-                          number(plan, "not_reached") == 1 ? "has" : "have");
+                          qbot_json_number(plan, "not_reached") == 1 ? "has" : "have");
 }
 
 static void
 show_audience_age(const json_t *plan)
 {
-    g_autofree char *age = qbot_say_duration(number(plan, "audience_age"));
+    g_autofree char *age = qbot_say_duration(qbot_json_number(plan, "audience_age"));
 
     if (json_is_null(json_object_get(plan, "audience_age")))
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
@@ -84,7 +79,7 @@ show_audience_age(const json_t *plan)
 void
 qbot_broadcast_show_plan(const json_t *plan)
 {
-    g_autofree char *duration = qbot_say_duration(number(plan, "seconds"));
+    g_autofree char *duration = qbot_say_duration(qbot_json_number(plan, "seconds"));
 
     show_text(plan);
     if (qbot_json_text(plan, "footer") != NULL) {
@@ -93,15 +88,15 @@ qbot_broadcast_show_plan(const json_t *plan)
     }
     show_reach(plan);
     show_audience_age(plan);
-    if (number(plan, "at") != 0) {
+    if (qbot_json_text(plan, "at") != NULL) {
         g_autofree char *when = say_time(plan, "at");
 
         qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "It goes on %s, to the audience as it is then.", when);
     }
-    if (number(plan, "reached") > 0)
+    if (qbot_json_number(plan, "reached") > 0)
         qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "At the services' rates, sending takes %s%s.",
-                          number(plan, "seconds") > 1 ? "about " : "",
-                          number(plan, "seconds") > 1 ? duration : "a few seconds");
+                          qbot_json_number(plan, "seconds") > 1 ? "about " : "",
+                          qbot_json_number(plan, "seconds") > 1 ? duration : "a few seconds");
     if (qbot_json_text(plan, "trial") != NULL)
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0, "Trial mode is on: all of it goes to %s instead.",
                           qbot_json_text(plan, "trial"));
@@ -111,9 +106,9 @@ static gint64
 count_in(const json_t *states, const char *wanted)
 {
     if (wanted != NULL)
-        return number(states, wanted);
-    return number(states, "queued") + number(states, "sent") + number(states, "failed") +
-           number(states, "dropped");
+        return qbot_json_number(states, wanted);
+    return qbot_json_number(states, "queued") + qbot_json_number(states, "sent") +
+           qbot_json_number(states, "failed") + qbot_json_number(states, "dropped");
 }
 
 gint64
@@ -155,11 +150,11 @@ qbot_broadcast_show_progress(const json_t *broadcast)
     int filled = (int)((all - qbot_broadcast_count(broadcast, "queued")) * BAR_COLUMNS / all);
     g_autofree char *bar = g_strnfill(filled, '#');
     g_autofree char *counts = qbot_broadcast_describe_progress(broadcast);
-    g_autofree char *left = qbot_say_duration(number(broadcast, "seconds_left"));
+    g_autofree char *left = qbot_say_duration(qbot_json_number(broadcast, "seconds_left"));
     g_autoptr(GString) line = g_string_new(NULL);
 
     g_string_printf(line, "[%-*s] %s", BAR_COLUMNS, bar, counts);
-    if (number(broadcast, "seconds_left") > 0)
+    if (qbot_json_number(broadcast, "seconds_left") > 0)
         g_string_append_printf(line, ", %s to go", left);
 
     int columns = qbot_terminal_width() - 1;
@@ -180,7 +175,7 @@ qbot_broadcast_show_table(const json_t *broadcasts)
     g_ptr_array_add(rows, g_strsplit("ID WHEN BY TO STATE PROGRESS SUBJECT", " ", -1));
     for (gsize i = 0; i < json_array_size(broadcasts); i++) {
         const json_t *one = json_array_get(broadcasts, i);
-        g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, number(one, "id"));
+        g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, qbot_json_number(one, "id"));
         g_autofree char *when = say_time(one, "due");
         g_autofree char *progress = qbot_broadcast_describe_progress(one);
         const char *cells[] = {id,
@@ -207,22 +202,22 @@ qbot_broadcast_show_one(const json_t *broadcast)
 
     show_text(broadcast);
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "Broadcast %" G_GINT64_FORMAT " to %s, by %s on %s%s%s: %s.",
-                      number(broadcast, "id"), qbot_json_text(broadcast, "audience"),
+                      qbot_json_number(broadcast, "id"), qbot_json_text(broadcast, "audience"),
                       qbot_json_text(broadcast, "sender"), created, g_str_equal(created, due) ? "" : ", for ",
                       g_str_equal(created, due) ? "" : due, qbot_json_text(broadcast, "state"));
     json_object_foreach (json_object_get(broadcast, "channels"), channel, states) {
-        g_autofree char *counts =
-            describe_counts(number(states, "sent"), count_in(states, NULL), number(states, "failed"));
+        g_autofree char *counts = describe_counts(qbot_json_number(states, "sent"), count_in(states, NULL),
+                                                  qbot_json_number(states, "failed"));
 
         qbot_terminal_say(QBOT_STYLE_PLAIN, 4, "%s: %s", channel, counts);
     }
-    if (number(broadcast, "not_reached") > 0) {
-        g_autofree char *missed = say_people(number(broadcast, "not_reached"));
+    if (qbot_json_number(broadcast, "not_reached") > 0) {
+        g_autofree char *missed = say_people(qbot_json_number(broadcast, "not_reached"));
 
         qbot_terminal_say(QBOT_STYLE_PLAIN, 4, "not reached: %s", missed);
     }
-    if (number(broadcast, "seconds_left") > 0) {
-        g_autofree char *left = qbot_say_duration(number(broadcast, "seconds_left"));
+    if (qbot_json_number(broadcast, "seconds_left") > 0) {
+        g_autofree char *left = qbot_say_duration(qbot_json_number(broadcast, "seconds_left"));
 
         qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "The rest takes about %s.", left);
     }

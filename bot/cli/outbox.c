@@ -3,21 +3,16 @@
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
+#include "bot/control/stamps.h"
 #include "bot/message/quantity.h"
 
 #define USAGE "[--limit N] [--json] | retry ID|all | drop ID|all"
-
-static gint64
-number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 /* ", next try in 5 minutes", or "". */
 static char *
 say_next_try(const json_t *object)
 {
-    gint64 wait = number(object, "next_try") - g_get_real_time() / G_USEC_PER_SEC;
+    gint64 wait = qbot_json_stamp_read(object, "next_try") - g_get_real_time() / G_USEC_PER_SEC;
     g_autofree char *duration = wait > 0 ? qbot_say_duration(wait) : NULL;
 
     return duration != NULL ? g_strconcat(", next try in ", duration, NULL) : g_strdup("");
@@ -27,11 +22,11 @@ say_next_try(const json_t *object)
 static gint64
 show_channel(const json_t *channel)
 {
-    gint64 held = number(channel, "queued") + number(channel, "failed");
+    gint64 held = qbot_json_number(channel, "queued") + qbot_json_number(channel, "failed");
     const char *trouble = qbot_json_text(channel, "trouble");
     gboolean off = g_strcmp0(qbot_json_text(channel, "state"), "off") == 0;
-    g_autofree char *queued = qbot_say_count(number(channel, "queued"));
-    g_autofree char *failed = qbot_say_count(number(channel, "failed"));
+    g_autofree char *queued = qbot_say_count(qbot_json_number(channel, "queued"));
+    g_autofree char *failed = qbot_say_count(qbot_json_number(channel, "failed"));
     g_autofree char *next_try = say_next_try(channel);
 
     if (held == 0 && trouble == NULL)
@@ -49,14 +44,14 @@ show_message(const json_t *message)
 {
     const char *user = qbot_json_text(message, "user");
     const char *state = qbot_json_text(message, "state");
-    g_autofree char *age =
-        qbot_say_duration(MAX(g_get_real_time() / G_USEC_PER_SEC - number(message, "created"), 0));
+    g_autofree char *age = qbot_say_duration(
+        MAX(g_get_real_time() / G_USEC_PER_SEC - qbot_json_stamp_read(message, "created"), 0));
     g_autofree char *next_try = say_next_try(message);
-    gint64 tries = number(message, "tries");
+    gint64 tries = qbot_json_number(message, "tries");
 
     qbot_terminal_say(g_strcmp0(state, "failed") == 0 ? QBOT_STYLE_RED : QBOT_STYLE_PLAIN, 0,
                       "%" G_GINT64_FORMAT " %s: %s for %s by %s, %s old, %" G_GINT64_FORMAT " %s%s",
-                      number(message, "id"), state, qbot_json_text(message, "kind"),
+                      qbot_json_number(message, "id"), state, qbot_json_text(message, "kind"),
                       g_strcmp0(user, "") != 0 ? user : "staff", qbot_json_text(message, "channel"), age,
                       tries, tries == 1 ? "try" : "tries", next_try);
     qbot_terminal_say(QBOT_STYLE_DIM, 4, "%s", qbot_json_text(message, "subject"));
@@ -108,10 +103,10 @@ change(const QbotInvocation *invocation, GStrv words, gboolean quiet, GError **e
     json_t *answer = qbot_cli_call(invocation, retry ? "outbox-retry" : "outbox-drop", request, error);
 
     if (answer != NULL && !quiet) {
-        g_autofree char *count = qbot_say_count(number(answer, "count"));
+        g_autofree char *count = qbot_say_count(qbot_json_number(answer, "count"));
 
         printf("%s %s %s.\n", retry ? "Trying again:" : "Dropped", count,
-               number(answer, "count") == 1 ? "message" : "messages");
+               qbot_json_number(answer, "count") == 1 ? "message" : "messages");
     }
     return answer;
 }

@@ -180,3 +180,9 @@ qbot_json_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
 }
+
+gint64
+qbot_json_number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}

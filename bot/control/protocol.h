@@ -61,3 +61,6 @@ json_t *qbot_reply_read(const QbotReply *reply, GError **error);
 
 /* A request's string field; NULL where it is absent or no string. */
 const char *qbot_json_text(const json_t *object, const char *key);
+
+/* The same for a whole number, which is then 0. */
+gint64 qbot_json_number(const json_t *object, const char *key);

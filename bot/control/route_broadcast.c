@@ -1,6 +1,7 @@
 #include "bot/base/text.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
+#include "bot/control/stamps.h"
 #include "bot/daemon/audiences.h"
 #include "bot/daemon/broadcast.h"
 
@@ -33,20 +34,21 @@ read_words(const json_t *body, const char *key, char *(*clean)(const char *, gsi
 static gboolean
 read_time(const QbotRequest *request, gint64 *due, GError **error)
 {
-    const json_t *at = json_object_get(request->body, "at");
+    const json_t *given = json_object_get(request->body, "at");
+    gint64 at = qbot_json_stamp_read(request->body, "at");
 
     *due = request->now;
-    if (at == NULL || json_is_null(at))
+    if (given == NULL || json_is_null(given))
         return TRUE;
-    if (!json_is_integer(at))
-        return qbot_fail(error, QBOT_ERROR_USAGE, "\"at\" must be a time in Unix seconds");
+    if (at == 0)
+        return qbot_fail(error, QBOT_ERROR_USAGE, "\"at\" must be a time in RFC 3339");
     /* A little slack, for the time spent reading before saying yes. */
-    if (json_integer_value(at) < request->now - 10 * QBOT_MINUTE)
+    if (at < request->now - 10 * QBOT_MINUTE)
         return qbot_fail(error, QBOT_ERROR_USAGE,
                          "the broadcast's time has passed; leave --at out to send it now");
-    if (json_integer_value(at) > request->now + FURTHEST_AHEAD)
+    if (at > request->now + FURTHEST_AHEAD)
         return qbot_fail(error, QBOT_ERROR_USAGE, "the broadcast's time is more than a year ahead");
-    *due = MAX(json_integer_value(at), request->now);
+    *due = MAX(at, request->now);
     return TRUE;
 }
 
@@ -55,8 +57,8 @@ static void
 add_audience_age(json_t *plan, const QbotRequest *request)
 {
     g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
-    const json_t *stored = json_object_get(plan, "audience_time");
-    gint64 time = survey != NULL ? survey->snapshot->now : json_integer_value(stored);
+
+    gint64 time = survey != NULL ? survey->snapshot->now : qbot_json_number(plan, "audience_time");
 
     json_object_set_new(plan, "audience_age",
                         time != 0 ? json_integer(MAX(request->now - time, 0)) : json_null());
@@ -84,7 +86,7 @@ accept_broadcast(const QbotRequest *request, QbotBroadcast broadcast, GError **e
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
     json_object_set_new(plan, "id", dry_run ? json_null() : json_integer(broadcast.id));
-    json_object_set_new(plan, "at", at_once ? json_null() : json_integer(broadcast.due));
+    json_object_set_new(plan, "at", qbot_json_stamp_new(at_once ? 0 : broadcast.due));
     add_audience_age(plan, request);
     if (!dry_run) {
         g_message("%s %s broadcast %" G_GINT64_FORMAT " to %s: %s", request->caller,
@@ -120,8 +122,8 @@ list_and_commit(QbotTransaction *transaction, const QbotRequest *request, gint64
 
     for (gsize i = 0; i < json_array_size(list); i++) {
         json_t *entry = json_array_get(list, i);
-        gint64 left = qbot_broadcast_seconds_left(transaction, request->setup->config,
-                                                  json_integer_value(json_object_get(entry, "id")));
+        gint64 left =
+            qbot_broadcast_seconds_left(transaction, request->setup->config, qbot_json_number(entry, "id"));
 
         json_object_set_new(entry, "seconds_left", json_integer(left));
     }
@@ -132,6 +134,7 @@ list_and_commit(QbotTransaction *transaction, const QbotRequest *request, gint64
                     "there is no broadcast %" G_GINT64_FORMAT "; \"qbot broadcast list\" shows them", id);
         return NULL;
     }
+    qbot_json_stamp(list, (const char *[]){"created", "due", "cancelled", NULL});
     return json_pack("{si sO}", "version", 1, "broadcasts", list);
 }
 
@@ -140,14 +143,13 @@ qbot_route_broadcast_list(const QbotRequest *request, GError **error)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
 
-    return list_and_commit(transaction, request, json_integer_value(json_object_get(request->body, "id")),
-                           error);
+    return list_and_commit(transaction, request, qbot_json_number(request->body, "id"), error);
 }
 
 json_t *
 qbot_route_broadcast_cancel(const QbotRequest *request, GError **error)
 {
-    gint64 id = json_integer_value(json_object_get(request->body, "id"));
+    gint64 id = qbot_json_number(request->body, "id");
 
     if (id <= 0) {
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "\"id\" must be the number of a broadcast");

@@ -1,5 +1,6 @@
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
+#include "bot/control/stamps.h"
 #include "bot/store/outbox_upkeep.h"
 
 enum {
@@ -18,14 +19,14 @@ describe_channel(QbotTransaction *transaction, const QbotRequest *request, QbotC
 
     return json_pack("{ss ss ss? so? sI sI}", "channel", notifier->name, "state",
                      notifier->enabled(request->setup->config) ? state : "off", "trouble", trouble,
-                     "next_try", trouble != NULL ? json_integer(request->now + next_try_in) : NULL, "queued",
-                     (json_int_t)backlog.queued, "failed", (json_int_t)backlog.failed);
+                     "next_try", trouble != NULL ? qbot_json_stamp_new(request->now + next_try_in) : NULL,
+                     "queued", (json_int_t)backlog.queued, "failed", (json_int_t)backlog.failed);
 }
 
 json_t *
 qbot_route_outbox(const QbotRequest *request, GError **error)
 {
-    json_int_t limit = json_integer_value(json_object_get(request->body, "limit"));
+    json_int_t limit = qbot_json_number(request->body, "limit");
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
     json_t *channels = json_array();
 
@@ -37,13 +38,17 @@ qbot_route_outbox(const QbotRequest *request, GError **error)
         "channels", channels, "messages",
         qbot_outbox_list(transaction, limit > 0 ? (int)MIN(limit, MOST_LISTED) : LISTED_BY_DEFAULT));
 
-    return qbot_transaction_commit(transaction, error) ? g_steal_pointer(&answer) : NULL;
+    if (!qbot_transaction_commit(transaction, error))
+        return NULL;
+    qbot_json_stamp(json_object_get(answer, "messages"),
+                    (const char *[]){"created", "updated", "next_try", NULL});
+    return g_steal_pointer(&answer);
 }
 
 static gboolean
 read_id(const json_t *body, gint64 *id, GError **error)
 {
-    *id = json_integer_value(json_object_get(body, "id"));
+    *id = qbot_json_number(body, "id");
     if (*id > 0)
         return TRUE;
     *id = QBOT_EVERY_DELIVERY;

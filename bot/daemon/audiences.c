@@ -1,11 +1,15 @@
 #include "bot/daemon/audiences.h"
 
+#include <unistd.h>
+
 #include "bot/base/suggest.h"
 #include "bot/store/audience.h"
 
 #define ACTIVE "active"
 #define PARTITION "partition:"
 #define ACCOUNT "account:"
+/* Everyone with a Slurm association. Staff do not name it: under opt-out it is part of "subscribers". */
+#define ENROLLED "enrolled"
 
 static GHashTable *
 members_of(QbotAudiences *audiences, const char *kind, const char *name)
@@ -31,6 +35,21 @@ add_owner(QbotAudiences *audiences, const QbotSnapshot *snapshot, const QbotJob 
         g_hash_table_add(members_of(audiences, PARTITION, *partition), user);
     if (job->account != NULL)
         g_hash_table_add(members_of(audiences, ACCOUNT, job->account), user);
+    for (const QbotAssociation *above = job->association; above != NULL; above = above->parent)
+        g_hash_table_add(members_of(audiences, ACCOUNT, above->account), user);
+}
+
+/* An account in which nobody has a job is still no slip of the keyboard. */
+static void
+add_enrolled(G_GNUC_UNUSED gpointer uid, gpointer value, gpointer audiences)
+{
+    const QbotUser *user = value;
+
+    if (user->uid != 0 && user->uid != geteuid() && user->first_association != NULL)
+        g_hash_table_add(members_of(audiences, ENROLLED, ""), (gpointer)user->first_association->user);
+    for (const QbotAssociation *own = user->first_association; own != NULL; own = own->next_of_user)
+        for (const QbotAssociation *above = own->parent; above != NULL; above = above->parent)
+            members_of(audiences, ACCOUNT, above->account);
 }
 
 static guint
@@ -59,6 +78,7 @@ qbot_audiences_remember(QbotStore *store, const QbotSnapshot *snapshot, gint64 n
     g_autoptr(GHashTable) seen = g_hash_table_new(hash_place, same_place);
 
     members_of(audiences, ACTIVE, "");
+    g_hash_table_foreach(snapshot->users, add_enrolled, audiences);
     QBOT_EACH (const QbotPartition, partition, snapshot->partitions)
         members_of(audiences, PARTITION, partition->name);
     QBOT_EACH (const QbotJob, job, snapshot->jobs)
@@ -110,33 +130,39 @@ qbot_audiences_find(QbotTransaction *transaction, const char *typed, GError **er
         return g_strdup(QBOT_AUDIENCE_SUBSCRIBERS);
 
     g_auto(GStrv) names = qbot_audience_names(transaction);
-    const char *found = match(names, typed);
+    const char *found = g_ascii_strcasecmp(typed, ENROLLED) != 0 ? match(names, typed) : NULL;
 
     if (found == NULL)
         refuse(typed, names, error);
     return g_strdup(found);
 }
 
+static void
+add_person(GPtrArray *audience, GHashTable *seen, const QbotPerson *person, gboolean even_if_unreachable)
+{
+    if ((even_if_unreachable || qbot_person_is_reachable(person)) && g_hash_table_add(seen, person->user))
+        g_ptr_array_add(audience, (gpointer)person);
+}
+
 GPtrArray *
 qbot_audiences_gather(QbotTransaction *transaction, QbotPeople *people, const char *name)
 {
     gboolean everyone = g_str_equal(name, QBOT_AUDIENCE_SUBSCRIBERS);
-    /* Those with jobs belong to "subscribers" too: under opt-out they are, and else they are worth counting.
-     */
-    g_autoptr(GPtrArray) users = qbot_audience_members(transaction, everyone ? ACTIVE : name);
+    g_autoptr(GPtrArray) with_jobs = qbot_audience_members(transaction, everyone ? ACTIVE : name);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *audience = g_ptr_array_new();
 
-    for (guint i = 0; users != NULL && i < users->len; i++) {
-        g_hash_table_add(seen, users->pdata[i]);
-        g_ptr_array_add(audience, (gpointer)qbot_people_get(people, users->pdata[i]));
-    }
-    if (everyone) {
-        g_autoptr(GPtrArray) known = qbot_people_list(people);
+    QBOT_EACH (const char, user, with_jobs)
+        add_person(audience, seen, qbot_people_get(people, user), TRUE);
+    if (!everyone)
+        return audience;
 
-        QBOT_EACH (QbotPerson, person, known)
-            if (qbot_person_is_reachable(person) && !g_hash_table_contains(seen, person->user))
-                g_ptr_array_add(audience, person);
-    }
+    g_autoptr(GPtrArray) known = qbot_people_list(people);
+    g_autoptr(GPtrArray) enrolled = qbot_audience_members(transaction, ENROLLED);
+
+    QBOT_EACH (const QbotPerson, person, known)
+        add_person(audience, seen, person, FALSE);
+    QBOT_EACH (const char, user, enrolled)
+        add_person(audience, seen, qbot_people_get(people, user), FALSE);
     return audience;
 }

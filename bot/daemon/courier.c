@@ -241,6 +241,30 @@ make_round(Courier *courier)
     return now;
 }
 
+static void
+keep_old_gap(const char *user, const char *address, gint64 age, gpointer data)
+{
+    Courier *courier = data;
+    g_autofree char *lane = NULL;
+    gint64 now = g_get_monotonic_time();
+    gint64 left = lane_gap_ms(courier, user, address, &lane) * 1000 - age * G_USEC_PER_SEC;
+
+    qbot_pace_keep_gaps(courier->pace, 0, lane, now + left, now);
+}
+
+/* A service's rate does not start afresh because qbot has. */
+static void
+resume_pace(Courier *courier)
+{
+    catch_up(courier);
+    if (!is_on_duty(courier))
+        return;
+
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(courier->service->store);
+
+    qbot_outbox_each_recent(transaction, courier->channel, qbot_now(), keep_old_gap, courier);
+}
+
 static gboolean
 has_work_in_sight(const Courier *courier)
 {
@@ -257,6 +281,7 @@ qbot_courier_run(QbotService *service, QbotChannel channel, gboolean once)
                        .pace = qbot_pace_new()};
     gint64 wake = 0;
 
+    resume_pace(&courier);
     while (qbot_service_sleep(service, wake, &courier.news_seen)) {
         wake = make_round(&courier);
         if (once && !has_work_in_sight(&courier))

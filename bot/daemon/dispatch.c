@@ -126,8 +126,8 @@ record_refusal(QbotTransaction *transaction, const QbotSetup *setup, const QbotD
 
     qbot_outbox_mark_failed(transaction, delivery, answer, now);
     qbot_outbox_fail_address(transaction, delivery, answer, now);
-    if (person->address[delivery->channel] == NULL ||
-        !qbot_people_uses_address(transaction, delivery->user, delivery->channel, delivery->address))
+    /* A code goes to an address that is not yet the person's, and they may have moved since it was posted. */
+    if (g_strcmp0(person->address[delivery->channel], delivery->address) != 0)
         return;
     tell_elsewhere(transaction, setup, person, delivery, answer, now);
     qbot_people_note_refusal(transaction, delivery->user, delivery->channel, answer, now);

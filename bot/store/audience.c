@@ -72,13 +72,8 @@ qbot_audience_save(QbotTransaction *transaction, QbotAudiences *audiences, const
 GPtrArray *
 qbot_audience_members(QbotTransaction *transaction, const char *name)
 {
-    g_autoptr(QbotRows) rows =
-        qbot_sql_query(transaction, "SELECT user FROM audience WHERE name = ? ORDER BY user", "s", name);
-
-    /* The first row is the empty one. */
-    if (!qbot_rows_next(rows))
-        return NULL;
-
+    g_autoptr(QbotRows) rows = qbot_sql_query(
+        transaction, "SELECT user FROM audience WHERE name = ? AND user != '' ORDER BY user", "s", name);
     GPtrArray *users = g_ptr_array_new_with_free_func(g_free);
 
     while (qbot_rows_next(rows))

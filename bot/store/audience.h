@@ -10,7 +10,7 @@ typedef GHashTable QbotAudiences;
 void qbot_audience_save(QbotTransaction *transaction, QbotAudiences *audiences, const char *cluster,
                         gint64 now);
 
-/* Returns: (transfer full) (nullable): the users, by name; NULL where there is no such audience. */
+/* Returns: (transfer full): the users, by name. */
 GPtrArray *qbot_audience_members(QbotTransaction *transaction, const char *name);
 
 /* Returns: (transfer full): the name of every audience. */

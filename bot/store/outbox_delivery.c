@@ -162,6 +162,21 @@ qbot_outbox_fail_address(QbotTransaction *transaction, const QbotDelivery *deliv
                  delivery->user);
 }
 
+void
+qbot_outbox_each_recent(QbotTransaction *transaction, QbotChannel channel, gint64 now,
+                        void (*each)(const char *user, const char *address, gint64 age, gpointer data),
+                        gpointer data)
+{
+    g_autoptr(QbotRows) rows = qbot_sql_query(
+        transaction,
+        "SELECT user, address, ?1 - updated FROM delivery d CROSS JOIN letter l ON l.id = d.letter"
+        " WHERE channel = ?2 AND tries > 0 AND NOT trial AND updated BETWEEN ?1 - 60 AND ?1 ORDER BY updated",
+        "is", now, qbot_notifier_get(channel)->name);
+
+    while (qbot_rows_next(rows))
+        each(qbot_rows_text(rows, 0), qbot_rows_text(rows, 1), qbot_rows_int(rows, 2), data);
+}
+
 gint64
 qbot_outbox_recover(QbotTransaction *transaction, gint64 now)
 {

@@ -48,5 +48,10 @@ void qbot_outbox_put_back(QbotTransaction *transaction, const QbotDelivery *deli
 void qbot_outbox_fail_address(QbotTransaction *transaction, const QbotDelivery *delivery, const char *answer,
                               gint64 now);
 
+/* Calls back with each delivery that was tried on this channel in the last minute, oldest first. */
+void qbot_outbox_each_recent(QbotTransaction *transaction, QbotChannel channel, gint64 now,
+                             void (*each)(const char *user, const char *address, gint64 age, gpointer data),
+                             gpointer data);
+
 /* At start: queues again what the last daemon was sending when it ended, and returns how many. */
 gint64 qbot_outbox_recover(QbotTransaction *transaction, gint64 now);

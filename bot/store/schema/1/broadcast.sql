@@ -25,7 +25,7 @@ CREATE INDEX broadcast_tally_by_broadcast ON broadcast_tally (broadcast);
 
 -- Who had jobs where at the last good poll, for a broadcast while Slurm is down.
 CREATE TABLE audience (
-    name TEXT NOT NULL, -- active, partition:P or account:A
+    name TEXT NOT NULL, -- active, partition:P, account:A, or enrolled: has an association
     user TEXT NOT NULL, -- '' only says that the audience exists
     PRIMARY KEY (name, user)
 ) WITHOUT ROWID;

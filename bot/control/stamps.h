@@ -1,0 +1,13 @@
+/* The store keeps times as Unix seconds, and the API speaks RFC 3339. */
+#pragma once
+
+#include "bot/base/base.h"
+
+/* In each object of the array, turns the numbers under these keys into times in the daemon's zone. */
+void qbot_json_stamp(json_t *array, const char *const *keys);
+
+/* Returns: (transfer full): that time in the local zone; null for 0. */
+json_t *qbot_json_stamp_new(gint64 time);
+
+/* 0 where the key holds no such time. */
+gint64 qbot_json_stamp_read(const json_t *object, const char *key);

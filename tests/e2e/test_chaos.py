@@ -1,0 +1,121 @@
+"""Random kills, restarts and outages. QBOT_CHAOS_FAULTS is how many, and QBOT_CHAOS_SEED which."""
+
+import collections
+import contextlib
+import os
+import random
+import re
+import shutil
+import sqlite3
+import time
+
+from harness import lab
+from harness.office import CHANNELS, HOME
+
+FAULTS = int(os.environ.get("QBOT_CHAOS_FAULTS", "25"))
+SEED = int(os.environ.get("QBOT_CHAOS_SEED", "1"))
+READERS = [("ana", "email"), ("ana", "slack"), ("ben", "email")]
+TOKEN = re.compile(r"token\d+x")
+
+
+class Run:
+    """Each broadcast and each stuck job bears a token of its own. A message is (user, channel, token)."""
+
+    def __init__(self, cluster, office, scratch):
+        self.cluster, self.office, self.scratch = cluster, office, scratch
+        self.random = random.Random(SEED)
+        self.crowd = iter(lab.CROWD)
+        self.owed = set()
+        self.stuck = {}  # job → message
+        self.cancelled = {}  # message → when
+        self.cut_off = collections.Counter()  # how often a message was in mid-send when the daemon ended
+        self.faults = collections.Counter()
+
+    def give_work(self, token):
+        kind = self.random.random()
+        if kind < 0.3:
+            self.office.qbot(f"broadcast --yes --to partition:long --subject {token} text", None)
+            self.owed |= {(user, channel, token) for user, channel in READERS}
+        elif kind < 0.8 and (user := next(self.crowd, None)):
+            channel = self.random.choice(CHANNELS)
+            self.office.subscribe(user, [channel])
+            self.stuck[self.cluster.submit(f"-t 3-0 -J {token}", user)] = (user, channel, token)
+
+    def note_what_was_cut_off(self):
+        # A copy, so that it is the daemon that has to recover the files.
+        for path in [*self.scratch.iterdir()]:
+            path.unlink()
+        for path in HOME.glob("qbot.db*"):
+            shutil.copy(path, self.scratch)
+        with contextlib.closing(sqlite3.connect(self.scratch / "qbot.db")) as store:
+            rows = store.execute(
+                "SELECT user, channel, subject FROM delivery d JOIN letter l ON l.id = letter"
+                " JOIN message m ON m.id = message WHERE state = 'sending'"
+            )
+            self.cut_off.update((user, channel, token) for user, channel, text in rows for token in TOKEN.findall(text))
+
+    def cancel_a_recent_job(self):
+        if self.stuck and self.random.random() < 0.4:
+            job = self.random.choice(list(self.stuck)[-5:])
+            lab.sh(f"scancel {job}")
+            self.cancelled[self.stuck.pop(job)] = time.monotonic()
+
+    def cause_fault(self):
+        fault = self.random.choice(["kill", "kill", "restart", "outage"])
+        self.faults[fault] += 1
+        if fault == "outage":
+            self.office.fault.update(dict.fromkeys(CHANNELS))
+            self.office.fault[self.random.choice(CHANNELS)] = self.random.choice(["busy", "down", "rubbish"])
+            return
+        self.office.crash() if fault == "kill" else self.office.stop()
+        self.note_what_was_cut_off()
+        self.cancel_a_recent_job()
+        self.office.start()
+
+    def arrivals(self):
+        found = collections.defaultdict(list)
+        for kept in list(self.office.received):
+            for token in set(TOKEN.findall(kept.text)):
+                found[kept.user, kept.channel, token].append(kept.time)
+        return found
+
+    def lost(self):
+        return (self.owed | set(self.stuck.values())) - set(self.arrivals())
+
+    def drain(self):
+        self.office.fault.update(dict.fromkeys(CHANNELS))
+        lab.until(lambda: self.office.qbot("outbox retry all", None) and not self.lost(), 60 + FAULTS / 2, step=1)
+        lab.expect(lambda: not self.office.json("outbox", None)["messages"], "the outbox did not empty")
+
+
+def test_nothing_is_lost_stale_or_needlessly_repeated(cheap_cluster, make_office, scratch):
+    office = make_office(watch={"never_after": "0s"})
+    run = Run(cheap_cluster, office, scratch)
+    for user, channel in READERS:
+        office.subscribe(user, [channel])
+        cheap_cluster.submit("-p long --begin now+30days", user)
+    ready = "broadcast --dry-run --to partition:long --subject s text"
+    lab.expect(lambda: office.attempt(ready, None).stdout.count("reaches 2 people"), "the readers were not seen")
+
+    for step in range(FAULTS):
+        run.give_work(f"token{step}x")
+        time.sleep(run.random.choice([0, 0.01, 0.05, 0.2]) * run.random.random())
+        run.cause_fault()
+    run.drain()
+
+    arrivals = run.arrivals()
+    repeats = {message: len(times) - 1 for message, times in arrivals.items() if len(times) > 1}
+    # A server may finish with what a killed daemon had already handed over.
+    stale = [
+        message
+        for message, when in run.cancelled.items()
+        if sum(arrived > when for arrived in arrivals.get(message, [])) > min(run.cut_off[message], 1)
+    ]
+    print(
+        f"seed {SEED}, {dict(run.faults)}: {len(arrivals)} messages arrived, {len(run.lost())} lost;"
+        f" {len(run.cancelled)} jobs cancelled, {len(set(run.cancelled) - set(arrivals))} before they were told,"
+        f" {len(stale)} stale; {run.cut_off.total()} sends cut off, {sum(repeats.values())} repeats"
+    )
+    assert not run.lost()
+    assert not stale
+    assert not {message: count for message, count in repeats.items() if count > run.cut_off[message]}
