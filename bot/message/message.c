@@ -109,6 +109,13 @@ qbot_message_heading(const QbotMessage *message, const QbotSection *section)
     return section->title;
 }
 
+QbotTone
+qbot_message_subject_tone(const QbotMessage *message)
+{
+    return message->sections->len > 0 ? ((const QbotSection *)message->sections->pdata[0])->tone
+                                      : QBOT_TONE_NEUTRAL;
+}
+
 static json_t *
 section_to_json(const QbotSection *section)
 {

@@ -51,6 +51,9 @@ const char *qbot_tone_name(QbotTone tone);
 /* Returns: (nullable): the title to show for a section. The first has none if the subject already says it. */
 const char *qbot_message_heading(const QbotMessage *message, const QbotSection *section);
 
+/* The first section's tone, which is the worst. */
+QbotTone qbot_message_subject_tone(const QbotMessage *message);
+
 /* The stored form. */
 char *qbot_message_serialize(const QbotMessage *message);
 QbotMessage *qbot_message_parse(const char *stored, GError **error);

@@ -1,0 +1,252 @@
+/* Mail through the site's relay.
+ *
+ * libesmtp carries a mail over smtp://, but must know every mail before it connects. So libcurl, which also
+ * has smtps:// and XOAUTH2, carries those that follow close behind, all on one connection and one login. */
+#include "bot/base/command.h"
+#include "bot/base/secret.h"
+#include "notifiers/channel.h"
+#include "notifiers/mail.h"
+#include "notifiers/mail_address.h"
+#include "notifiers/smtp.h"
+
+/* A run of mails ends at a longer pause than this. */
+#define RUN_GAP_SECONDS 20
+/* A token lasts about an hour, and a new one would need a new connection. */
+#define TOKEN_SECONDS (5 * QBOT_MINUTE)
+
+struct QbotSender {
+    const QbotConfig *config;
+    const QbotTemplates *templates;
+    gint64 run_ends;
+    CURL *curl;  /* nullable; holds the run's connection */
+    char *token; /* nullable; the run's */
+    gint64 token_expires;
+    gboolean warned_of_login;
+};
+
+static void
+end_run(QbotSender *sender)
+{
+    sender->run_ends = 0;
+    g_clear_pointer(&sender->curl, curl_easy_cleanup);
+    g_clear_pointer(&sender->token, g_free);
+}
+
+static gboolean
+is_in_run(const QbotSender *sender)
+{
+    return g_get_monotonic_time() < sender->run_ends;
+}
+
+static gboolean
+fetch_token(QbotSender *sender, GError **error)
+{
+    if (sender->token != NULL && g_get_monotonic_time() < sender->token_expires)
+        return TRUE;
+    g_free(sender->token);
+    sender->token =
+        qbot_command_output(sender->config->email.token_command, NULL, sender->config->email.timeout, error);
+    sender->token_expires = qbot_deadline_in(TOKEN_SECONDS);
+    if (sender->token != NULL && sender->token[0] == '\0')
+        return qbot_fail(error, QBOT_ERROR_FAILED, "it printed no token");
+    return sender->token != NULL;
+}
+
+static gboolean
+needs_libcurl(const QbotSmtpJob *job)
+{
+    return job->recipient == NULL || job->token != NULL ||
+           g_ascii_strncasecmp(job->config->email.url, "smtps:", strlen("smtps:")) == 0;
+}
+
+static QbotOutcome
+log_in_and_send(QbotSender *sender, QbotSmtpJob job, QbotSmtpDialogue *dialogue)
+{
+    const QbotConfig *config = sender->config;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *password = NULL;
+
+    if (config->email.token_command != NULL && !fetch_token(sender, &error))
+        return qbot_outcome(QBOT_SEND_OPERATOR, "[email] token_command: %s", error->message);
+    if (config->email.token_command == NULL && config->email.password_file != NULL &&
+        (password = qbot_secret_read(config->email.password_file, &error)) == NULL)
+        return qbot_outcome(QBOT_SEND_OPERATOR, "[email] password_file: %s", error->message);
+    job.password = password;
+    job.token = sender->token;
+    if (!is_in_run(sender) && !needs_libcurl(&job))
+        return qbot_smtp_libesmtp_send(&job, dialogue);
+    if (sender->curl == NULL)
+        sender->curl = curl_easy_init();
+    return qbot_smtp_curl_send(sender->curl, &job, dialogue);
+}
+
+/* Both libraries go on without a login that is not offered, and libesmtp even after one that failed. */
+static gboolean
+missed_login(const QbotConfig *config, const QbotSmtpDialogue *dialogue)
+{
+    return config->email.username != NULL && dialogue->replies[QBOT_SMTP_GREETING].code != 0 &&
+           dialogue->replies[QBOT_SMTP_LOGIN].code != 235;
+}
+
+static void
+warn_of_login(QbotSender *sender, QbotOutcome *outcome)
+{
+    char *answer =
+        g_strconcat(outcome->answer, " (sent without logging in: check [email] username and password)", NULL);
+
+    g_free(outcome->answer);
+    outcome->answer = answer;
+    if (!sender->warned_of_login)
+        g_warning("email: the relay takes mail but not the login: check [email] username and the password");
+    sender->warned_of_login = TRUE;
+}
+
+static gboolean
+blames_the_relay(const QbotOutcome *outcome)
+{
+    return outcome->result == QBOT_SEND_RETRY || outcome->result == QBOT_SEND_OPERATOR;
+}
+
+static QbotOutcome
+deliver(QbotSender *sender, const QbotSmtpJob *job)
+{
+    gboolean was_in_run = is_in_run(sender);
+    QbotSmtpDialogue dialogue = {0};
+
+    if (!was_in_run)
+        end_run(sender);
+
+    QbotOutcome outcome = log_in_and_send(sender, *job, &dialogue);
+
+    if (outcome.result == QBOT_SEND_DELIVERED && missed_login(sender->config, &dialogue))
+        warn_of_login(sender, &outcome);
+    if (!blames_the_relay(&outcome) && dialogue.replies[QBOT_SMTP_LOGIN].code < 400) {
+        sender->run_ends = qbot_deadline_in(RUN_GAP_SECONDS);
+        return outcome;
+    }
+    end_run(sender);
+
+    /* Relays end a connection that is idle or has carried enough. Before RCPT, nothing can have gone. */
+    if (!was_in_run || dialogue.replies[QBOT_SMTP_SENDER].code / 100 == 2 ||
+        g_get_monotonic_time() >= job->deadline)
+        return outcome;
+    qbot_outcome_clear(&outcome);
+    return deliver(sender, job);
+}
+
+static char *
+begin_job(const QbotConfig *config, QbotSmtpJob *job, QbotOutcome *failure)
+{
+    g_autoptr(GError) error = NULL;
+    char *from = qbot_mail_sender(config, &error);
+
+    if (from == NULL)
+        *failure = qbot_outcome(QBOT_SEND_OPERATOR, "[email] from: %s", error->message);
+    *job =
+        (QbotSmtpJob){.config = config, .sender = from, .deadline = qbot_deadline_in(config->email.timeout)};
+    return from;
+}
+
+static char *
+email_lay_out(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    return qbot_mail_compose(sender->config, sender->templates, envelope, message);
+}
+
+static QbotOutcome
+email_send(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    g_autoptr(GError) error = NULL;
+    QbotSmtpJob job;
+    QbotOutcome outcome = {0};
+
+    if (!qbot_mail_address_check(envelope->address, &error))
+        return qbot_outcome(QBOT_SEND_REFUSED, "%s", error->message);
+
+    g_autofree char *from = begin_job(sender->config, &job, &outcome);
+
+    if (from == NULL)
+        return outcome;
+
+    g_autofree char *bytes = email_lay_out(sender, envelope, message);
+
+    job.recipient = envelope->address;
+    job.bytes = bytes;
+    outcome = deliver(sender, &job);
+    if (outcome.result == QBOT_SEND_DELIVERED)
+        outcome.receipt = qbot_mail_receipt(sender->config, envelope);
+    return outcome;
+}
+
+static QbotOutcome
+email_check(QbotSender *sender)
+{
+    const QbotConfig *config = sender->config;
+    QbotSmtpDialogue dialogue = {0};
+    QbotSmtpJob job;
+    g_auto(QbotOutcome) outcome = {0};
+    g_autofree char *from = begin_job(config, &job, &outcome);
+
+    end_run(sender);
+    if (from != NULL)
+        outcome = log_in_and_send(sender, job, &dialogue);
+    end_run(sender);
+    if (outcome.result != QBOT_SEND_DELIVERED)
+        return qbot_outcome(
+            outcome.result, "%s%s", outcome.answer,
+            outcome.result == QBOT_SEND_RETRY ? ": check [email] url, and that the relay is up" : "");
+    if (missed_login(config, &dialogue))
+        return qbot_outcome(QBOT_SEND_OPERATOR,
+                            "the relay offers no login here: remove [email] username, or use "
+                            "its submission port");
+    return qbot_outcome(QBOT_SEND_DELIVERED, "%s accepts mail from %s", config->email.url, from);
+}
+
+static QbotSender *
+email_open(const QbotConfig *config, const QbotTemplates *templates)
+{
+    QbotSender *sender = g_new0(QbotSender, 1);
+
+    *sender = (QbotSender){.config = config, .templates = templates};
+    return sender;
+}
+
+static void
+email_close(QbotSender *sender)
+{
+    end_run(sender);
+    g_free(sender);
+}
+
+static gboolean
+email_enabled(const QbotConfig *config)
+{
+    return config->email.enabled;
+}
+
+static gint64
+email_channel_gap_ms(const QbotConfig *config)
+{
+    return (QBOT_MINUTE * 1000 + config->email.per_minute - 1) / config->email.per_minute;
+}
+
+static gint64
+email_lane_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **lane)
+{
+    *lane = g_strdup(address);
+    return 0;
+}
+
+const QbotNotifier qbot_email_notifier = {
+    .name = "email",
+    .enabled = email_enabled,
+    .check_address = qbot_channel_check_mail_address,
+    .show_address = qbot_channel_show_mail_address,
+    .channel_gap_ms = email_channel_gap_ms,
+    .lane_gap_ms = email_lane_gap_ms,
+    .open = email_open,
+    .close = email_close,
+    .send = email_send,
+    .check = email_check,
+    .lay_out = email_lay_out,
+};

@@ -1,0 +1,303 @@
+/* A direct message from the site's Slack app to the user who has this mail address. */
+#include "notifiers/channel.h"
+#include "notifiers/mail_address.h"
+#include "notifiers/slack_api.h"
+#include "notifiers/slack_blocks.h"
+
+#include <string.h>
+
+/* Any message may need a look-up, of which Slack promises 50 a minute. */
+#define CHANNEL_GAP_MS 1200
+#define CONVERSATION_GAP_MS 1000
+
+/* A receipt is these words, with a space between. */
+enum {
+    RECEIPT_USER,
+    RECEIPT_CONVERSATION,
+    RECEIPT_TS,
+    RECEIPT_THREAD_TS,
+    RECEIPT_WORDS,
+};
+
+struct QbotSender {
+    QbotSlackLine line;
+    GHashTable *user_ids; /* by mail address */
+    gint64 forget_users_at;
+    QbotPager *pager, *text_pager;
+};
+
+typedef struct {
+    QbotSender *sender;
+    const char *id;
+    const char *user_id;
+    const char *thread_ts; /* nullable */
+    json_t *(*lay_out)(const QbotMessage *message);
+    gboolean user_is_unknown;
+} Post;
+
+static QbotSender *
+slack_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *templates)
+{
+    QbotSender *sender = g_new0(QbotSender, 1);
+
+    sender->line = (QbotSlackLine){.curl = curl_easy_init(), .config = config};
+    sender->user_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    sender->pager = qbot_pager_new();
+    sender->text_pager = qbot_pager_new();
+    return sender;
+}
+
+static void
+slack_close(QbotSender *sender)
+{
+    curl_easy_cleanup(sender->line.curl);
+    g_hash_table_unref(sender->user_ids);
+    qbot_pager_free(sender->pager);
+    qbot_pager_free(sender->text_pager);
+    g_free(sender);
+}
+
+static void
+start_clock(QbotSender *sender)
+{
+    sender->line.deadline = qbot_deadline_in(sender->line.config->slack.timeout);
+}
+
+/* Returns: (nullable): the user's id, if it is known. An address may pass to someone else, so none is old. */
+static const char *
+recall_user(QbotSender *sender, const char *address)
+{
+    if (g_get_monotonic_time() > sender->forget_users_at) {
+        g_hash_table_remove_all(sender->user_ids);
+        sender->forget_users_at = qbot_deadline_in(QBOT_DAY);
+    }
+    return g_hash_table_lookup(sender->user_ids, address);
+}
+
+static QbotOutcome
+look_up_user(QbotSender *sender, const char *address)
+{
+    g_autofree char *escaped = g_uri_escape_string(address, NULL, FALSE);
+    g_autofree char *method = g_strconcat("users.lookupByEmail?email=", escaped, NULL);
+    g_auto(QbotHttpsReply) reply = {0};
+    QbotOutcome outcome = qbot_slack_call(&sender->line, method, NULL, &reply);
+    const char *id = qbot_https_word(json_object_get(json_object_get(reply.body, "user"), "id"));
+
+    if (outcome.result != QBOT_SEND_DELIVERED)
+        return outcome;
+    if (id == NULL) {
+        qbot_outcome_clear(&outcome);
+        return qbot_outcome(QBOT_SEND_RETRY, "Slack's answer to a look-up names no user");
+    }
+    g_hash_table_insert(sender->user_ids, g_strdup(address), g_strdup(id));
+    return outcome;
+}
+
+static json_t *
+post_arguments(const Post *post, const QbotMessage *page)
+{
+    json_t *arguments = json_pack("{ss ss* sb sb sb}", "channel", post->user_id, "thread_ts", post->thread_ts,
+                                  "mrkdwn", FALSE, "unfurl_links", FALSE, "unfurl_media", FALSE);
+    g_autoptr(json_t) content = post->lay_out(page);
+
+    json_object_update(arguments, content);
+    return arguments;
+}
+
+static QbotOutcome
+post_page(const QbotMessage *page, gpointer data)
+{
+    Post *post = data;
+    g_autoptr(json_t) arguments = post_arguments(post, page);
+    g_auto(QbotHttpsReply) reply = {0};
+    QbotOutcome outcome = qbot_slack_call(&post->sender->line, "chat.postMessage", arguments, &reply);
+    const char *conversation = qbot_https_word(json_object_get(reply.body, "channel"));
+    const char *ts = qbot_https_word(json_object_get(reply.body, "ts"));
+
+    post->user_is_unknown = g_strcmp0(qbot_slack_error(&reply), "channel_not_found") == 0;
+    if (outcome.result == QBOT_SEND_DELIVERED && conversation != NULL && ts != NULL)
+        outcome.receipt = g_strjoin(" ", post->user_id, conversation, ts,
+                                    post->thread_ts != NULL ? post->thread_ts : ts, NULL);
+    return outcome;
+}
+
+static GStrv
+read_receipt(const char *receipt)
+{
+    g_auto(GStrv) words = g_strsplit(receipt != NULL ? receipt : "", " ", -1);
+
+    return g_strv_length(words) == RECEIPT_WORDS ? g_steal_pointer(&words) : NULL;
+}
+
+static QbotOutcome
+post_message(Post *post, const QbotMessage *message)
+{
+    post->lay_out = qbot_slack_blocks;
+
+    QbotOutcome outcome =
+        qbot_pager_send(post->sender->pager, post->id, message, qbot_slack_blocks_fit, post_page, post);
+
+    if (outcome.result != QBOT_SEND_BAD_MESSAGE)
+        return outcome;
+    qbot_outcome_clear(&outcome);
+    post->lay_out = qbot_slack_text;
+    return qbot_pager_send(post->sender->text_pager, post->id, message, qbot_slack_text_fits, post_page,
+                           post);
+}
+
+static QbotOutcome
+send_to_user(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    gboolean was_known = recall_user(sender, envelope->address) != NULL;
+    QbotOutcome outcome = was_known ? (QbotOutcome){0} : look_up_user(sender, envelope->address);
+
+    if (outcome.result != QBOT_SEND_DELIVERED)
+        return outcome;
+    qbot_outcome_clear(&outcome);
+
+    g_auto(GStrv) parent = read_receipt(envelope->thread);
+    Post post = {.sender = sender,
+                 .id = envelope->id,
+                 .user_id = g_hash_table_lookup(sender->user_ids, envelope->address)};
+
+    if (parent != NULL && strcmp(parent[RECEIPT_USER], post.user_id) == 0)
+        post.thread_ts = parent[RECEIPT_THREAD_TS];
+    outcome = post_message(&post, message);
+    if (outcome.result == QBOT_SEND_REFUSED)
+        g_hash_table_remove(sender->user_ids, envelope->address);
+    if (!(was_known && post.user_is_unknown))
+        return outcome;
+
+    /* The id that was remembered may be of an account that has been replaced. */
+    qbot_outcome_clear(&outcome);
+    return send_to_user(sender, envelope, message);
+}
+
+static QbotOutcome
+slack_send(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!qbot_mail_address_check(envelope->address, &error))
+        return qbot_outcome(QBOT_SEND_REFUSED, "%s", error->message);
+    start_clock(sender);
+    return send_to_user(sender, envelope, message);
+}
+
+static QbotOutcome
+update(QbotSender *sender, GStrv target, const QbotMessage *message, QbotFits *fits,
+       json_t *(*lay_out)(const QbotMessage *))
+{
+    g_autoptr(GPtrArray) pages = qbot_fit_to_pages(message, fits);
+
+    if (pages == NULL)
+        return qbot_outcome(QBOT_SEND_BAD_MESSAGE, "the message is too long for Slack");
+
+    g_autoptr(json_t) arguments = lay_out(pages->pdata[0]);
+    g_auto(QbotHttpsReply) reply = {0};
+
+    json_object_set_new(arguments, "channel", json_string(target[RECEIPT_CONVERSATION]));
+    json_object_set_new(arguments, "ts", json_string(target[RECEIPT_TS]));
+    return qbot_slack_call(&sender->line, "chat.update", arguments, &reply);
+}
+
+static QbotOutcome
+slack_edit(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    g_auto(GStrv) target = read_receipt(envelope->thread);
+
+    if (target == NULL)
+        return qbot_outcome(QBOT_SEND_BAD_MESSAGE, "there is no earlier message to edit");
+    start_clock(sender);
+
+    QbotOutcome outcome = update(sender, target, message, qbot_slack_blocks_fit, qbot_slack_blocks);
+
+    if (outcome.result == QBOT_SEND_BAD_MESSAGE) {
+        qbot_outcome_clear(&outcome);
+        outcome = update(sender, target, message, qbot_slack_text_fits, qbot_slack_text);
+    }
+    /* An old conversation that has gone says nothing about the address. */
+    if (outcome.result == QBOT_SEND_REFUSED)
+        outcome.result = QBOT_SEND_BAD_MESSAGE;
+    if (outcome.result == QBOT_SEND_DELIVERED)
+        outcome.receipt = g_strdup(envelope->thread);
+    return outcome;
+}
+
+static const char *
+missing_scope(const char *granted)
+{
+    static const char *const needed[] = {"chat:write", "users:read", "users:read.email"};
+    g_auto(GStrv) scopes = g_strsplit_set(granted, ", \r\n", -1);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(needed); i++)
+        if (!g_strv_contains((const char *const *)scopes, needed[i]))
+            return needed[i];
+    return NULL;
+}
+
+static QbotOutcome
+slack_check(QbotSender *sender)
+{
+    g_autoptr(json_t) nothing = json_object();
+    g_auto(QbotHttpsReply) reply = {0};
+
+    start_clock(sender);
+
+    QbotOutcome outcome = qbot_slack_call(&sender->line, "auth.test", nothing, &reply);
+
+    if (outcome.result != QBOT_SEND_DELIVERED)
+        return outcome;
+    qbot_outcome_clear(&outcome);
+
+    const char *scope = reply.scopes != NULL ? missing_scope(reply.scopes) : NULL;
+
+    if (scope != NULL)
+        return qbot_outcome(QBOT_SEND_OPERATOR,
+                            "the app lacks the scope %s: add it, and install the app again", scope);
+    return qbot_outcome(QBOT_SEND_DELIVERED, "Slack accepts the token");
+}
+
+static char *
+slack_lay_out(G_GNUC_UNUSED QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
+{
+    Post post = {.user_id = envelope->address, .lay_out = qbot_slack_blocks};
+    g_autoptr(QbotMessage) cut = qbot_fit_by_cutting(message, qbot_slack_blocks_fit);
+    g_autoptr(json_t) arguments = post_arguments(&post, cut);
+
+    return json_dumps(arguments, JSON_INDENT(2));
+}
+
+static gboolean
+slack_enabled(const QbotConfig *config)
+{
+    return config->slack.enabled;
+}
+
+static gint64
+slack_channel_gap_ms(G_GNUC_UNUSED const QbotConfig *config)
+{
+    return CHANNEL_GAP_MS;
+}
+
+static gint64
+slack_lane_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **lane)
+{
+    *lane = g_strdup(address);
+    return CONVERSATION_GAP_MS;
+}
+
+const QbotNotifier qbot_slack_notifier = {
+    .name = "slack",
+    .enabled = slack_enabled,
+    .check_address = qbot_channel_check_mail_address,
+    .show_address = qbot_channel_show_mail_address,
+    .channel_gap_ms = slack_channel_gap_ms,
+    .lane_gap_ms = slack_lane_gap_ms,
+    .open = slack_open,
+    .close = slack_close,
+    .send = slack_send,
+    .edit = slack_edit,
+    .check = slack_check,
+    .lay_out = slack_lay_out,
+};

@@ -1,0 +1,91 @@
+#include "notifiers/slack_api.h"
+
+#include "bot/base/secret.h"
+#include "notifiers/channel.h"
+
+typedef struct {
+    QbotSendResult result;
+    const char *meaning;
+    const char *const errors[10];
+} ErrorFamily;
+
+static const ErrorFamily families[] = {
+    {QBOT_SEND_RETRY,
+     "Slack is busy",
+     {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable",
+      "request_timeout", "team_added_to_org", "org_login_required", "message_limit_exceeded"}},
+    {QBOT_SEND_REFUSED, "no Slack profile in this workspace has that mail address", {"users_not_found"}},
+    {QBOT_SEND_REFUSED,
+     "qbot cannot write to this Slack account",
+     {"user_not_found", "user_disabled", "user_not_visible", "app_access_restricted", "is_archived",
+      "channel_not_found"}},
+    {QBOT_SEND_BAD_MESSAGE,
+     "Slack will not take this message",
+     {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text",
+      "invalid_arguments"}},
+    {QBOT_SEND_BAD_MESSAGE,
+     "the earlier message can no longer be edited",
+     {"message_not_found", "cant_update_message", "edit_window_closed"}},
+    {QBOT_SEND_OPERATOR,
+     "put the app's Bot User OAuth Token, which starts with xoxb, in [slack] token_file",
+     {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive",
+      "not_allowed_token_type"}},
+    {QBOT_SEND_OPERATOR,
+     "give the app the scopes chat:write, users:read and users:read.email, and install it again",
+     {"missing_scope"}},
+    {QBOT_SEND_OPERATOR, "turn the Messages tab on in the app's App Home", {"messages_tab_disabled"}},
+};
+
+static const ErrorFamily any_other = {
+    QBOT_SEND_OPERATOR, "ask the workspace's admin what the app may do", {NULL}};
+
+const char *
+qbot_slack_error(const QbotHttpsReply *reply)
+{
+    return qbot_https_word(json_object_get(reply->body, "error"));
+}
+
+static QbotOutcome
+judge(const QbotHttpsReply *reply)
+{
+    const char *error = qbot_slack_error(reply);
+    const ErrorFamily *family = &any_other;
+
+    if (reply->status == 429 || reply->status >= 500)
+        return qbot_outcome(QBOT_SEND_RETRY, "HTTP %ld: Slack is busy", reply->status);
+    if (reply->status == 200 && json_is_true(json_object_get(reply->body, "ok")))
+        return qbot_outcome(QBOT_SEND_DELIVERED, "ok");
+    if (error == NULL)
+        return qbot_outcome(QBOT_SEND_RETRY,
+                            "HTTP %ld, but not an answer of Slack's: check api_url and any proxy",
+                            reply->status);
+    for (gsize i = 0; i < G_N_ELEMENTS(families); i++)
+        if (g_strv_contains(families[i].errors, error))
+            family = &families[i];
+    return qbot_outcome(family->result, "%s: %s", error, family->meaning);
+}
+
+QbotOutcome
+qbot_slack_call(const QbotSlackLine *line, const char *method, const json_t *arguments, QbotHttpsReply *reply)
+{
+    const QbotConfig *config = line->config;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *token = qbot_secret_read(config->slack.token_file, &error);
+
+    if (token == NULL)
+        return qbot_outcome(QBOT_SEND_OPERATOR, "[slack] token_file: %s", error->message);
+
+    g_autofree char *url = g_build_path("/", config->slack.api_url, method, NULL);
+    QbotHttpsRequest request = {.url = url,
+                                .ca_file = config->slack.ca_file,
+                                .token = token,
+                                .body = arguments,
+                                .deadline = line->deadline};
+    QbotOutcome outcome;
+
+    if (qbot_https_call(line->curl, &request, reply, &outcome)) {
+        outcome = judge(reply);
+        outcome.retry_after = outcome.result == QBOT_SEND_RETRY ? reply->retry_after : 0;
+    }
+    return outcome;
+}

@@ -1,0 +1,88 @@
+#include "notifiers/smtp.h"
+
+#include <string.h>
+
+/* libcurl's result does not say which step was turned down, but its trace does. */
+static int
+listen_in(G_GNUC_UNUSED CURL *curl, curl_infotype type, char *bytes, size_t length, void *dialogue)
+{
+    if (type == CURLINFO_HEADER_OUT)
+        qbot_smtp_note_command(dialogue, bytes, length);
+    else if (type == CURLINFO_HEADER_IN)
+        qbot_smtp_note_input(dialogue, bytes, length);
+    return 0;
+}
+
+static size_t
+discard(G_GNUC_UNUSED char *bytes, size_t size, size_t count, G_GNUC_UNUSED void *data)
+{
+    return size * count;
+}
+
+static size_t
+read_mail(char *buffer, size_t size, size_t count, void *data)
+{
+    const char **rest = data;
+    size_t length = strnlen(*rest, size * count);
+
+    memcpy(buffer, *rest, length);
+    *rest += length;
+    return length;
+}
+
+static void
+set_login(CURL *curl, const QbotSmtpJob *job)
+{
+    if (job->password == NULL && job->token == NULL)
+        return;
+    curl_easy_setopt(curl, CURLOPT_USERNAME, job->config->email.username);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, job->password);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, job->token);
+    curl_easy_setopt(curl, CURLOPT_LOGIN_OPTIONS,
+                     job->token != NULL ? "AUTH=XOAUTH2" : "AUTH=PLAIN;AUTH=LOGIN;AUTH=CRAM-MD5");
+}
+
+static void
+begin(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
+{
+    const QbotConfig *config = job->config;
+
+    qbot_transfer_begin(curl, config->email.url, config->email.ca_file, job->deadline);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_USE_SSL,
+                     (long)(config->email.tls_required ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+    /* The wait for an answer to QUIT obeys only this limit. */
+    curl_easy_setopt(curl, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)config->email.timeout);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, listen_in);
+    curl_easy_setopt(curl, CURLOPT_DEBUGDATA, dialogue);
+    curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
+    set_login(curl, job);
+}
+
+QbotOutcome
+qbot_smtp_curl_send(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
+{
+    g_autoptr(QbotCurlList) recipients = NULL;
+    g_autofree char *probe = g_strdup_printf("MAIL FROM:<%s>", job->sender);
+    const char *rest = job->bytes;
+    QbotOutcome outcome;
+
+    begin(curl, job, dialogue);
+    if (job->recipient == NULL) {
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, probe);
+    } else {
+        recipients = curl_slist_append(NULL, job->recipient);
+        curl_easy_setopt(curl, CURLOPT_MAIL_FROM, job->sender);
+        curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_mail);
+        curl_easy_setopt(curl, CURLOPT_READDATA, &rest);
+        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    }
+    if (qbot_transfer_run(curl, &outcome))
+        outcome = qbot_smtp_delivered(dialogue);
+    else
+        qbot_smtp_judge_refusal(dialogue, &outcome);
+    curl_easy_setopt(curl, CURLOPT_VERBOSE, 0L);
+    return outcome;
+}
