@@ -138,7 +138,7 @@ static char *
 begin_job(const QbotConfig *config, QbotSmtpJob *job, QbotOutcome *failure)
 {
     g_autoptr(GError) error = NULL;
-    char *from = qbot_mail_sender(config, &error);
+    char *from = qbot_mailbox_address(config->email.from, &error);
 
     if (from == NULL)
         *failure = qbot_outcome(QBOT_SEND_OPERATOR, "[email] from: %s", error->message);

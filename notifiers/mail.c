@@ -21,24 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeMessage, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeFormatOptions, g_mime_format_options_free)
 
 static char *
-from_of(const QbotConfig *config)
-{
-    return config->email.from != NULL ? g_strdup(config->email.from)
-                                      : g_strconcat("qbot@", g_get_host_name(), NULL);
-}
-
-char *
-qbot_mail_sender(const QbotConfig *config, GError **error)
-{
-    g_autofree char *from = from_of(config);
-
-    return qbot_mailbox_address(from, error);
-}
-
-static char *
 message_id(const QbotConfig *config, const QbotEnvelope *envelope)
 {
-    g_autofree char *sender = qbot_mail_sender(config, NULL);
+    g_autofree char *sender =
+        config->email.from != NULL ? qbot_mailbox_address(config->email.from, NULL) : NULL;
 
     return g_strdup_printf("<%s%s>", envelope->id, sender != NULL ? strchr(sender, '@') : "@localhost");
 }
@@ -172,9 +158,8 @@ qbot_mail_compose(const QbotConfig *config, const QbotTemplates *templates, cons
 {
     g_autoptr(GMimeMessage) mail = g_mime_message_new(FALSE);
     g_autoptr(GMimeFormatOptions) format = g_mime_format_options_new();
-    g_autofree char *from = from_of(config);
 
-    add_mailbox(mail, GMIME_ADDRESS_TYPE_FROM, from, "qbot");
+    add_mailbox(mail, GMIME_ADDRESS_TYPE_FROM, config->email.from, "qbot");
     add_mailbox(mail, GMIME_ADDRESS_TYPE_TO, envelope->address, NULL);
     add_mailbox(mail, GMIME_ADDRESS_TYPE_REPLY_TO, config->email.reply_to, NULL);
     set_subject(mail, message->subject);

@@ -3,9 +3,6 @@
 
 #include "notifiers/notifier.h"
 
-/* Returns: (transfer full) (nullable): the address that mail comes from. */
-char *qbot_mail_sender(const QbotConfig *config, GError **error);
-
 /* The finished mail: seven-bit, with CRLF. */
 char *qbot_mail_compose(const QbotConfig *config, const QbotTemplates *templates,
                         const QbotEnvelope *envelope, const QbotMessage *message);

@@ -109,3 +109,12 @@ def office(request: pytest.FixtureRequest) -> object:
     on `cheap_cluster`."""
     request.getfixturevalue("cluster" if "cluster" in request.fixturenames else "cheap_cluster")
     return request.getfixturevalue("make_office")(**marked(request, "office"))
+
+
+@pytest.fixture
+def courier(host: None) -> Iterator[object]:
+    """The mail server, Slack and Teams, and the notifiers with no daemon around them."""
+    from harness.courier import Courier
+
+    with contextlib.closing(Courier()) as running:
+        yield running

@@ -16,20 +16,12 @@ import subprocess
 from collections.abc import Sequence
 
 from harness.host import (
-    CHECKOUT,
-    CROWD,
-    QBOT,
     ROOT,
     USERS,
     attempt,
     expect,
-    identity,
-    isolate,
     listening,
-    prepare_host,
     sh,
-    start_munge,
-    stop_munge,
     until,
 )
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import urllib.parse
+from collections.abc import Iterator
 
 from harness.services import Ledger, Received, objects, strings
 from harness.web_server import Reply, Request, WebServer
@@ -43,6 +44,14 @@ def text_breaches(method: str, arguments: dict) -> list[str]:
         "the text may be formatted or unfurled": method == "chat.postMessage" and not is_inert,
     }
     return [rule for rule, is_broken in rules.items() if is_broken]
+
+
+def paragraphs(blocks: list | None) -> Iterator[str]:
+    for part in objects(blocks):
+        if part.get("type") == "plain_text":
+            yield part["text"]
+        elif part.get("type") in ("rich_text_section", "rich_text_preformatted"):
+            yield "".join(element.get("text", "") for element in part["elements"])
 
 
 def failure(error: str) -> dict:
@@ -109,8 +118,7 @@ class Slack(WebServer):
 
     def accept(self, method: str, arguments: dict) -> dict:
         user, conversation = arguments["channel"][1:].lower(), "D" + arguments["channel"][1:]
-        shown = [part["text"] for part in objects(arguments.get("blocks")) if isinstance(part.get("text"), str)]
-        text = "\n".join(shown) or html.unescape(arguments["text"])
+        text = "\n".join(paragraphs(arguments.get("blocks"))) or html.unescape(arguments["text"])
         if method == "chat.update":
             self.edits.append(Received("slack", user, text, arguments, self.ledger.tries["slack"][-1]))
         else:

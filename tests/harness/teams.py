@@ -76,6 +76,7 @@ class Teams(WebServer):
             self.breach(rule)
         if not broken:
             card = payload["attachments"][0]["content"]
-            text = "\n".join(part["text"] for part in objects(card) if "text" in part)
+            lines = [part["inlines"] for part in objects(card) if "inlines" in part]
+            text = "\n".join("".join(run["text"] for run in runs) for runs in lines)
             self.ledger.keep("teams", self.reader_of(request), text, card)
         return Reply(202)

@@ -1,0 +1,102 @@
+"""What holds in every channel: faults are sorted, text stays text, and a long message is cut with care."""
+
+import html
+import re
+
+import pytest
+
+from harness.courier import message, section
+from harness.post import LOGIN, SITE_FLOW, SMTPS
+from harness.services import CHANNELS
+
+EVERY_CHANNEL = pytest.mark.parametrize("channel", CHANNELS)
+EVERY_PATH = pytest.mark.parametrize(
+    ("channel", "relay"), [("email", {}), ("email", SMTPS), ("slack", {}), ("teams", {})],
+    ids=["libesmtp", "libcurl", "slack", "teams"],
+)  # fmt: skip
+ANA = "ana@example.edu"
+
+LITERAL = [
+    "<script>alert(1)</script><img src=x onerror=y> & &amp; \"'",
+    "<!channel> <@U123> <https://a.example|b> @here :smile: *bold* `code`",
+    "[click](https://a.example) **bold** _it_",
+    "{{DATE(2017-02-14T06:08:39Z)}} {{{subject}}} {{> mail/banner.html}}",
+    "%n%s%x $(true) ; | \\ =41",
+    "=?utf-8?q?Forged?= =?utf-8?b?QQ==?=",
+    "naïve 日本語 🧬",
+    ".",
+]
+CLEANED = {
+    b"a\xff\xfe\xc3(b\xed\xa0\x80": "a\ufffd\ufffd\ufffd(b",
+    b"a\x1b[2J\x07\xe2\x80\xaeb": "a\ufffd[2J\ufffd\ufffdb",
+    b"a\r\nBcc: ben@example.edu\r\n\r\n.\r\nQUIT\rb": "a Bcc: ben@example.edu  . QUIT b",
+}
+
+
+@EVERY_PATH
+def test_faults_are_sorted(courier, channel, relay):
+    courier.configure(email=LOGIN | relay, teams=SITE_FLOW)
+    for fault, result in {
+        "busy": "retry",
+        "down": "retry",
+        "rubbish": "retry",
+        "refuse": "operator" if channel == "teams" else "refused",
+        "reject": "bad_message",
+        "bad_login": "operator",
+        "wrong_certificate": "operator",
+    }.items():
+        courier.fault[channel] = fault
+        outcome = courier.send(channel, address=ANA, afresh=True)
+        assert outcome.result == result, (fault, outcome)
+        assert outcome.retry_after == (3 if fault == "busy" and channel != "email" else 0)
+    assert courier.received == []
+
+
+@EVERY_PATH
+def test_a_server_that_hangs_or_drips_is_given_up(courier, channel, relay):
+    brief = {"timeout": "1s"}
+    courier.configure(email=relay | brief, slack=brief, teams=SITE_FLOW | brief)
+    for fault in ("hang", "drip", "swallow"):
+        courier.fault[channel] = fault
+        outcome = courier.send(channel, address=ANA)
+        assert (outcome.result, "time" in outcome.answer.lower()) == ("retry", True), (fault, outcome)
+
+
+@EVERY_CHANNEL
+def test_hostile_text_stays_text_and_arrives(courier, channel):
+    long = {b"x" * 5000: "x" * 5000, "é".encode() * 2000: "é" * 2000}
+    for raw, shown in ({text.encode(): text for text in LITERAL} | CLEANED | long).items():
+        assert courier.send(channel, raw).result == "delivered", raw[:80]
+        kept = courier.received[-1]
+        assert shown in kept.text
+        if channel == "email":
+            assert kept.raw["Subject"].replace("\u200b", "").startswith(shown[:200])
+            assert kept.raw["Bcc"] is None
+            page = kept.raw.get_body("html").get_content()
+            assert shown in html.unescape(re.sub(r"<[^>]*>", "", page))
+    assert {kept.user for kept in courier.received} == {"ana"}
+
+
+@EVERY_CHANNEL
+def test_many_problems_are_cut_by_whole_sections(courier, channel):
+    commands = [f"scontrol update JobId={job} Comment={'c' * 150}!" for job in range(400)]
+    problems = [
+        section("Fix it:", command, title=f"Problem {job}.", if_cut=f"And {400 - job} more.")
+        for job, command in enumerate(commands)
+    ]
+    assert courier.send(channel, message(*problems)).result == "delivered"
+    [(text, _)] = courier.about("", channel)
+    shown = text.count("Problem ")
+    assert 5 < shown < 400
+    assert re.findall(r"scontrol.*", text) == commands[:shown]
+    assert f"And {400 - shown} more." in text
+    assert "Leave: unsubscribe" in text
+
+
+@EVERY_CHANNEL
+def test_a_long_text_is_split_and_a_long_command_is_not(courier, channel):
+    words = [f"wörd{number}" for number in range(6000)]
+    command = "scancel " + " ".join(map(str, range(4701, 5701)))
+    assert courier.send(channel, message(section(" ".join(words), command))).result == "delivered"
+    assert re.findall(r"wörd\d+", " ".join(text for text, _ in courier.about("", channel))) == words
+    assert courier.about(command, channel)
