@@ -1,5 +1,6 @@
 /* URLs, hosts and mail addresses. No error quotes a URL: it may hold a password. */
 #include "bot/config/keys.h"
+#include "notifiers/mail_address.h"
 
 #include <string.h>
 
@@ -71,17 +72,10 @@ parse_hosts(const QbotKey *key, const char *text, gpointer field, GError **error
 }
 
 static gboolean
-check_address(const char *text, GError **error)
-{
-    return strchr(text, '@') != NULL ||
-           qbot_fail(error, QBOT_ERROR_CONFIG, "\"%s\" is not a mail address", text);
-}
-
-static gboolean
 parse_address(G_GNUC_UNUSED const QbotKey *key, const char *text, gpointer field, GError **error)
 {
     *(char **)field = g_strdup(text);
-    return check_address(text, error);
+    return qbot_mail_address_check(text, error);
 }
 
 static gboolean
@@ -90,10 +84,19 @@ parse_addresses(G_GNUC_UNUSED const QbotKey *key, const char *text, gpointer fie
     GStrv addresses = *(GStrv *)field = qbot_value_split(text);
 
     for (char **address = addresses; *address != NULL; address++) {
-        if (!check_address(*address, error))
+        if (!qbot_mail_address_check(*address, error))
             return FALSE;
     }
     return TRUE;
+}
+
+static gboolean
+parse_mailbox(G_GNUC_UNUSED const QbotKey *key, const char *text, gpointer field, GError **error)
+{
+    g_autofree char *address = qbot_mailbox_address(text, error);
+
+    *(char **)field = g_strdup(text);
+    return address != NULL;
 }
 
 const QbotValueKind qbot_value_url = {.parse = parse_url, .free = g_free};
@@ -104,4 +107,4 @@ const QbotValueKind qbot_value_hosts = {
 const QbotValueKind qbot_value_address = {.parse = parse_address, .free = g_free};
 const QbotValueKind qbot_value_addresses = {
     .parse = parse_addresses, .free = (GDestroyNotify)g_strfreev, .is_list = TRUE};
-const QbotValueKind qbot_value_mailbox = {.parse = parse_address, .free = g_free};
+const QbotValueKind qbot_value_mailbox = {.parse = parse_mailbox, .free = g_free};

@@ -143,6 +143,8 @@ test_a_mistake_is_named_by_line_and_key(void)
         {"[control]\nserver = http://head:1", "2: [control] server: must be HOST:PORT*"},
         {"\n[email]", "2: [email] from: is missing*"},
         {"[email]\nfrom = qbot", "2: [email] from: *"},
+        {MAIL "reply_to = Help <a b@example.edu>", "3: [email] reply_to: *"},
+        {MAIL "[report]\nto = a@example.edu, b@@example.edu", "4: [report] to: *"},
         {MAIL "url = relay:25", "3: [email] url: must be a URL like smtp://*"},
         {MAIL "url = https://relay", "3: [email] url: must start with smtp:// or smtps://"},
         {MAIL "url = smtp://q:hunter2@relay", "3: [email] url: must hold no login*"},
