@@ -4,6 +4,7 @@
 #include "bot/control/account.h"
 #include "bot/control/settings.h"
 #include "bot/store/outbox.h"
+#include "bot/store/pauses.h"
 
 enum {
     DELIVERIES = 10
@@ -76,6 +77,18 @@ describe_deliveries(QbotTransaction *transaction, const QbotPerson *person)
 }
 
 static json_t *
+describe_pauses(QbotTransaction *transaction, const QbotRequest *request, GTimeZone *zone)
+{
+    g_autoptr(GPtrArray) pauses = qbot_pauses_load(transaction, request->now);
+    json_t *list = json_array();
+
+    QBOT_EACH (const QbotPause, pause, pauses)
+        json_array_append_new(list, json_pack("{ss? so}", "partition", pause->partition, "until",
+                                              qbot_json_time(pause->end, zone)));
+    return list;
+}
+
+static json_t *
 describe_poll(const QbotRequest *request, GTimeZone *zone)
 {
     g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
@@ -121,6 +134,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
     const QbotPerson *person = qbot_people_get(people, request->user);
     g_autoptr(GArray) mutes = qbot_mutes_list(transaction, request->user, request->now);
     g_autoptr(json_t) deliveries = describe_deliveries(transaction, person);
+    g_autoptr(json_t) pauses = describe_pauses(transaction, request, person->zone);
     g_autoptr(json_t) channels = json_array();
     QbotSubscription subscriptions[QBOT_CHANNEL_COUNT];
 
@@ -146,6 +160,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
     json_object_set_new(status, "mutes", describe_mutes(request, mutes, person->zone));
     json_object_set(status, "deliveries", deliveries);
     json_object_set_new(status, "poll", describe_poll(request, person->zone));
+    json_object_set(status, "pauses", pauses);
     json_object_set_new(status, "trial", json_boolean(config->trial.to != NULL));
     return status;
 }

@@ -4,7 +4,7 @@
 #include "bot/base/file.h"
 #include "bot/base/user.h"
 #include "bot/daemon/address_map.h"
-gboolean qbot_mail_address_check(const char *address, GError **error);
+#include "notifiers/mail_address.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "bot/daemon/address_map.h"
 
-gboolean qbot_mail_address_check(const char *address, GError **error);
+#include "notifiers/mail_address.h"
 
 #include <string.h>
 

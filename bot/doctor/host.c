@@ -164,18 +164,23 @@ check_outbox(QbotExam *exam, QbotStore *store, GError **error)
     return TRUE;
 }
 
+static gboolean
+check_contents(QbotExam *exam, GError **error)
+{
+    if (exam->service != NULL)
+        return check_outbox(exam, qbot_service_store(exam->service), error);
+
+    g_autoptr(QbotStore) copy = qbot_store_open_copy(exam->config->store.path, error);
+
+    return copy != NULL && check_outbox(exam, copy, error);
+}
+
 void
 qbot_exam_store(QbotExam *exam)
 {
-    if (!check_folder(exam))
-        return;
-
     g_autoptr(GError) error = NULL;
-    g_autoptr(QbotStore) copy =
-        exam->service == NULL ? qbot_store_open_copy(exam->config->store.path, &error) : NULL;
-    QbotStore *store = exam->service != NULL ? qbot_service_store(exam->service) : copy;
 
-    if (store != NULL && check_outbox(exam, store, &error))
+    if (!check_folder(exam) || check_contents(exam, &error))
         return;
     qbot_exam_note(exam, "store", QBOT_HEALTH_FAILED, "%s", error->message);
     qbot_exam_cure(exam, "With the daemon stopped, put back a backup of %s that this release wrote",

@@ -216,7 +216,10 @@ test_moments(void)
         g_assert_false(qbot_time_parse(bad[i], zone, now, &time, &error));
         assert_complaint(&error, QBOT_ERROR_USAGE, "*For example: 14:00*");
     }
-    assert_text(qbot_time_rfc3339(QBOT_UNLIMITED, zone), "9999-12-31T12:59:59+13:00");
+
+    g_autoptr(GTimeZone) east = g_time_zone_new_identifier("+14:00");
+
+    assert_text(qbot_time_rfc3339(QBOT_UNLIMITED, east), "9999-12-31T13:59:59+14:00");
 }
 
 int
