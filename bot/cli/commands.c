@@ -67,7 +67,13 @@ static const QbotCommandInfo commands[] = {
     {"outbox", qbot_cli_outbox, TRUE, "Show, retry or drop messages that wait or failed",
      "retry also ends the rest of a channel, and of an address that was refused. An\n"
      "alert is first checked against the queue, and dropped if it no longer holds.\n"},
-    {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates", NULL},
+    {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates",
+     "CAUSE is a name from `qbot why --json`; an unknown one gets the list. `notice`\n"
+     "shows a maintenance notice, and `cleared` what an alert is edited to. For Slack\n"
+     "and Teams it prints the JSON that would be posted. Nothing is sent.\n\n"
+     "  qbot preview partition-time-limit\n"
+     "  qbot preview held-by-owner --html >mail.html\n"
+     "  qbot preview notice --channel slack\n"},
 };
 
 const QbotCommandInfo *

@@ -1,0 +1,116 @@
+#include "bot/cli/cli.h"
+#include "bot/cli/terminal.h"
+#include "bot/message/compose.h"
+#include "notifiers/mail.h"
+
+#include <stdio.h>
+
+#define SAMPLE_CLUSTER "cluster"
+#define SAMPLE_JOB 4701
+
+typedef enum {
+    FORM_READABLE,
+    FORM_HTML,
+    FORM_RAW,
+} Form;
+
+/* The messages that explain no cause need nothing of a cluster but its name. */
+static QbotMessage *
+compose_news(const QbotVoice *voice, gboolean is_notice, gint64 now)
+{
+    QbotSnapshot snapshot = {.cluster_name = SAMPLE_CLUSTER};
+    QbotSurvey survey = {.snapshot = &snapshot};
+    QbotComposer composer = {.voice = *voice, .survey = &survey, .now = now};
+    g_auto(QbotContents) contents = qbot_contents_new();
+    QbotEnding ending = {
+        .job = SAMPLE_JOB, .name = "train", .tasks = 1, .fate = QBOT_FATE_STARTED, .time = now};
+    gint64 start = now - now % QBOT_HOUR + QBOT_DAY;
+
+    if (is_notice) {
+        qbot_contents_add_window(&contents, "firmware", start, start + 4 * QBOT_HOUR);
+        return qbot_compose_notice(&composer, &contents);
+    }
+    g_array_append_val(contents.endings, ending);
+    return qbot_compose_alert(&composer, &contents);
+}
+
+static QbotMessage *
+compose_sample(const QbotVoice *voice, const char *name, gint64 now, GError **error)
+{
+    g_autofree char *cause = g_ascii_strdown(name, -1);
+
+    if (g_str_equal(cause, "notice") || g_str_equal(cause, "cleared"))
+        return compose_news(voice, g_str_equal(cause, "notice"), now);
+
+    g_autoptr(json_t) explanation = qbot_explain_sample(voice, cause, error);
+
+    return explanation != NULL ? qbot_compose_preview(voice, SAMPLE_CLUSTER, explanation) : NULL;
+}
+
+static char *
+lay_out(const QbotVoice *voice, const QbotMessage *message, QbotChannel channel, Form form, gint64 now)
+{
+    if (channel == QBOT_CHANNEL_EMAIL && form == FORM_HTML)
+        return qbot_mail_html(voice->templates, message);
+    if (channel == QBOT_CHANNEL_EMAIL && form == FORM_READABLE) {
+        g_autofree char *text = qbot_message_to_text(message, qbot_terminal_width());
+
+        return g_strdup_printf("Subject: %s\n\n%s", message->subject, text);
+    }
+    qbot_notifiers_init();
+
+    const QbotNotifier *notifier = qbot_notifier_get(channel);
+    QbotSender *sender = notifier->open(voice->config, voice->templates);
+    QbotEnvelope envelope = {.address = "reader@example.edu", .id = "preview", .created = now};
+    char *bytes = notifier->lay_out(sender, &envelope, message);
+
+    notifier->close(sender);
+    return bytes;
+}
+
+static gboolean
+preview(const char *config_path, const char *cause, QbotChannel channel, Form form, GError **error)
+{
+    g_autoptr(QbotConfig) config = qbot_config_load(config_path, error);
+    g_autoptr(QbotTemplates) templates =
+        config != NULL ? qbot_templates_load(config->site.templates, error) : NULL;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    QbotVoice voice = {.config = config, .templates = templates, .zone = zone};
+    gint64 now = g_get_real_time() / G_TIME_SPAN_SECOND;
+    g_autoptr(QbotMessage) message = templates != NULL ? compose_sample(&voice, cause, now, error) : NULL;
+
+    if (message == NULL)
+        return FALSE;
+
+    g_autofree char *bytes = lay_out(&voice, message, channel, form, now);
+
+    printf("%s%s", bytes, g_str_has_suffix(bytes, "\n") ? "" : "\n");
+    return TRUE;
+}
+
+gboolean
+qbot_cli_preview(const QbotInvocation *invocation, GError **error)
+{
+    g_autofree char *channel_name = NULL;
+    gboolean html = FALSE, raw = FALSE;
+    const GOptionEntry options[] = {
+        {"channel", 0, 0, G_OPTION_ARG_STRING, &channel_name, "email (the default), slack or teams", "C"},
+        {"html", 0, 0, G_OPTION_ARG_NONE, &html, "Print the mail's HTML part", NULL},
+        {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Print the whole mail, as the relay gets it", NULL},
+        {0},
+    };
+    g_auto(GStrv) words =
+        qbot_cli_parse(invocation, "CAUSE [--channel C] [--html|--raw]", options, 1, 1, error);
+    QbotChannel channel = QBOT_CHANNEL_EMAIL;
+
+    if (words == NULL || (channel_name != NULL && !qbot_channel_parse(channel_name, &channel, error)))
+        return FALSE;
+    if (html && (raw || channel != QBOT_CHANNEL_EMAIL))
+        return qbot_fail(error, QBOT_ERROR_USAGE, "--html shows a part of the mail, so it cannot go with %s",
+                         raw ? "--raw" : "another channel");
+    return preview(invocation->config_path, words[0], channel,
+                   html  ? FORM_HTML
+                   : raw ? FORM_RAW
+                         : FORM_READABLE,
+                   error);
+}

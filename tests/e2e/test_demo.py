@@ -1,0 +1,49 @@
+"""scripts/demo, run as a newcomer would, but on the program under test."""
+
+import os
+import pathlib
+import signal
+import subprocess
+import tempfile
+
+import pytest
+
+from harness import lab
+
+
+@pytest.fixture
+def demo(host):
+    """The demo mounts over /run, so its folder lies elsewhere."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {"QBOT": "build/qbot"} | os.environ
+        command = [lab.CHECKOUT / "scripts/demo", folder]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment
+        ) as process:
+            yield process, pathlib.Path(folder)
+            process.terminate()
+
+
+def controllers():
+    return lab.attempt("pgrep -x slurmctld").stdout.split()
+
+
+def test_the_demo_tells_of_three_causes_and_its_fix_starts_a_job(demo):
+    process, folder = demo
+    output, _ = process.communicate(timeout=300)
+    assert process.returncode == 0, output
+    assert output.count("│ Subject: [lab] ") == 3
+    assert "ana$ scontrol update JobId=4701 " in output
+    assert "Job 4701 is running." in output
+    pages = list(folder.glob("*.html"))
+    assert len(pages) == 3
+    assert all(str(page) in output and "scontrol" in page.read_text() for page in pages)
+
+
+def test_ctrl_c_leaves_nothing_running(demo):
+    process, _ = demo
+    before = set(controllers())
+    ours = lab.expect(lambda: set(controllers()) - before, "the demo started no slurmctld")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 128 + signal.SIGINT
+    lab.expect(lambda: not ours & set(controllers()), "slurmctld outlived the demo")

@@ -1,0 +1,117 @@
+#include "notifiers/mail_address.h"
+#include "notifiers/notifier.h"
+#include "notifiers/teams_flow.h"
+#include "tests/unit/expect.h"
+
+#include <string.h>
+
+#define FLOW "https://default1.0e.environment.api.powerplatform.com:443/powerautomate/run?sig=SECRET"
+
+static QbotConfig *
+site(void)
+{
+    static const char ini[] = "[teams]\nwebhook_file = /etc/qbot/flow\n";
+
+    return qbot_config_parse(ini, strlen(ini), "qbot.ini", NULL);
+}
+
+static void
+test_mail_addresses(void)
+{
+    static const char *const bad[] = {
+        "",
+        "ana",
+        "@x.edu",
+        "ana@",
+        "a@b@c",
+        "ana @x.edu",
+        "ana@x.edu\r\nQUIT",
+        "<ana@x.edu>",
+        "a,b@x",
+        "é@x.fr",
+        "a@x..edu",
+        "a@x.edu.",
+        "a@[::1]",
+    };
+    g_autoptr(GError) error = NULL;
+
+    g_assert_true(qbot_mail_address_check("o'neil+hpc@mail.example.edu", NULL));
+    for (gsize i = 0; i < G_N_ELEMENTS(bad); i++) {
+        g_assert_false(qbot_mail_address_check(bad[i], &error));
+        assert_complaint(&error, QBOT_ERROR_USAGE, "that is not a mail address*");
+    }
+    assert_text(qbot_mailbox_address("\"HPC, Lab\" <hpc@example.edu>", NULL), "hpc@example.edu");
+    assert_text(qbot_mailbox_name("\"HPC, Lab\" <hpc@example.edu>"), "HPC, Lab");
+    assert_text(qbot_mailbox_name("hpc@example.edu"), "");
+}
+
+static void
+test_a_flow_is_judged_by_its_parsed_host(void)
+{
+    static const char *const bad[] = {
+        "http://a.logic.azure.com/?sig=SECRET",
+        "a.logic.azure.com/?sig=SECRET",
+        "https://a.logic.azure.com@other.example/?sig=SECRET",
+        "https://other.example#.logic.azure.com/?sig=SECRET",
+        "https://other.example/.logic.azure.com?sig=SECRET",
+        "https://other.example\\.logic.azure.com/?sig=SECRET",
+        "https://a.logic.azure.com.other.example/?sig=SECRET",
+        "https://alogic.azure.com/?sig=SECRET",
+        "https://a.logic.azure.com/\r\nX: y?sig=SECRET",
+        "https://a.webhook.office.com/webhookb2/SECRET@SECRET",
+    };
+    const QbotNotifier *teams = qbot_notifier_get(QBOT_CHANNEL_TEAMS);
+    g_autoptr(QbotConfig) config = site();
+
+    g_assert_true(teams->check_address(config, FLOW, NULL));
+    g_assert_true(teams->check_address(config, "HTTPS://A.Logic.Azure.Com./?sig=SECRET", NULL));
+    assert_text(teams->show_address(FLOW), "https://default1.0e.environment.api.powerplatform.com/…");
+    for (gsize i = 0; i < G_N_ELEMENTS(bad); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *shown = teams->show_address(bad[i]);
+
+        g_assert_false(teams->check_address(config, bad[i], &error));
+        g_assert_null(strstr(error->message, "SECRET"));
+        g_assert_null(strstr(shown, "SECRET"));
+    }
+}
+
+static void
+test_only_the_shared_flow_is_one_slow_lane(void)
+{
+    const QbotNotifier *teams = qbot_notifier_get(QBOT_CHANNEL_TEAMS);
+    g_autoptr(QbotConfig) config = site();
+    g_autofree char *ana = NULL, *ben = NULL, *own = NULL;
+
+    g_assert_cmpint(teams->lane_gap_ms(config, "ana@example.edu", &ana), >=, 12000);
+    g_assert_cmpint(teams->lane_gap_ms(config, "", &ben), >=, 12000);
+    g_assert_cmpint(teams->lane_gap_ms(config, FLOW, &own), ==, 1000);
+    g_assert_cmpstr(ana, ==, ben);
+    g_assert_cmpstr(ana, !=, own);
+    g_assert_null(strstr(own, "SECRET"));
+}
+
+static void
+test_a_flow_posts_again_when_its_window_moves_on(void)
+{
+    for (int second = 0; second < QBOT_FLOW_POSTS; second++) {
+        g_assert_cmpint(qbot_flow_wait(FLOW, second), ==, 0);
+        qbot_flow_note_post(FLOW, second);
+    }
+    g_assert_cmpint(qbot_flow_wait(FLOW, 100), ==, 201);
+    g_assert_cmpint(qbot_flow_wait(FLOW "2", 100), ==, 0);
+    g_assert_cmpint(qbot_flow_wait(FLOW, 301), ==, 0);
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/notifiers/mail-addresses", test_mail_addresses);
+    g_test_add_func("/notifiers/a-flow-is-judged-by-its-parsed-host",
+                    test_a_flow_is_judged_by_its_parsed_host);
+    g_test_add_func("/notifiers/only-the-shared-flow-is-one-slow-lane",
+                    test_only_the_shared_flow_is_one_slow_lane);
+    g_test_add_func("/notifiers/a-flow-posts-again", test_a_flow_posts_again_when_its_window_moves_on);
+    return g_test_run();
+}
