@@ -51,6 +51,7 @@ class Stage:
             *(f"add account {name} parent={PARENTS[name]}" for name in accounts),
             *(f"add user {','.join(u for u in ACCOUNTS if name in ACCOUNTS[u])} account={name}" for name in accounts),
             f"modify account phys,bio set qos={all_qos}",
+            f"modify user {','.join(ACCOUNTS)} set qos={all_qos}",
         )
         for name in self.centre.with_qos:
             lab.sh(f"scontrol update PartitionName={name} QOS={PARTITION_QOS}")

@@ -16,19 +16,45 @@ import subprocess
 from collections.abc import Sequence
 
 from harness.host import (
+    CHECKOUT,
+    CROWD,
+    QBOT,
     ROOT,
     USERS,
     attempt,
     expect,
+    identity,
+    isolate,
     listening,
+    prepare_host,
     sh,
+    start_munge,
+    stop_munge,
     until,
 )
 
 __all__ = [
-    *["CHECKOUT", "CROWD", "NODES", "NO_ACCOUNTING", "PARTITIONS", "QBOT", "ROOT", "USERS", "Cluster", "Node"],
-    *["attempt", "expect", "identity", "isolate", "listening", "prepare_host", "sh", "slurm_release"],
-    *["start_munge", "stop_munge", "until"],
+    "CHECKOUT",
+    "CROWD",
+    "NODES",
+    "NO_ACCOUNTING",
+    "PARTITIONS",
+    "QBOT",
+    "ROOT",
+    "USERS",
+    "Cluster",
+    "Node",
+    "attempt",
+    "expect",
+    "identity",
+    "isolate",
+    "listening",
+    "prepare_host",
+    "sh",
+    "slurm_release",
+    "start_munge",
+    "stop_munge",
+    "until",
 ]
 
 
