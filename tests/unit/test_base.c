@@ -4,6 +4,7 @@
 #include "bot/base/secret.h"
 #include "bot/base/text.h"
 #include "tests/unit/expect.h"
+#include "tests/unit/scratch.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
@@ -75,9 +76,8 @@ test_a_doubtful_duration_is_refused_with_an_example(void)
 static char *
 write_secret(const char *contents, gssize length, int mode)
 {
-    char *path = g_build_filename(g_get_user_config_dir(), "token", NULL);
+    char *path = g_build_filename(scratch_folder(), "token", NULL);
 
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_config_dir(), 0700), ==, 0);
     g_assert_true(g_file_set_contents(path, contents, length, NULL));
     g_assert_cmpint(g_chmod(path, mode), ==, 0);
     return path;
@@ -122,7 +122,7 @@ test_an_exposed_secret_is_told_its_cure(void)
 
     g_assert_true(qbot_secret_check_mode(path, NULL));
 
-    g_assert_cmpint(g_chmod(g_get_user_config_dir(), 0777), ==, 0);
+    g_assert_cmpint(g_chmod(scratch_folder(), 0777), ==, 0);
     g_assert_false(qbot_secret_check_mode(path, &error));
     assert_complaint(&error, QBOT_ERROR_CONFIG, "other users can replace *chmod o-w *");
 
@@ -186,7 +186,7 @@ test_an_event_is_one_line(void)
 int
 main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/text/line", test_any_bytes_become_one_safe_line);
     g_test_add_func("/text/wrap", test_wrapping_counts_columns_and_keeps_words_whole);
     g_test_add_func("/duration/good", test_durations_are_read_as_people_type_them);

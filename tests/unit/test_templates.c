@@ -1,19 +1,14 @@
 #include "bot/message/templates.h"
 #include "tests/unit/expect.h"
+#include "tests/unit/scratch.h"
 
 #include <glib/gstdio.h>
-
-static const char *
-site(void)
-{
-    return g_get_user_config_dir();
-}
 
 /* Returns: (transfer full): its path. */
 static char *
 write_file(const char *name, const char *contents)
 {
-    char *path = g_build_filename(site(), name, NULL);
+    char *path = g_build_filename(scratch_folder(), name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
@@ -48,7 +43,7 @@ test_a_site_overrides_templates_and_partials(void)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(QbotTemplates) built_in = qbot_templates_load(NULL, NULL);
-    g_autoptr(QbotTemplates) templates = qbot_templates_load(site(), &error);
+    g_autoptr(QbotTemplates) templates = qbot_templates_load(scratch_folder(), &error);
     g_autoptr(json_t) values = json_pack("{ss}", "job", "<a&b>");
     g_autofree char *untouched = qbot_templates_render(built_in, "reasons/Resources", values);
 
@@ -78,7 +73,7 @@ test_a_bad_site_template_is_refused_by_file(void)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = write_file(cases[i][0], cases[i][1]);
 
-        g_assert_null(qbot_templates_load(site(), &error));
+        g_assert_null(qbot_templates_load(scratch_folder(), &error));
         assert_complaint(&error, QBOT_ERROR_CONFIG, cases[i][2]);
         g_assert_cmpint(g_unlink(path), ==, 0);
     }
@@ -87,7 +82,7 @@ test_a_bad_site_template_is_refused_by_file(void)
 int
 main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/templates/built-in", test_every_built_in_template_is_sound);
     g_test_add_func("/templates/site", test_a_site_overrides_templates_and_partials);
     g_test_add_func("/templates/refused", test_a_bad_site_template_is_refused_by_file);
