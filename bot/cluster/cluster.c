@@ -213,7 +213,10 @@ qbot_cluster_find_owner(guint32 job, guint32 *uid, GError **error)
     if (result != 0 && errno != ESLURM_INVALID_JOB_ID)
         return fail_call("jobs", error);
     if (result != 0 || reply == NULL || reply->record_count == 0)
-        return qbot_fail(error, QBOT_ERROR_NOT_FOUND, "Slurm has no job %u", job);
+        return qbot_fail(
+            error, QBOT_ERROR_NOT_FOUND,
+            "Slurm has no job %u; one that ended more than a few minutes ago shows in: sacct -j %u", job,
+            job);
     *uid = reply->job_array[0].user_id;
     return TRUE;
 }

@@ -107,6 +107,8 @@ sum_up_nodes(QbotArena *arena, QbotPartition *partition, const GPtrArray *groups
     }
     QBOT_EACH (const QbotNode, node, partition->nodes->nodes) {
         partition->total_cpus += node->cpus;
+        partition->largest_cpus = MAX(partition->largest_cpus, node->cpus);
+        partition->largest_memory = MAX(partition->largest_memory, node->memory);
         partition->only_gpu_nodes &= add_gpus(arena, partition->load.gpus, node);
         if (node->cpus_used > 0)
             partition->load.allocated++;

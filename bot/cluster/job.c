@@ -62,3 +62,53 @@ qbot_slurm_time(gint64 seconds)
     return days > 0 ? g_strdup_printf("%d-%02d:%02d:00", days, hours, minutes)
                     : g_strdup_printf("%d:%02d:00", hours, minutes);
 }
+
+gboolean
+qbot_job_id_parse(const char *text, QbotJobId *id)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^0*([1-9][0-9]{0,9})(?:[_+]([0-9]{1,9})|_\\[[0-9,:%.-]*\\]?|_\\*)?$",
+                    G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(pattern, text, 0, &match))
+        return FALSE;
+
+    g_autofree char *task = g_match_info_fetch(match, 2);
+    guint64 job = g_ascii_strtoull(text, NULL, 10);
+
+    id->job = (guint32)job;
+    id->task = task != NULL && *task != '\0' ? (guint32)g_ascii_strtoull(task, NULL, 10) : QBOT_NO_TASK;
+    return job < QBOT_EVERY_TASK;
+}
+
+guint32
+qbot_job_fingerprint(const QbotJob *job)
+{
+    const QbotExtras *extras = job->extras;
+    const char *texts[] = {job->partition,
+                           job->account,
+                           job->qos_name,
+                           extras->reservation,
+                           extras->features != NULL ? extras->features->text : NULL,
+                           extras->named != NULL ? extras->named->text : NULL,
+                           extras->excluded != NULL ? extras->excluded->text : NULL};
+    const gint64 numbers[] = {job->state,
+                              job->submit_time,
+                              job->time_limit,
+                              job->priority == 0,
+                              job->size.cpus,
+                              job->size.min_nodes,
+                              job->size.max_nodes,
+                              job->size.memory.size,
+                              job->total_gpus,
+                              job->dependency.count,
+                              extras->licence_count > 0 ? extras->licences->count : 0};
+    guint32 hash = 0;
+
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
+        hash = hash * 31 + g_str_hash(texts[i] != NULL ? texts[i] : "");
+    for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
+        hash = hash * 31 + g_int64_hash(&numbers[i]);
+    return hash;
+}

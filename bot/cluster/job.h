@@ -105,3 +105,15 @@ gboolean qbot_task_list_has(const char *list, guint32 task);
 
 /* "2-00:00:00", as scontrol takes it. */
 char *qbot_slurm_time(gint64 seconds);
+
+/* A job as people name it. */
+typedef struct {
+    guint32 job;
+    guint32 task; /* or component; QBOT_NO_TASK for all of it */
+} QbotJobId;
+
+/* "4701", "4701_5", "4701+1", and an array as squeue shows it, "4701_[5-99%4]". */
+gboolean qbot_job_id_parse(const char *text, QbotJobId *id);
+
+/* Changes when the owner or staff change the job, or it starts or ends. */
+guint32 qbot_job_fingerprint(const QbotJob *job);

@@ -72,7 +72,7 @@ typedef struct {
     /* Filled in by sealing. */
     GPtrArray *groups;      /* QbotNodeGroup */
     GPtrArray *free_groups; /* QbotNodeGroup: in service, with CPUs free, and alike in what is free */
-    gint64 total_cpus;
+    gint64 total_cpus, largest_cpus, largest_memory;
     gboolean only_gpu_nodes;
     QbotLoad load;
 } QbotPartition;

@@ -85,6 +85,8 @@ join_family(QbotSnapshot *snapshot, QbotJob *job)
     family->records++;
     family->pending_records += job->state == QBOT_JOB_PENDING;
     family->running += job->state == QBOT_JOB_RUNNING;
+    if (job->state == QBOT_JOB_ENDED && !job->succeeded)
+        family->failed = job;
     if (job->task_list != NULL)
         family->unsplit = job;
     else
@@ -205,6 +207,19 @@ qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *n
             return (int)i;
     }
     return QBOT_TRES_NONE;
+}
+
+guint32
+qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid)
+{
+    const QbotUser *user = qbot_snapshot_user(snapshot, uid);
+    guint32 hash = 0;
+
+    for (const QbotJob *job = user != NULL ? user->first_job : NULL; job != NULL; job = job->next_of_user) {
+        if (job->state == QBOT_JOB_PENDING)
+            hash = (hash * 31 + job->id) * 31 + qbot_job_fingerprint(job);
+    }
+    return hash;
 }
 
 char *

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     const QbotJob *first;
     const QbotJob *unsplit; /* nullable: the record of the tasks that have none of their own */
+    const QbotJob *failed;  /* nullable: the first task that ended badly */
     guint records, pending_records, running;
     GHashTable *tasks; /* task → QbotJob */
 } QbotFamily;
@@ -96,6 +97,9 @@ int qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const cha
 
 /* The uid in digits where it has no name. Knows the owner of every job. */
 const char *qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid);
+
+/* qbot_job_fingerprint() over all of the user's pending jobs. */
+guint32 qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid);
 
 /* "jobs, reservations": the values of PrivateData behind these flags. */
 char *qbot_hidden_describe(QbotHidden hidden);

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "bot/cluster/snapshot.h"
-
-/* From best to worst. */
-typedef enum {
-    QBOT_VERDICT_SCHEDULED,
-    QBOT_VERDICT_WAITING,
-    QBOT_VERDICT_BLOCKED,
-    QBOT_VERDICT_NEVER,
-} QbotVerdict;
-
-const char *qbot_verdict_name(QbotVerdict verdict);
+#include "bot/diagnose/cause.h"
 
 /* One owner's jobs with one root cause and one verdict. */
 typedef struct {
@@ -39,6 +30,9 @@ QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_sug
 QbotSurvey *qbot_survey_ref(QbotSurvey *survey);
 void qbot_survey_unref(QbotSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSurvey, qbot_survey_unref)
+
+/* Returns: (nullable): NULL for a job that is not pending. */
+const QbotProblem *qbot_survey_problem_of(const QbotSurvey *survey, const QbotJob *job);
 
 /* Whether the pending job needs nodes of this reservation, which lies ahead, and cannot end before it. If so,
  * *fitting_time is a time limit that would, with a margin; 0 where none is worth trying. */

@@ -1,4 +1,4 @@
-/* Amounts in words, and in Slurm's own notation. */
+/* Amounts in words. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -6,5 +6,14 @@
 /* "3 days", "4 hours 30 minutes": the two largest units, rounded down. */
 char *qbot_say_duration(gint64 seconds);
 
-/* "50,000". */
+/* "4096", "50,000". */
 char *qbot_say_count(gint64 count);
+
+/* "2 days 3 hours 5 minutes": to the minute, so that a limit and what breaks it never read the same. */
+char *qbot_say_time_limit(gint64 seconds);
+
+/* "3 GPUs", "48 GB". resource is a TRES as Slurm names it, or "job", or "disk". */
+char *qbot_say_amount(gint64 amount, const char *resource);
+
+/* "600 CPU-minutes", "12,500 GPU-hours". */
+char *qbot_say_resource_minutes(gint64 minutes, const char *resource);

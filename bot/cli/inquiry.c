@@ -1,0 +1,181 @@
+#include "bot/cli/inquiry.h"
+
+#include "bot/base/text.h"
+#include "bot/base/user.h"
+#include "bot/cluster/cluster.h"
+#include "bot/control/client.h"
+#include "bot/diagnose/diagnosis.h"
+
+#include <unistd.h>
+
+gboolean
+qbot_inquiry_open(QbotInquiry *inquiry, const QbotInvocation *invocation, GError **error)
+{
+    inquiry->config = qbot_config_load(invocation->config_path, error);
+    if (inquiry->config == NULL)
+        return FALSE;
+
+    /* The site's templates need not be on a login node. */
+    const char *folder = inquiry->config->site.templates;
+
+    inquiry->templates =
+        qbot_templates_load(folder != NULL && access(folder, R_OK | X_OK) == 0 ? folder : NULL, error);
+    inquiry->voice = (QbotVoice){
+        .config = inquiry->config, .templates = inquiry->templates, .zone = g_time_zone_new_local()};
+    return inquiry->templates != NULL;
+}
+
+void
+qbot_inquiry_clear(QbotInquiry *inquiry)
+{
+    g_clear_pointer(&inquiry->survey, qbot_survey_unref);
+    g_clear_pointer(&inquiry->voice.zone, g_time_zone_unref);
+    g_clear_pointer(&inquiry->templates, qbot_templates_free);
+    g_clear_pointer(&inquiry->config, qbot_config_free);
+}
+
+gboolean
+qbot_inquiry_parse_id(const char *word, QbotJobId *id, GError **error)
+{
+    if (qbot_job_id_parse(word, id))
+        return TRUE;
+
+    g_autofree char *shown = qbot_text_line(word, 40);
+
+    return qbot_fail(error, QBOT_ERROR_USAGE,
+                     "\"%s\" is not a job id; those look like 4701, 4701_5 or 4701+1", shown);
+}
+
+/* Takes the snapshot, which is NULL after a failure. */
+static gboolean
+survey(QbotInquiry *inquiry, QbotSnapshot *snapshot)
+{
+    if (snapshot == NULL)
+        return FALSE;
+    g_clear_pointer(&inquiry->survey, qbot_survey_unref);
+    inquiry->survey = qbot_survey_new(snapshot, (const char *const *)inquiry->config->site.never_suggest);
+    return TRUE;
+}
+
+static gboolean
+is_staff(const QbotInquiry *inquiry)
+{
+    g_autofree char *me = qbot_user_name(getuid(), NULL);
+
+    for (char **name = inquiry->config->users.staff; me != NULL && *name != NULL; name++) {
+        if (**name == '@' ? qbot_user_is_in_group(me, *name + 1) : g_str_equal(me, *name))
+            return TRUE;
+    }
+    return inquiry->survey->snapshot->caller_is_staff;
+}
+
+/* What only the daemon may see, it explains; where it cannot, the entry says what was hidden. */
+static json_t *
+ask_daemon(const QbotInquiry *inquiry, const QbotJob *job, const char *word, QbotExplainFlags flags)
+{
+    if (inquiry->survey->snapshot->hidden == 0 || job->state != QBOT_JOB_PENDING || job->uid != getuid())
+        return NULL;
+
+    g_autoptr(json_t) body = json_pack("{s:[{s:s, s:I}], s:b, s:b, s:s}", "jobs", "job", word, "fingerprint",
+                                       (json_int_t)qbot_job_fingerprint(job), "all",
+                                       (flags & (QBOT_EXPLAIN_WHOLE_PROBLEM | QBOT_EXPLAIN_GROUPED)) != 0,
+                                       "no_shell", (flags & QBOT_EXPLAIN_NO_SHELL) != 0, "timezone",
+                                       g_time_zone_get_identifier(inquiry->voice.zone));
+    g_autoptr(json_t) answer = qbot_client_call(inquiry->config, "why", body, NULL);
+    json_t *entry = json_array_get(json_object_get(answer, "jobs"), 0);
+
+    return json_is_object(entry) ? json_incref(entry) : NULL;
+}
+
+static const QbotJob *
+find_job(QbotInquiry *inquiry, const QbotJobId *id, GError **error)
+{
+    const QbotJob *job = inquiry->survey != NULL ? qbot_explain_find(inquiry->survey, id) : NULL;
+    guint32 owner = 0;
+
+    if (job != NULL)
+        return job;
+    if (!qbot_cluster_init(error) || !qbot_cluster_find_owner(id->job, &owner, error) ||
+        !survey(inquiry, qbot_cluster_load_owner(owner, error)))
+        return NULL;
+    job = qbot_explain_find(inquiry->survey, id);
+    if (job == NULL && id->task != QBOT_NO_TASK)
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "job %u has no task or part %u in the queue",
+                    id->job, id->task);
+    else if (job == NULL)
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "job %u has just left the queue", id->job);
+    return job;
+}
+
+json_t *
+qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags, GError **error)
+{
+    QbotJobId id;
+    const QbotJob *job = qbot_inquiry_parse_id(word, &id, error) ? find_job(inquiry, &id, error) : NULL;
+
+    if (job == NULL)
+        return NULL;
+    if (job->uid != getuid() && !is_staff(inquiry)) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED,
+                    "job %u is someone else's; qbot explains only your own", id.job);
+        return NULL;
+    }
+    if (job->state == QBOT_JOB_PENDING && qbot_needs_whole_queue(inquiry->survey, job)) {
+        if (!survey(inquiry, qbot_cluster_load(error)) || (job = find_job(inquiry, &id, error)) == NULL)
+            return NULL;
+    }
+
+    json_t *entry = ask_daemon(inquiry, job, word, flags);
+
+    return entry != NULL ? entry : qbot_explain_id(&inquiry->voice, inquiry->survey, &id, flags);
+}
+
+static gboolean
+any_needs_whole_queue(const QbotSurvey *owners)
+{
+    QBOT_EACH (const QbotProblem, problem, owners->problems) {
+        if (qbot_needs_whole_queue(owners, problem->jobs->pdata[0]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The daemon's own list will do if it has the very jobs that Slurm shows now. */
+static json_t *
+ask_daemon_for_all(const QbotInquiry *inquiry, guint32 uid, QbotExplainFlags flags)
+{
+    const QbotSnapshot *snapshot = inquiry->survey->snapshot;
+
+    if (snapshot->hidden == 0 || uid != getuid())
+        return NULL;
+
+    g_autoptr(json_t) body = json_pack(
+        "{s:I, s:b, s:s}", "fingerprint", (json_int_t)qbot_snapshot_fingerprint(snapshot, uid), "grouped",
+        (flags & QBOT_EXPLAIN_GROUPED) != 0, "timezone", g_time_zone_get_identifier(inquiry->voice.zone));
+    g_autoptr(json_t) answer = qbot_client_call(inquiry->config, "why", body, NULL);
+
+    return json_incref(json_object_get(answer, "jobs"));
+}
+
+json_t *
+qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flags, GError **error)
+{
+    guint32 uid = getuid();
+
+    if (user != NULL && !qbot_user_id(user, &uid)) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "there is no user called %s", user);
+        return NULL;
+    }
+    if (!qbot_cluster_init(error) || !survey(inquiry, qbot_cluster_load_owner(uid, error)))
+        return NULL;
+    if (uid != getuid() && !is_staff(inquiry)) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
+        return NULL;
+    }
+    if (any_needs_whole_queue(inquiry->survey) && !survey(inquiry, qbot_cluster_load(error)))
+        return NULL;
+
+    json_t *entries = ask_daemon_for_all(inquiry, uid, flags);
+
+    return entries != NULL ? entries : qbot_explain_owner(&inquiry->voice, inquiry->survey, uid, flags);
+}

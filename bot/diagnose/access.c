@@ -1,0 +1,135 @@
+/* Who may use a partition, an account or a QOS. */
+#include "bot/diagnose/access.h"
+
+#include <string.h>
+
+gboolean
+qbot_association_has_qos(const QbotAssociation *association, const QbotQos *qos)
+{
+    for (guint i = 0; i < association->qos_count; i++) {
+        if (association->qos_ids[i] == qos->id)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean
+lists_account(const QbotCase *c, const char *list)
+{
+    const QbotAssociation *level = c->snapshot->settings.accounts_inherit ? c->job->association : NULL;
+
+    for (; level != NULL; level = level->parent) {
+        if (qbot_list_has(list, level->account))
+            return TRUE;
+    }
+    return qbot_list_has(list, c->job->account);
+}
+
+static gboolean
+is_member(const QbotCase *c)
+{
+    char group[16];
+
+    g_snprintf(group, sizeof group, "#%u", c->job->gid);
+    return c->job->uid == 0 || g_hash_table_contains(c->partition->group_members, group) ||
+           g_hash_table_contains(c->partition->group_members,
+                                 qbot_snapshot_user_name(c->snapshot, c->job->uid));
+}
+
+static QbotFinding *
+report_closed(const QbotCase *c, const char *why, const char *allowed)
+{
+    QbotFinding *finding =
+        qbot_report(c, QBOT_CAUSE_PARTITION_ACCESS, QBOT_VERDICT_NEVER, c->partition->name);
+
+    qbot_fact_text(finding, "partition", c->partition->name);
+    qbot_fact_flag(finding, why, TRUE);
+    qbot_fact_text(finding, "allowed", allowed);
+    return finding;
+}
+
+/* Groups, host names and hidden accounts may look different to the controller, so these need its word. */
+static gboolean
+may_go_by_own_view(const QbotCase *c)
+{
+    if (c->original != NULL && !g_ptr_array_find(c->original->partitions, c->partition, NULL))
+        return TRUE;
+    return qbot_reason_in(c->job->reason, "PartitionConfig,AccountNotAllowed");
+}
+
+/* An Allow list makes its Deny list void. */
+static void
+check_lists(const QbotCase *c)
+{
+    const QbotPartition *partition = c->partition;
+    const QbotJob *job = c->job;
+    const char *qos = c->qos != NULL ? c->qos->name : job->qos_name;
+    gboolean parents_hidden =
+        c->snapshot->settings.accounts_inherit && c->snapshot->hidden & QBOT_HIDDEN_LIMITS;
+
+    if (partition->allow_accounts != NULL
+            ? !lists_account(c, partition->allow_accounts) && (!parents_hidden || may_go_by_own_view(c))
+            : lists_account(c, partition->deny_accounts))
+        qbot_fact_text(report_closed(c, "by_account", partition->allow_accounts), "account", job->account);
+    if (partition->allow_qos != NULL ? !qbot_list_has(partition->allow_qos, qos)
+                                     : qbot_list_has(partition->deny_qos, qos))
+        qbot_fact_text(report_closed(c, "by_qos", partition->allow_qos), "qos", qos);
+    if (partition->allow_groups != NULL && !is_member(c) && may_go_by_own_view(c))
+        report_closed(c, "by_group", partition->allow_groups);
+    if (partition->submit_hosts != NULL && !qbot_list_has(partition->submit_hosts, job->submit_host) &&
+        may_go_by_own_view(c))
+        qbot_fact_text(report_closed(c, "by_host", partition->submit_hosts), "host", job->submit_host);
+    if (partition->root_only && job->uid != 0)
+        report_closed(c, "root_only", NULL);
+    if (partition->needs_reservation && job->extras->reservation == NULL)
+        report_closed(c, "needs_reservation", NULL);
+}
+
+static void
+check_qos(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+    gboolean lost = job->association != NULL && c->qos != NULL && c->snapshot->settings.enforces_qos &&
+                    !qbot_association_has_qos(job->association, c->qos);
+
+    /* Staff can give a job a QOS that its owner lacks; once it waits for nodes, Slurm has let that pass. */
+    if (lost ? qbot_slurm_says(c, "Resources") : c->qos != NULL || !qbot_slurm_says(c, "InvalidQOS"))
+        return;
+
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_INVALID_QOS, QBOT_VERDICT_NEVER, job->qos_name);
+
+    qbot_fact_text(finding, "qos", job->qos_name);
+    qbot_fact_text(finding, "account", job->account);
+    qbot_fact_flag(finding, "unconfirmed", strcmp(job->reason, "InvalidQOS") != 0);
+}
+
+static void
+check_fair_share(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+
+    if (c->qos == NULL || c->qos->usage_threshold == 0)
+        return;
+
+    double share = job->association != NULL ? job->association->fair_share : -1;
+    gboolean moved_in = c->original != NULL && c->original->qos != job->qos;
+
+    /* Slurm works this share out afresh, in a way of its own. */
+    if (moved_in ? share >= c->qos->usage_threshold : strcmp(job->reason, "QOSUsageThreshold") != 0)
+        return;
+    qbot_fact_text(qbot_report(c, QBOT_CAUSE_FAIR_SHARE_TOO_LOW, QBOT_VERDICT_BLOCKED, c->qos->name), "qos",
+                   c->qos->name);
+}
+
+void
+qbot_check_access(QbotCase *c)
+{
+    const QbotJob *job = c->job;
+
+    if (strcmp(job->reason, "InvalidAccount") == 0 && job->association == NULL)
+        qbot_fact_text(qbot_report(c, QBOT_CAUSE_INVALID_ACCOUNT, QBOT_VERDICT_NEVER, job->account),
+                       "account", job->account);
+    check_qos(c);
+    check_lists(c);
+    check_fair_share(c);
+}

@@ -1,0 +1,119 @@
+#include "bot/diagnose/allocation.h"
+
+#include <string.h>
+
+static gint64
+round_up(gint64 amount, gint64 unit)
+{
+    return qbot_multiply(qbot_divide_up(amount, unit), unit);
+}
+
+static void
+add_to(gint64 *amounts, int tres, gint64 amount)
+{
+    if (tres != QBOT_TRES_NONE && __builtin_add_overflow(amounts[tres], amount, &amounts[tres]))
+        amounts[tres] = QBOT_UNLIMITED;
+}
+
+static gint64
+gres_total(const QbotShape *shape, const QbotGresRequest *gres, gint64 nodes)
+{
+    return MAX(MAX(gres->per_job, qbot_multiply(gres->per_task, shape->tasks)),
+               qbot_multiply(qbot_shape_gres_per_node(shape, gres), nodes));
+}
+
+static void
+add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
+{
+    const QbotNode *node = offer->node;
+    gint64 memory =
+        shape->memory.per_cpu ? qbot_multiply(shape->memory.size, offer->room.cpus) : shape->memory.size;
+
+    add_to(amounts, QBOT_TRES_CPU, offer->taken * node->cpus);
+    add_to(amounts, QBOT_TRES_MEMORY, qbot_multiply(offer->taken, memory));
+    for (guint i = 0; i < node->gres_count; i++) {
+        add_to(amounts, node->gres[i].tres, qbot_multiply(offer->taken, node->gres[i].count));
+        add_to(amounts, node->gres[i].model_tres, qbot_multiply(offer->taken, node->gres[i].count));
+    }
+}
+
+/* sample is nullable. */
+static void
+add_shared_nodes(const QbotShape *shape, const QbotNode *sample, gboolean generous, gint64 *amounts)
+{
+    gint64 nodes = amounts[QBOT_TRES_NODE], cpus = shape->cpus;
+    gint64 threads = sample != NULL ? sample->threads_per_core : 1;
+    gint64 used = sample != NULL ? qbot_threads_used(shape, sample) : 1;
+    gint64 unit = sample != NULL ? MAX(qbot_cpu_unit(shape, sample) * used / threads, 1) : 1;
+
+    for (guint i = 0; i < shape->extras->gres_count; i++) {
+        const QbotGresRequest *gres = &shape->extras->gres[i];
+        gint64 total = gres_total(shape, gres, nodes);
+
+        add_to(amounts, gres->tres, total);
+        add_to(amounts, gres->model_tres, total);
+        cpus = MAX(cpus, qbot_multiply(total, qbot_shape_cpus_each(shape, gres)));
+    }
+    cpus =
+        generous ? qbot_multiply(nodes, round_up(qbot_divide_up(cpus, nodes), unit)) : round_up(cpus, unit);
+    cpus = MAX(cpus, qbot_multiply(nodes, round_up(shape->cpus_per_node, unit)));
+    amounts[QBOT_TRES_CPU] =
+        shape->settings->unit == QBOT_UNIT_CPU ? cpus : qbot_multiply(cpus / used, threads);
+    if (shape->extras->threads_per_core == 0)
+        cpus = amounts[QBOT_TRES_CPU];
+    add_to(amounts, QBOT_TRES_MEMORY,
+           qbot_multiply(shape->memory.size, shape->memory.per_cpu ? cpus : nodes));
+}
+
+static gint64
+billing_of(const QbotSnapshot *snapshot, const QbotShape *shape, const gint64 *amounts)
+{
+    const double *weights = shape->partition->billing_weights;
+    double sum = 0, largest = 0;
+
+    if (weights == NULL)
+        return amounts[QBOT_TRES_CPU];
+    for (guint i = 0; i < snapshot->tres->len; i++) {
+        double cost = weights[i] * (double)amounts[i];
+
+        if (shape->settings->bills_largest && cost > 0 &&
+            (i < QBOT_TRES_FIXED || g_str_has_prefix(snapshot->tres->pdata[i], "gres/")))
+            largest = MAX(largest, cost);
+        else
+            sum += cost;
+    }
+    return (gint64)CLAMP(sum + largest, 0, 1e18);
+}
+
+void
+qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotOffer *offers,
+                       guint count, gboolean generous, gint64 *amounts)
+{
+    const QbotExtras *extras = shape->extras;
+    const QbotNode *sample = NULL;
+
+    memset(amounts, 0, snapshot->tres->len * sizeof *amounts);
+    for (guint i = 0; i < count; i++) {
+        const QbotNode *node = offers[i].node;
+
+        if (offers[i].taken == 0)
+            continue;
+        if (sample == NULL || (qbot_cpu_unit(shape, node) > qbot_cpu_unit(shape, sample)) == generous)
+            sample = node;
+        amounts[QBOT_TRES_NODE] += offers[i].taken;
+        if (shape->all_memory)
+            add_to(amounts, QBOT_TRES_MEMORY, offers[i].taken * node->memory);
+        if (shape->whole_nodes)
+            add_whole_nodes(shape, &offers[i], amounts);
+    }
+    amounts[QBOT_TRES_NODE] = MAX(amounts[QBOT_TRES_NODE], shape->min_nodes);
+    if (!shape->whole_nodes || sample == NULL)
+        add_shared_nodes(shape, sample, generous, amounts);
+    for (guint i = 0; i < extras->gres_count; i++)
+        add_to(amounts, QBOT_TRES_MEMORY,
+               qbot_multiply(gres_total(shape, &extras->gres[i], amounts[QBOT_TRES_NODE]),
+                             qbot_shape_memory_each(shape, &extras->gres[i])));
+    for (guint i = 0; i < extras->licence_count && !extras->any_licence; i++)
+        add_to(amounts, extras->licences[i].tres, extras->licences[i].count);
+    amounts[QBOT_TRES_BILLING] = billing_of(snapshot, shape, amounts);
+}

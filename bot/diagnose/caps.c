@@ -1,0 +1,180 @@
+/* Limits on one job, and on what runs at once. The same limit can mean "never" or "wait". */
+#include "bot/diagnose/limits.h"
+
+#include <string.h>
+
+enum {
+    MOST_LISTED = 5
+};
+
+/* Slurm has tested the job against its limits, and found only the nodes wanting. */
+static gboolean
+slurm_let_it_pass(const QbotCase *c)
+{
+    return c->job->reason_text == NULL && qbot_slurm_says(c, "Resources");
+}
+
+static void
+check_wall(const QbotLimitCase *l)
+{
+    const QbotCase *c = l->c;
+    /* A job with no time of its own shows the partition's, and Slurm trims that to fit. */
+    gboolean maybe_unset = c->job->time_limit == c->partition->max_time && !c->partition->has_default_time &&
+                           c->original == NULL &&
+                           !qbot_cause_has_reason(QBOT_CAUSE_LIMIT_TIME, c->job->reason);
+
+    if (l->minutes <= l->limit.value || maybe_unset || slurm_let_it_pass(c))
+        return;
+
+    QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_TIME, QBOT_VERDICT_NEVER);
+
+    qbot_fact_duration(finding, "asked", c->job->time_limit);
+    if (l->time_factor != 1)
+        qbot_limit_fact(l, finding, "counted", l->minutes);
+    qbot_limit_offer_time(l, finding, l->limit.value);
+}
+
+static void
+check_minimum(const QbotLimitCase *l)
+{
+    static const guint levers[QBOT_TRES_FIXED] = {
+        [QBOT_TRES_CPU] = QBOT_BY(MORE_CPUS),
+        [QBOT_TRES_MEMORY] = QBOT_BY(MORE_MEMORY),
+        [QBOT_TRES_NODE] = QBOT_BY(MORE_NODES),
+        [QBOT_TRES_BILLING] = QBOT_BY(MORE_CPUS),
+    };
+
+    if (l->amount >= l->limit.value || slurm_let_it_pass(l->c))
+        return;
+
+    QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_MINIMUM, QBOT_VERDICT_NEVER);
+    const char *resource = l->c->snapshot->tres->pdata[l->limit.tres];
+
+    finding->levers = l->limit.tres < QBOT_TRES_FIXED ? levers[l->limit.tres] : QBOT_BY(MORE_GRES);
+    qbot_limit_fact(l, finding, "asked", l->amount);
+    if (g_str_has_prefix(resource, "gres/"))
+        qbot_fact_text(finding, "gres", resource + strlen("gres/"));
+    qbot_fact_flag(finding, "model_unnamed",
+                   strchr(resource, ':') != NULL && l->amount == 0 && l->c->job->total_gpus > 0);
+}
+
+static gboolean
+counts_under(const QbotLimitCase *l, const QbotJob *job)
+{
+    const QbotPartition *partition = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
+
+    if (l->limit.tres >= QBOT_TRES_FIXED && job->extras->gres_count + job->extras->licence_count == 0 &&
+        !job->size.exclusive)
+        return FALSE;
+    if (l->qos != NULL)
+        return g_ptr_array_find(job->qos, l->qos, NULL) || (partition != NULL && partition->qos == l->qos);
+    for (const QbotAssociation *level = job->association; level != NULL; level = level->parent) {
+        if (level == l->association)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void
+list_own_running(const QbotLimitCase *l, QbotFinding *finding)
+{
+    const QbotCase *c = l->c;
+    GString *labels = g_string_new(NULL);
+    gint64 count = 0, first_end = QBOT_UNLIMITED;
+
+    for (const QbotJob *job = qbot_snapshot_user(c->snapshot, c->job->uid)->first_job; job != NULL;
+         job = job->next_of_user) {
+        if (job->state != QBOT_JOB_RUNNING || !counts_under(l, job))
+            continue;
+        first_end = MIN(first_end, job->end_time);
+        if (count++ < MOST_LISTED)
+            g_string_append_printf(labels, "%s%s", count > 1 ? ", " : "",
+                                   qbot_arena_take(c->details, qbot_job_label(job)));
+    }
+    qbot_fact_text(finding, "own_jobs", qbot_arena_take(c->details, g_string_free(labels, FALSE)));
+    qbot_fact_count(finding, "own", count);
+    qbot_fact_count(finding, "more", MAX(count - MOST_LISTED, 0));
+    if (count > 0)
+        qbot_fact_time(finding, "first_end", first_end);
+}
+
+/* used is negative where nobody shares the limit. */
+static void
+check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time)
+{
+    const QbotCase *c = l->c;
+
+    if (needed > l->limit.value) {
+        /* Before it has nodes, Slurm tests only what was typed; an allocation can be larger. */
+        if (slurm_let_it_pass(c) && !c->shape.whole_nodes && l->limit.tres == QBOT_TRES_CPU &&
+            l->amount == c->job->size.cpus && !by_time)
+            return;
+
+        QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
+
+        qbot_limit_fact(l, finding, "asked", needed);
+        qbot_fact_flag(finding, "allows_nothing", l->limit.value == 0);
+        qbot_fact_flag(finding, "parts", !by_time && needed > l->amount);
+        if (by_time)
+            qbot_limit_offer_time(l, finding, l->limit.value);
+        if (l->limit.kind == QBOT_LIMIT_PER_NODE)
+            finding->levers |= QBOT_BY(MORE_NODES);
+    } else if (needed > 0 && used > l->limit.value - needed) {
+        QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_IN_USE, QBOT_VERDICT_WAITING);
+
+        qbot_limit_fact(l, finding, "asked", needed);
+        qbot_limit_fact(l, finding, "used", used);
+        qbot_fact_flag(finding, "counts_jobs", l->limit.tres == QBOT_TRES_NONE);
+        if (c->details != NULL)
+            list_own_running(l, finding);
+    }
+}
+
+/* These hold nothing up, but Slurm refuses to move a job in past them. */
+static void
+check_submitted(const QbotLimitCase *l)
+{
+    const QbotJob *original = l->c->original;
+
+    if (original != NULL && l->usage->submitted + original->tasks > l->limit.value &&
+        !counts_under(l, original))
+        qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
+}
+
+void
+qbot_check_cap(const QbotLimitCase *l, gint64 alongside)
+{
+    switch (l->limit.kind) {
+    case QBOT_LIMIT_WALL:
+        check_wall(l);
+        break;
+    case QBOT_LIMIT_LEAST_PER_JOB:
+        check_minimum(l);
+        break;
+    case QBOT_LIMIT_PER_JOB:
+    case QBOT_LIMIT_PER_NODE:
+        check_total(l, l->amount, -1, FALSE);
+        break;
+    case QBOT_LIMIT_MINUTES_PER_JOB:
+        check_total(l, qbot_multiply(l->amount, l->minutes), -1, TRUE);
+        break;
+    case QBOT_LIMIT_USER_JOBS:
+    case QBOT_LIMIT_ACCOUNT_JOBS:
+    case QBOT_LIMIT_GROUP_JOBS:
+        check_total(l, 1 + alongside, l->usage->running, FALSE);
+        break;
+    case QBOT_LIMIT_USER_TRES:
+    case QBOT_LIMIT_ACCOUNT_TRES:
+    case QBOT_LIMIT_GROUP_TRES:
+        check_total(l, l->amount + MIN(alongside, QBOT_UNLIMITED - l->amount),
+                    qbot_limit_used(l, l->usage->tres), FALSE);
+        break;
+    case QBOT_LIMIT_USER_RUN_MINUTES:
+    case QBOT_LIMIT_ACCOUNT_RUN_MINUTES:
+    case QBOT_LIMIT_GROUP_RUN_MINUTES:
+        check_total(l, qbot_multiply(l->amount, l->minutes), qbot_limit_used(l, l->usage->run_minutes), TRUE);
+        break;
+    default:
+        check_submitted(l);
+    }
+}

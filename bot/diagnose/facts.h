@@ -1,0 +1,47 @@
+/* The values that a template is given. They borrow their strings, and cost no allocation. */
+#pragma once
+
+#include "bot/base/base.h"
+
+typedef enum {
+    QBOT_FACT_TEXT,
+    QBOT_FACT_FLAG,
+    QBOT_FACT_COUNT,
+    QBOT_FACT_DURATION,
+    QBOT_FACT_TIME,
+    QBOT_FACT_AMOUNT,  /* of the resource that text names: a TRES, or "job" */
+    QBOT_FACT_MINUTES, /* that resource times minutes */
+} QbotFactKind;
+
+typedef struct {
+    const char *name;
+    QbotFactKind kind;
+    gint64 number;
+    const char *text;
+} QbotFact;
+
+enum {
+    QBOT_FACTS_MOST = 36
+};
+
+typedef struct {
+    guint count;
+    QbotFact items[QBOT_FACTS_MOST];
+} QbotFacts;
+
+static inline void
+qbot_fact(QbotFacts *facts, const char *name, QbotFactKind kind, gint64 number, const char *text)
+{
+    g_return_if_fail(facts->count < QBOT_FACTS_MOST);
+    facts->items[facts->count++] = (QbotFact){.name = name, .kind = kind, .number = number, .text = text};
+}
+
+/* holder is anything with a member called facts. NULL text and a false flag are left out of the values. */
+#define qbot_fact_text(holder, name, text) qbot_fact(&(holder)->facts, name, QBOT_FACT_TEXT, 0, text)
+#define qbot_fact_flag(holder, name, flag) qbot_fact(&(holder)->facts, name, QBOT_FACT_FLAG, flag, NULL)
+#define qbot_fact_count(holder, name, count) qbot_fact(&(holder)->facts, name, QBOT_FACT_COUNT, count, NULL)
+#define qbot_fact_duration(holder, name, span)                                                               \
+    qbot_fact(&(holder)->facts, name, QBOT_FACT_DURATION, span, NULL)
+#define qbot_fact_time(holder, name, time) qbot_fact(&(holder)->facts, name, QBOT_FACT_TIME, time, NULL)
+#define qbot_fact_amount(holder, name, amount, of)                                                           \
+    qbot_fact(&(holder)->facts, name, QBOT_FACT_AMOUNT, amount, of)

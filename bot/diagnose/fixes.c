@@ -1,0 +1,383 @@
+/* Turns the cures of one job into fixes for all that stands between its owner and a start. */
+#include "bot/diagnose/commands.h"
+#include "bot/diagnose/cures.h"
+#include "bot/diagnose/diagnosis.h"
+#include "bot/diagnose/terms.h"
+
+#include <string.h>
+
+/* A fix holds so many different changes at most; the jobs that would need more are left out. */
+enum {
+    MOST_CHANGES = 5,
+    MOST_BATCHES = 12
+};
+
+typedef struct {
+    const QbotDiagnoser *diagnoser;
+    QbotDiagnosis *diagnosis;
+    gboolean for_shell;
+    GPtrArray *needed; /* jobs that must all be put right before the one explained can start */
+} Planner;
+
+/* Jobs that take the same keys. */
+typedef struct {
+    QbotUpdate update;
+    GPtrArray *jobs;
+} Batch;
+
+typedef struct {
+    QbotFix *fix;
+    QbotVerdict blocker;
+    QbotChange changes[MOST_CHANGES];
+    guint change_count, searches;
+    GPtrArray *batches, *released;
+    const QbotJob *last_job; /* the last that was tried, and what came of it */
+    Batch *last_batch;
+} Plan;
+
+static void
+push_stuck_records(const QbotDiagnoser *diagnoser, const QbotJob *member, GPtrArray *to_visit,
+                   GHashTable *seen)
+{
+    const QbotFamily *family = qbot_snapshot_family(diagnoser->snapshot, member->family);
+
+    for (const QbotJob *record = g_hash_table_add(seen, (gpointer)family) ? family->first : NULL;
+         record != NULL; record = record->next_of_family) {
+        if (record->state == QBOT_JOB_PENDING &&
+            qbot_standing(diagnoser, record)->verdict >= QBOT_VERDICT_BLOCKED &&
+            g_hash_table_add(seen, (gpointer)record))
+            g_ptr_array_add(to_visit, (gpointer)record);
+    }
+}
+
+/* A singleton waits for all of its namesakes with lower ids. */
+static void
+push_namesakes(const QbotDiagnoser *diagnoser, const QbotJob *job, GPtrArray *to_visit, GHashTable *seen)
+{
+    if (!g_hash_table_add(seen, (gpointer)job->name))
+        return;
+    for (const QbotJob *other = qbot_snapshot_user(diagnoser->snapshot, job->uid)->first_job;
+         other->id < job->id; other = other->next_of_user) {
+        if (other->name == job->name && other->state == QBOT_JOB_PENDING &&
+            qbot_standing(diagnoser, other)->verdict == QBOT_VERDICT_NEVER &&
+            g_hash_table_add(seen, (gpointer)other))
+            g_ptr_array_add(to_visit, (gpointer)other);
+    }
+}
+
+/* FALSE where putting the parents right would not help: they are someone else's, or are meant to fail. */
+static gboolean
+push_parents(const QbotDiagnoser *diagnoser, const QbotJob *job, GPtrArray *to_visit, GHashTable *seen)
+{
+    const QbotDependency *dependency = &job->dependency;
+
+    for (guint i = 0; dependency->any && i < dependency->count; i++) {
+        if (!qbot_term_has_failed(diagnoser->snapshot, job, &dependency->terms[i]) &&
+            qbot_term_stuck_on(diagnoser, job, &dependency->terms[i]) == NULL)
+            return TRUE;
+    }
+    for (const QbotTerm *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
+        const QbotJob *parent = qbot_term_stuck_on(diagnoser, job, term);
+
+        if (parent == NULL || qbot_term_has_failed(diagnoser->snapshot, job, term))
+            continue;
+        if (parent->uid != job->uid || term->type == QBOT_AFTER_NOT_OK)
+            return FALSE;
+        if (term->type == QBOT_SINGLETON)
+            push_namesakes(diagnoser, job, to_visit, seen);
+        else if (qbot_term_target(diagnoser->snapshot, job, term).family != NULL)
+            push_stuck_records(diagnoser, parent, to_visit, seen);
+        else if (g_hash_table_add(seen, (gpointer)parent))
+            g_ptr_array_add(to_visit, (gpointer)parent);
+        if (dependency->any)
+            break;
+    }
+    return TRUE;
+}
+
+/* With upstream, the jobs that it waits on are followed to the roots. */
+static gboolean
+find_needed(Planner *planner, gboolean upstream)
+{
+    const QbotDiagnoser *diagnoser = planner->diagnoser;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
+
+    g_ptr_array_set_size(planner->needed, 0);
+    g_hash_table_add(seen, (gpointer)planner->diagnosis->job);
+    g_ptr_array_add(to_visit, (gpointer)planner->diagnosis->job);
+    for (guint i = 0; i < to_visit->len; i++) {
+        const QbotJob *job = to_visit->pdata[i];
+
+        if (qbot_standing(diagnoser, job)->own_verdict >= QBOT_VERDICT_BLOCKED || (!upstream && i == 0))
+            g_ptr_array_add(planner->needed, (gpointer)job);
+        if (job->is_component)
+            push_stuck_records(diagnoser, job, to_visit, seen);
+        if (upstream && !push_parents(diagnoser, job, to_visit, seen))
+            return FALSE;
+    }
+    return planner->needed->len > 0;
+}
+
+static Batch *
+batch_for(const Planner *planner, Plan *plan, const QbotUpdate *update)
+{
+    QBOT_EACH (Batch, batch, plan->batches) {
+        if (batch->update.release == update->release && strcmp(batch->update.keys, update->keys) == 0)
+            return batch;
+    }
+    if (plan->batches->len == MOST_BATCHES)
+        return NULL;
+
+    Batch *batch = qbot_arena_new(planner->diagnosis->arena, Batch, 1);
+
+    *batch = (Batch){.update = *update, .jobs = qbot_arena_list(planner->diagnosis->arena)};
+    g_ptr_array_add(plan->batches, batch);
+    return batch;
+}
+
+static Batch *
+try_changes(const Planner *planner, Plan *plan, const QbotJob *job, guint from)
+{
+    QbotArena *arena = planner->diagnosis->arena;
+    QbotJob changed;
+
+    for (guint i = from; i < plan->change_count; i++) {
+        if (!qbot_change_cures(planner->diagnoser, &plan->changes[i], job, plan->blocker, arena, &changed))
+            continue;
+
+        QbotUpdate update =
+            qbot_update_between(planner->diagnoser->snapshot, &plan->changes[i], job, &changed, arena,
+                                job == plan->fix->job ? plan->fix->steps : NULL);
+
+        plan->fix->varies |= i > 0;
+        return batch_for(planner, plan, &update);
+    }
+    return NULL;
+}
+
+/* Hundreds of twins need one trial between them. */
+static gboolean
+are_twins(const QbotJob *a, const QbotJob *b)
+{
+    return a->time_limit == b->time_limit && a->time_min == b->time_min && a->partitions == b->partitions &&
+           a->qos == b->qos && a->association == b->association && a->extras == b->extras &&
+           a->reason == b->reason && (a->priority == 0) == (b->priority == 0) &&
+           a->begin_time == b->begin_time &&
+           a->dependency.count + b->dependency.count + a->is_component + b->is_component + a->is_cron +
+                   b->is_cron ==
+               0 &&
+           a->task_list == b->task_list &&
+           memcmp(&a->size, &b->size, sizeof a->size) ==
+               0; // NOLINT(*-memory-comparison,cert-*): a miss costs a trial
+}
+
+static gboolean
+cover(const Planner *planner, Plan *plan, const QbotJob *job)
+{
+    Batch *batch = plan->last_batch;
+
+    if (plan->last_job == NULL || !are_twins(plan->last_job, job)) {
+        batch = try_changes(planner, plan, job, 0);
+        if (batch == NULL && plan->change_count < MOST_CHANGES && plan->searches++ < 2 * MOST_CHANGES) {
+            QbotCures cures =
+                qbot_find_cures(planner->diagnoser, job, plan->blocker, planner->diagnosis->arena);
+
+            if (cures.count > 0) {
+                plan->changes[plan->change_count++] = cures.items[0];
+                batch = try_changes(planner, plan, job, plan->change_count - 1);
+            }
+        }
+    }
+    plan->last_job = job;
+    plan->last_batch = batch;
+    if (batch == NULL)
+        return FALSE;
+    g_ptr_array_add(batch->jobs, (gpointer)job);
+    if (batch->update.release)
+        g_ptr_array_add(plan->released, (gpointer)job);
+    plan->fix->tasks += job->is_component && job != plan->fix->job ? 0 : job->tasks;
+    return TRUE;
+}
+
+static QbotFix *
+new_fix(QbotDiagnosis *diagnosis, QbotEffect effect, const QbotJob *job)
+{
+    QbotFix *fix = qbot_arena_new(diagnosis->arena, QbotFix, 1);
+
+    *fix = (QbotFix){.effect = effect,
+                     .job = job,
+                     .steps = qbot_arena_list(diagnosis->arena),
+                     .commands = qbot_arena_list(diagnosis->arena)};
+    return fix;
+}
+
+static QbotScript
+script_for(const Planner *planner, QbotFix *fix)
+{
+    return (QbotScript){.snapshot = planner->diagnoser->snapshot,
+                        .arena = planner->diagnosis->arena,
+                        .for_shell = planner->for_shell,
+                        .lines = fix->commands};
+}
+
+static void
+cover_the_rest(const Planner *planner, Plan *plan, const GPtrArray *jobs, GHashTable *covered)
+{
+    QBOT_EACH (const QbotJob, job, jobs) {
+        gboolean has_trouble = qbot_standing(planner->diagnoser, job)->own_verdict >= QBOT_VERDICT_BLOCKED ||
+                               (plan->changes[0].drops_stuck_terms && !job->is_component);
+
+        if (has_trouble && !g_hash_table_contains(covered, job) && !cover(planner, plan, job))
+            plan->fix->left_out += job->tasks;
+    }
+}
+
+static void
+add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
+{
+    QbotDiagnosis *diagnosis = planner->diagnosis;
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) batches = g_ptr_array_new();
+    g_autoptr(GPtrArray) released = g_ptr_array_new();
+    Plan plan = {
+        .fix = new_fix(diagnosis, effect, planner->needed->pdata[0]),
+        .blocker = effect == QBOT_EFFECT_PARTIAL ? QBOT_VERDICT_NEVER : QBOT_VERDICT_BLOCKED,
+        .changes = {*change},
+        .change_count = 1,
+        .batches = batches,
+        .released = released,
+    };
+
+    QBOT_EACH (const QbotJob, job, planner->needed) {
+        if (!cover(planner, &plan, job))
+            return;
+        g_hash_table_add(covered, (gpointer)job);
+    }
+    cover_the_rest(planner, &plan, diagnosis->own, covered);
+    cover_the_rest(planner, &plan, diagnosis->twins, covered);
+
+    QbotScript script = script_for(planner, plan.fix);
+
+    QBOT_EACH (Batch, batch, batches) {
+        if (batch->update.keys[0] != '\0')
+            qbot_script_update(&script, batch->jobs, &batch->update);
+    }
+    qbot_script_release(&script, released);
+    if (plan.fix->steps->len > 0)
+        g_ptr_array_add(diagnosis->fixes, plan.fix);
+}
+
+static gboolean
+has_finding(const QbotDiagnosis *diagnosis, QbotVerdict verdict)
+{
+    for (guint i = 0; i < diagnosis->findings.count; i++) {
+        if (diagnosis->findings.items[i].verdict == verdict)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void
+add_cures(Planner *planner)
+{
+    QbotDiagnosis *diagnosis = planner->diagnosis;
+    const QbotJob *lead = planner->needed->pdata[0];
+    QbotCures cures = qbot_find_cures(planner->diagnoser, lead, QBOT_VERDICT_BLOCKED, diagnosis->arena);
+    QbotCause cause = diagnosis->findings.items[0].key.cause;
+
+    /* With maintenance ahead, the best for a job may be to stay whole and start afterwards. */
+    if (diagnosis->verdict == QBOT_VERDICT_NEVER &&
+        (cures.count == 0 || !qbot_change_is_whole(&cures.items[0])) &&
+        (has_finding(diagnosis, QBOT_VERDICT_BLOCKED) ||
+         planner->diagnoser->snapshot->reservations->len > 0)) {
+        QbotCures partial = qbot_find_cures(planner->diagnoser, lead, QBOT_VERDICT_NEVER, diagnosis->arena);
+
+        if (partial.count > 0 && (cures.count == 0 || qbot_change_is_whole(&partial.items[0])))
+            add_fix(planner, QBOT_EFFECT_PARTIAL, &partial.items[0]);
+    }
+    for (guint i = 0; i < cures.count; i++) {
+        gboolean beats_the_clock = (cause == QBOT_CAUSE_MAINTENANCE || cause == QBOT_CAUSE_NODES_RESERVED) &&
+                                   (cures.items[i].levers & QBOT_BY(TIME)) != 0;
+
+        add_fix(planner, beats_the_clock ? QBOT_EFFECT_SOONER : QBOT_EFFECT_UNBLOCKS, &cures.items[i]);
+    }
+}
+
+/* To stop waiting for the stuck jobs, where the owner cannot or would rather not put them right. */
+static void
+add_cutting_loose(Planner *planner)
+{
+    QbotDiagnosis *diagnosis = planner->diagnosis;
+    QbotCures cures =
+        qbot_find_cures(planner->diagnoser, diagnosis->job, QBOT_VERDICT_BLOCKED, diagnosis->arena);
+
+    if (cures.count == 0 || !find_needed(planner, FALSE))
+        return;
+    cures.items[0].levers |= QBOT_BY(FAILED_DEPENDENCIES);
+    cures.items[0].drops_stuck_terms = TRUE;
+    add_fix(planner, QBOT_EFFECT_UNBLOCKS, &cures.items[0]);
+}
+
+static void
+add_cancelling(const Planner *planner)
+{
+    QbotDiagnosis *diagnosis = planner->diagnosis;
+    QbotFix *fix = new_fix(diagnosis, QBOT_EFFECT_CANCELS, diagnosis->job);
+    QbotScript script = script_for(planner, fix);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+
+    g_ptr_array_extend(all, diagnosis->own, NULL, NULL);
+    g_ptr_array_extend(all, diagnosis->twins, NULL, NULL);
+    g_ptr_array_extend(all, diagnosis->followers, NULL, NULL);
+    qbot_script_cancel(&script, all);
+    fix->tasks = qbot_count_tasks(all);
+    g_ptr_array_add(diagnosis->fixes, fix);
+}
+
+/* Room for one job is no promise of room for its twins, so these act on the one explained. */
+static void
+add_shortcuts(const Planner *planner)
+{
+    QbotDiagnosis *diagnosis = planner->diagnosis;
+    const QbotJob *job = diagnosis->job;
+    QbotCures cures = qbot_find_shortcuts(planner->diagnoser, job, diagnosis->arena);
+    QbotJob changed;
+
+    for (guint i = 0; i < cures.count &&
+                      qbot_change_apply(planner->diagnoser, &cures.items[i], job, diagnosis->arena, &changed);
+         i++) {
+        QbotFix *fix = new_fix(diagnosis, QBOT_EFFECT_SOONER, job);
+        QbotScript script = script_for(planner, fix);
+        QbotUpdate update = qbot_update_between(script.snapshot, &cures.items[i], job, &changed,
+                                                diagnosis->arena, fix->steps);
+
+        g_ptr_array_set_size(planner->needed, 0);
+        g_ptr_array_add(planner->needed, (gpointer)job);
+        qbot_script_update(&script, planner->needed, &update);
+        fix->tasks = job->tasks;
+        g_ptr_array_add(diagnosis->fixes, fix);
+    }
+}
+
+void
+qbot_add_fixes(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, gboolean for_shell)
+{
+    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    Planner planner = {
+        .diagnoser = diagnoser, .diagnosis = diagnosis, .for_shell = for_shell, .needed = needed};
+
+    /* Slurm refuses every change to a job of scrontab's. */
+    if (diagnosis->job->is_cron || diagnosis->verdict == QBOT_VERDICT_SCHEDULED)
+        return;
+    if (diagnosis->verdict == QBOT_VERDICT_WAITING) {
+        add_shortcuts(&planner);
+        return;
+    }
+    if (find_needed(&planner, TRUE))
+        add_cures(&planner);
+    if (qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_DEPENDENCY_STUCK) != NULL)
+        add_cutting_loose(&planner);
+    if (diagnosis->verdict == QBOT_VERDICT_NEVER)
+        add_cancelling(&planner);
+}

@@ -1,0 +1,63 @@
+/* Holds. Priority 0 means held, whatever the reason says; the reason says who can lift it. */
+#include "bot/diagnose/case.h"
+
+#include <string.h>
+
+static gboolean
+does_not_fit(const QbotCase *c)
+{
+    for (guint i = 0; i < c->findings->count; i++) {
+        if (qbot_cause_has_reason(c->findings->items[i].key.cause, "BadConstraints"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static QbotFinding *
+report_hold(const QbotCase *c, QbotCause cause, guint levers)
+{
+    QbotFinding *finding = qbot_report(c, cause, QBOT_VERDICT_NEVER, NULL);
+
+    finding->levers = levers;
+    return finding;
+}
+
+static void
+report_user_hold(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+
+    if (job->restarts == 0 && (job->reason_text == NULL || strstr(job->reason_text, "requeued") == NULL)) {
+        report_hold(c, QBOT_CAUSE_HELD_BY_OWNER, QBOT_BY(RELEASE));
+        return;
+    }
+
+    QbotFinding *finding = report_hold(c, QBOT_CAUSE_HELD_AFTER_REQUEUE, QBOT_BY(RELEASE));
+
+    qbot_fact_text(finding, "note", job->reason_text);
+    qbot_fact_flag(finding, "launch_failed",
+                   job->reason_text != NULL && strstr(job->reason_text, "failed") != NULL);
+    qbot_fact_count(finding, "exit_code", job->exit_code);
+}
+
+void
+qbot_check_holds(QbotCase *c)
+{
+    const QbotJob *job = c->job;
+
+    if (job->priority != 0)
+        return;
+    if (strcmp(job->reason, "JobHeldUser") == 0) {
+        report_user_hold(c);
+    } else if (strcmp(job->reason, "ReservationDeleted") == 0) {
+        report_hold(c, QBOT_CAUSE_HELD_RESERVATION_DELETED, QBOT_BY(RELEASE));
+    } else if (strcmp(job->reason, "BadConstraints") == 0) {
+        /* Any update lifts this one, so it matters only once the job fits. */
+        if (!does_not_fit(c))
+            report_hold(c, QBOT_CAUSE_HELD_BAD_CONSTRAINTS, QBOT_BY(RELEASE));
+    } else if (strcmp(job->reason, "JobHoldMaxRequeue") == 0) {
+        qbot_fact_count(report_hold(c, QBOT_CAUSE_HELD_REQUEUE_LIMIT, 0), "tries", job->restarts);
+    } else if (strcmp(job->reason, "ReservationInvalid") != 0) {
+        report_hold(c, QBOT_CAUSE_HELD_BY_STAFF, 0);
+    }
+}

@@ -1,0 +1,185 @@
+#include "bot/diagnose/judge.h"
+
+#include <string.h>
+
+QbotFinding *
+qbot_report(const QbotCase *c, QbotCause cause, QbotVerdict verdict, const char *subject)
+{
+    return qbot_findings_add(c->findings, c->job, cause, verdict, subject);
+}
+
+gboolean
+qbot_slurm_says(const QbotCase *c, const char *patterns)
+{
+    const QbotJob *job = c->job, *original = c->original;
+
+    if (job->partitions->len > 1 || job->qos->len > 1)
+        return FALSE;
+    if (original != NULL && (original->partitions != job->partitions || original->qos != job->qos ||
+                             original->association != job->association))
+        return FALSE;
+    return qbot_reason_in(job->reason, patterns);
+}
+
+gint64
+qbot_least_time(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+
+    return job->time_min > 0 && c->snapshot->settings.backfills ? MIN(job->time_min, job->time_limit)
+                                                                : job->time_limit;
+}
+
+QbotVerdict
+qbot_case_verdict(const QbotCase *c)
+{
+    const QbotFinding *worst = qbot_findings_worst(c->findings);
+
+    return worst != NULL ? worst->verdict : QBOT_VERDICT_SCHEDULED;
+}
+
+static void
+check_pair(QbotCase *c, const QbotPartition *partition, const QbotQos *qos)
+{
+    c->partition = partition;
+    c->qos = qos;
+    c->shape = qbot_shape_of(c->snapshot, c->job, partition, qos);
+    c->view = (QbotView){0};
+    c->groups = 0;
+    qbot_check_access(c);
+    qbot_check_partition(c);
+    qbot_check_own_reservation(c);
+    if (!(c->snapshot->hidden & QBOT_HIDDEN_NODES) && qbot_check_fit(c))
+        qbot_check_availability(c);
+    qbot_check_limits(c);
+}
+
+/* Lower is better: the verdict first, then how much there is to put right. */
+static guint
+trouble(const QbotCase *c)
+{
+    return qbot_case_verdict(c) * (QBOT_FINDINGS_MOST + 1) + c->findings->count;
+}
+
+static void
+note_other_partitions(QbotCase *c, const QbotFindings *others)
+{
+    for (guint i = 0; i < others->count; i++) {
+        const QbotFinding *other = &others->items[i];
+        QbotFinding *note = qbot_report(c, QBOT_CAUSE_OTHER_PARTITION, QBOT_VERDICT_SCHEDULED, NULL);
+
+        /* It is worded as what it was, but no longer decides the verdict. */
+        note->facts = other->facts;
+        qbot_fact_text(note, "as", qbot_cause_name(other->key.cause));
+    }
+}
+
+/* Slurm starts the job in whichever pair of partition and QOS first can. */
+static void
+check_best_pair(QbotCase *c)
+{
+    const QbotJob *job = c->job;
+    guint qos_count = MAX(job->qos->len, 1), pairs = job->partitions->len * qos_count;
+    guint best = 0, least = G_MAXUINT;
+    QbotFindings scratch, others;
+
+    others.count = 0;
+    for (guint pair = 0; pairs > 1 && pair < pairs; pair++) {
+        QbotCase attempt = *c;
+
+        attempt.findings = &scratch;
+        scratch.count = 0;
+        check_pair(&attempt, job->partitions->pdata[pair / qos_count],
+                   job->qos->len > 0 ? job->qos->pdata[pair % qos_count] : NULL);
+        if (trouble(&attempt) < least) {
+            least = trouble(&attempt);
+            best = pair;
+        }
+        if (c->details != NULL && qos_count == 1 && qbot_case_verdict(&attempt) >= QBOT_VERDICT_BLOCKED) {
+            QbotFinding *other = qbot_findings_copy_in(&others, qbot_findings_worst(&scratch));
+
+            other->key.detail = pair;
+            qbot_fact_text(other, "other_partition", attempt.partition->name);
+        }
+    }
+    check_pair(c, job->partitions->pdata[best / qos_count],
+               job->qos->len > 0 ? job->qos->pdata[best % qos_count] : NULL);
+    for (guint i = others.count; i-- > 0;) {
+        if (others.items[i].key.detail == best || i >= 3)
+            qbot_findings_remove(&others, i);
+    }
+    note_other_partitions(c, &others);
+}
+
+static gboolean
+is_scheduled(const QbotFinding *finding)
+{
+    return finding->verdict == QBOT_VERDICT_SCHEDULED && finding->key.cause != QBOT_CAUSE_OTHER_PARTITION;
+}
+
+/* What is full now says nothing of a job whose turn has not come, nor what is broken of one set for later. */
+static gboolean
+drop_what_can_wait(QbotCase *c)
+{
+    QbotFindings *findings = c->findings;
+    gboolean scheduled = FALSE;
+
+    for (guint i = 0; i < findings->count; i++)
+        scheduled |= is_scheduled(&findings->items[i]);
+    for (guint i = findings->count; scheduled && i-- > 0;) {
+        const QbotFinding *finding = &findings->items[i];
+        gboolean dated =
+            finding->key.cause == QBOT_CAUSE_MAINTENANCE || finding->key.cause == QBOT_CAUSE_NODES_RESERVED;
+
+        if (finding->verdict == QBOT_VERDICT_WAITING || (finding->verdict == QBOT_VERDICT_BLOCKED && !dated &&
+                                                         c->earliest > c->snapshot->now + QBOT_HOUR))
+            qbot_findings_remove(findings, i);
+    }
+    return scheduled;
+}
+
+/* Reasons that the rules have looked into for themselves. They outlive their causes. */
+static gboolean
+is_looked_into(const QbotCase *c)
+{
+    const char *reason = c->job->reason;
+
+    if (strcmp(reason, "Priority") == 0 || strcmp(reason, "None") == 0)
+        return TRUE;
+    if (c->partition == NULL || c->snapshot->hidden & (QBOT_HIDDEN_NODES | QBOT_HIDDEN_RESERVATIONS))
+        return strcmp(reason, "Resources") == 0;
+    return qbot_reason_in(reason,
+                          "Resources,ReqNodeNotAvail,Reservation,BeginTime,Dependency,JobArrayTaskLimit") ||
+           c->job->partitions->len > 1;
+}
+
+static void
+report_plain_wait(QbotCase *c)
+{
+    const char *partition = c->partition != NULL ? c->partition->name : c->job->partition;
+
+    if (c->original == NULL && !is_looked_into(c)) {
+        QbotFinding *finding = qbot_report(c, QBOT_CAUSE_OTHER_REASON, QBOT_VERDICT_WAITING, c->job->reason);
+
+        qbot_fact_text(finding, "reason", c->job->reason);
+    } else {
+        qbot_fact_text(qbot_report(c, QBOT_CAUSE_QUEUE, QBOT_VERDICT_WAITING, partition), "partition",
+                       partition);
+    }
+}
+
+void
+qbot_judge(QbotCase *c)
+{
+    c->findings->count = 0;
+    c->earliest = MAX(c->snapshot->now, c->job->begin_time);
+    c->partition = NULL;
+    qbot_check_timing(c);
+    qbot_check_dependency(c);
+    qbot_check_licences(c);
+    if (c->job->partitions->len > 0)
+        check_best_pair(c);
+    qbot_check_holds(c);
+    if (!drop_what_can_wait(c) && qbot_case_verdict(c) == QBOT_VERDICT_SCHEDULED)
+        report_plain_wait(c);
+}

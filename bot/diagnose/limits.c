@@ -1,0 +1,182 @@
+/* Walks the limits that apply to a job, in Slurm's order: the two QOS, then the accounts from the user up. */
+#include "bot/diagnose/limits.h"
+
+/* What Slurm counts for a job with no time limit. */
+#define UNLIMITED_MINUTES ((gint64)G_MAXUINT32)
+
+typedef struct {
+    const QbotCase *c;
+    const QbotQos *qos[2]; /* nullable; the first outranks the second */
+    gboolean allocated;
+    QbotAllocation allocation;
+} Walk;
+
+static gboolean
+sets(const QbotQos *qos, QbotLimitKind kind, int tres)
+{
+    for (guint i = 0; qos != NULL && i < qos->limits.count; i++) {
+        if (qos->limits.items[i].kind == kind && qos->limits.items[i].tres == tres)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The first to set a limit wins, even if it is the looser. */
+static gboolean
+is_outranked(const Walk *walk, const QbotLimitCase *l)
+{
+    for (guint i = 0; i < 2 && (l->qos == NULL || walk->qos[i] != l->qos); i++) {
+        if (sets(walk->qos[i], l->limit.kind, l->limit.tres) ||
+            (l->qos == NULL && l->limit.kind == QBOT_LIMIT_USER_JOBS &&
+             sets(walk->qos[i], QBOT_LIMIT_ACCOUNT_JOBS, QBOT_TRES_NONE)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static const QbotUsage *
+usage_under(const QbotLimitCase *l)
+{
+    static const QbotUsage nothing;
+    const QbotJob *job = l->c->job;
+    const QbotUsage *usage = NULL;
+
+    if (l->qos == NULL)
+        return &l->association->usage;
+    switch (l->limit.kind) {
+    case QBOT_LIMIT_USER_JOBS:
+    case QBOT_LIMIT_USER_TRES:
+    case QBOT_LIMIT_USER_RUN_MINUTES:
+    case QBOT_LIMIT_USER_SUBMITTED:
+        usage =
+            l->qos->user_usage ? g_hash_table_lookup(l->qos->user_usage, GUINT_TO_POINTER(job->uid)) : NULL;
+        break;
+    case QBOT_LIMIT_ACCOUNT_JOBS:
+    case QBOT_LIMIT_ACCOUNT_TRES:
+    case QBOT_LIMIT_ACCOUNT_RUN_MINUTES:
+    case QBOT_LIMIT_ACCOUNT_SUBMITTED:
+        usage = l->qos->account_usage && job->account
+                    ? g_hash_table_lookup(l->qos->account_usage, job->account)
+                    : NULL;
+        break;
+    default:
+        usage = &l->qos->usage;
+    }
+    return usage != NULL ? usage : &nothing;
+}
+
+static gint64
+amount_of(Walk *walk, const QbotLimit *limit)
+{
+    const QbotCase *c = walk->c;
+    const QbotAllocation *allocation = &walk->allocation;
+
+    if (limit->tres == QBOT_TRES_NONE)
+        return 1;
+    if (!walk->allocated)
+        qbot_allocate(c->snapshot, &c->shape, &c->view, &walk->allocation);
+    walk->allocated = TRUE;
+
+    gboolean high = (c->original != NULL) != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
+
+    /* Slurm keeps a range of nodes within the limits by itself. */
+    if (limit->tres == QBOT_TRES_NODE && limit->kind != QBOT_LIMIT_LEAST_PER_JOB)
+        high = FALSE;
+    if (limit->kind != QBOT_LIMIT_PER_NODE)
+        return high ? allocation->most[limit->tres] : allocation->least[limit->tres];
+    return high ? allocation->most_per_node[limit->tres] : allocation->least_per_node[limit->tres];
+}
+
+/* The parts of a heterogeneous job start together, so they must fit a shared limit together. */
+static gint64
+taken_by_other_parts(const QbotLimitCase *l)
+{
+    const QbotCase *c = l->c;
+    const QbotFamily *family =
+        c->job->is_component ? qbot_snapshot_family(c->snapshot, c->job->family) : NULL;
+    gint64 taken = 0;
+
+    for (const QbotJob *part = family != NULL ? family->first : NULL; part != NULL;
+         part = part->next_of_family) {
+        const QbotPartition *partition = part->partitions->len > 0 ? part->partitions->pdata[0] : NULL;
+        const QbotQos *qos = part->qos->len > 0 ? part->qos->pdata[0] : NULL;
+
+        if (part->task >= c->job->task || partition == NULL ||
+            (l->qos != NULL && l->qos != qos && l->qos != partition->qos))
+            continue;
+
+        QbotShape shape = qbot_shape_of(c->snapshot, part, partition, qos);
+        QbotAllocation allocation;
+
+        qbot_allocate(c->snapshot, &shape, &(QbotView){0}, &allocation);
+        taken += l->limit.tres == QBOT_TRES_NONE ? 1 : allocation.least[l->limit.tres];
+    }
+    return taken;
+}
+
+static void
+time_job(QbotLimitCase *l)
+{
+    const QbotCase *c = l->c;
+    /* The wall limits are tested before backfill shortens a job. */
+    gboolean wall = l->limit.kind == QBOT_LIMIT_WALL || l->limit.kind == QBOT_LIMIT_GROUP_WALL;
+    gint64 time = wall || c->original != NULL ? c->job->time_limit : qbot_least_time(c);
+
+    l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
+    l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;
+    if (time != QBOT_UNLIMITED || l->time_factor < 1)
+        l->minutes = (gint64)((double)l->minutes * l->time_factor);
+}
+
+static double
+limit_factor(const Walk *walk)
+{
+    for (guint i = 0; i < 2; i++) {
+        if (walk->qos[i] != NULL && walk->qos[i]->limit_factor > 0)
+            return walk->qos[i]->limit_factor;
+    }
+    return 1;
+}
+
+static void
+check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
+{
+    const QbotLimits *limits = qos != NULL ? &qos->limits : &association->limits;
+
+    for (guint i = 0; i < limits->count; i++) {
+        QbotLimitCase l = {.c = walk->c, .qos = qos, .association = association, .limit = limits->items[i]};
+        QbotLimitKind kind = l.limit.kind;
+
+        if (is_outranked(walk, &l))
+            continue;
+        if (qos == NULL && (kind == QBOT_LIMIT_GROUP_TRES || kind == QBOT_LIMIT_PER_JOB))
+            l.limit.value = (gint64)MIN((double)l.limit.value * limit_factor(walk), 1e18);
+        l.usage = usage_under(&l);
+        l.amount = amount_of(walk, &l.limit);
+        time_job(&l);
+        if (kind == QBOT_LIMIT_GROUP_MINUTES || kind == QBOT_LIMIT_GROUP_WALL)
+            qbot_check_budget(&l);
+        else
+            qbot_check_cap(&l, taken_by_other_parts(&l));
+    }
+}
+
+void
+qbot_check_limits(QbotCase *c)
+{
+    gboolean own_first = c->qos != NULL && c->qos->overrides_partition;
+    Walk walk;
+
+    if (!c->snapshot->settings.enforces_limits)
+        return;
+    walk.c = c;
+    walk.allocated = FALSE;
+    walk.qos[0] = own_first ? c->qos : c->partition->qos;
+    walk.qos[1] = c->qos == c->partition->qos ? NULL : own_first ? c->partition->qos : c->qos;
+    for (guint i = 0; i < 2; i++) {
+        if (walk.qos[i] != NULL)
+            check_holder(&walk, walk.qos[i], NULL);
+    }
+    for (const QbotAssociation *level = c->job->association; level != NULL; level = level->parent)
+        check_holder(&walk, NULL, level);
+}

@@ -1,0 +1,34 @@
+/* One limit of one QOS or association, held against one job. For the files that check limits. */
+#pragma once
+
+#include "bot/diagnose/case.h"
+
+typedef struct {
+    const QbotCase *c;
+    const QbotQos *qos; /* one of these two holds the limit */
+    const QbotAssociation *association;
+    QbotLimit limit;
+    const QbotUsage *usage; /* never NULL: of those who share the limit */
+    gint64 amount;          /* of the limit's TRES, that the job would be given; else 1 */
+    gint64 minutes;         /* the job's time, as the accounts count it */
+    double time_factor;     /* from the job's time to that */
+} QbotLimitCase;
+
+/* Adds a finding that names the limit and its holder. */
+QbotFinding *qbot_limit_report(const QbotLimitCase *l, QbotCause cause, QbotVerdict verdict);
+
+/* Adds a fact in the limit's own unit. */
+void qbot_limit_fact(const QbotLimitCase *l, QbotFinding *finding, const char *name, gint64 value);
+
+/* Offers a shorter time, where so many of the limit's minutes would allow one. */
+void qbot_limit_offer_time(const QbotLimitCase *l, QbotFinding *finding, gint64 minutes_available);
+
+/* values, one of a QbotUsage's arrays, at the limit's TRES. */
+gint64 qbot_limit_used(const QbotLimitCase *l, const gint64 *values);
+
+/* For QBOT_LIMIT_GROUP_MINUTES and QBOT_LIMIT_GROUP_WALL. */
+void qbot_check_budget(const QbotLimitCase *l);
+
+/* For the other kinds. alongside is what the rest of a heterogeneous job takes of the limit at the same time.
+ */
+void qbot_check_cap(const QbotLimitCase *l, gint64 alongside);

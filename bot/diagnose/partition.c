@@ -1,0 +1,80 @@
+/* A partition's own limits and state. */
+#include "bot/diagnose/case.h"
+
+static QbotFinding *
+report(const QbotCase *c, QbotCause cause, QbotVerdict verdict, guint levers)
+{
+    QbotFinding *finding = qbot_report(c, cause, verdict, c->partition->name);
+
+    finding->levers = levers;
+    qbot_fact_text(finding, "partition", c->partition->name);
+    return finding;
+}
+
+static void
+check_time(const QbotCase *c)
+{
+    gint64 allowed = c->partition->max_time;
+
+    if (qbot_least_time(c) <= allowed || (c->qos != NULL && c->qos->lifts_time))
+        return;
+    /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
+     * looks at priorities or nodes, so a job that shows one of those has been let through. */
+    if (c->job->time_min == 0 && qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses"))
+        return;
+
+    QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_TIME_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(TIME));
+
+    finding->fitting_time = allowed;
+    qbot_fact_duration(finding, "asked", qbot_least_time(c));
+    qbot_fact_duration(finding, "allowed", allowed);
+    qbot_fact_flag(finding, "at_least", qbot_least_time(c) < c->job->time_limit);
+}
+
+static void
+check_node_counts(const QbotCase *c)
+{
+    const QbotPartition *partition = c->partition;
+    const QbotSize *size = &c->job->size;
+    gint64 most = MAX(size->max_nodes, size->min_nodes);
+
+    if (most > partition->max_nodes && (c->qos == NULL || !c->qos->lifts_max_nodes)) {
+        QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_MAX_NODES, QBOT_VERDICT_NEVER, QBOT_BY(NODES));
+
+        qbot_fact_amount(finding, "asked", most, "node");
+        qbot_fact_amount(finding, "allowed", partition->max_nodes, "node");
+        qbot_fact_flag(finding, "upper_end", size->min_nodes <= partition->max_nodes);
+    }
+    if (size->min_nodes < partition->min_nodes && (c->qos == NULL || !c->qos->lifts_min_nodes)) {
+        QbotFinding *finding =
+            report(c, QBOT_CAUSE_PARTITION_MIN_NODES, QBOT_VERDICT_NEVER, QBOT_BY(MORE_NODES));
+
+        qbot_fact_amount(finding, "asked", size->min_nodes, "node");
+        qbot_fact_amount(finding, "required", partition->min_nodes, "node");
+    }
+}
+
+static void
+check_memory(const QbotCase *c)
+{
+    if (c->shape.memory_over_cap == 0)
+        return;
+
+    QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_MEMORY_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(MEMORY));
+
+    qbot_fact_amount(finding, "asked", c->shape.memory_over_cap, "mem");
+    qbot_fact_amount(finding, "allowed", c->partition->max_memory.size, "mem");
+    qbot_fact_flag(finding, "all_memory", c->shape.all_memory);
+}
+
+void
+qbot_check_partition(QbotCase *c)
+{
+    check_time(c);
+    check_node_counts(c);
+    check_memory(c);
+    /* One that is draining takes no new jobs, but still starts those that it has. */
+    if (!c->partition->starts)
+        qbot_fact_flag(report(c, QBOT_CAUSE_PARTITION_DOWN, QBOT_VERDICT_BLOCKED, 0), "inactive",
+                       !c->partition->accepts);
+}

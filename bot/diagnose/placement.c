@@ -1,0 +1,260 @@
+#include "bot/diagnose/placement.h"
+
+#include "bot/diagnose/allocation.h"
+
+#include <stdlib.h>
+
+/* How many kinds of node are each tried first, for the bounds of an allocation. */
+enum {
+    MOST_LEADS = 12
+};
+
+typedef struct {
+    const QbotShape *shape;
+    const QbotView *view;
+    const QbotGresRequest *spread; /* nullable: devices that are counted over the whole job */
+    QbotOffer *offers;             /* named nodes, and then the largest first */
+    guint count;
+    gboolean named_unfit;
+} Market;
+
+gboolean
+qbot_view_has(const QbotView *view, const QbotNode *node)
+{
+    for (guint i = 0; i < view->barred_count; i++) {
+        if (qbot_node_set_has(view->barred[i]->nodes, node))
+            return FALSE;
+    }
+    return !(view->in_service && node->out_of_service) &&
+           (view->within == NULL || qbot_node_set_has(view->within->nodes, node));
+}
+
+static gint64
+spread_on(const Market *market, const QbotNode *node)
+{
+    return market->spread ? qbot_usable_gres_on(market->shape, node, market->spread, market->view->taken) : 0;
+}
+
+static gboolean
+offer(Market *market, const QbotNode *node, gint64 count, gboolean named, guint choice)
+{
+    if (count <= 0 || !qbot_view_has(market->view, node))
+        return FALSE;
+
+    QbotRoom room = qbot_room_on(market->shape, node, QBOT_NEED_ALL, market->view->taken, choice);
+
+    if (room.tasks == 0)
+        return FALSE;
+    market->offers[market->count++] = (QbotOffer){
+        .node = node,
+        .count = count,
+        .room = room,
+        .named = named,
+        .rank = named ? G_MAXINT64 : (MIN(spread_on(market, node), G_MAXINT32) << 31) + room.tasks,
+    };
+    return TRUE;
+}
+
+static int
+compare_ranks(const void *a, const void *b)
+{
+    gint64 first = ((const QbotOffer *)a)->rank, second = ((const QbotOffer *)b)->rank;
+
+    return (first < second) - (first > second);
+}
+
+static void
+gather(Market *market, guint choice)
+{
+    const QbotPartition *partition = market->shape->partition;
+    const QbotNodeSet *named = market->shape->extras->named, *excluded = market->shape->extras->excluded;
+    const GPtrArray *groups = market->view->taken != 0 ? partition->free_groups : partition->groups;
+
+    market->count = 0;
+    market->named_unfit = FALSE;
+    for (guint i = 0; named != NULL && i < named->nodes->len; i++) {
+        const QbotNode *node = named->nodes->pdata[i];
+
+        market->named_unfit |= !qbot_node_set_has(partition->nodes, node) ||
+                               qbot_node_set_has(excluded, node) || !offer(market, node, 1, TRUE, choice);
+    }
+    QBOT_EACH (const QbotNodeGroup, group, groups) {
+        guint kind = group->sample->group;
+
+        offer(market, group->sample,
+              group->count - (named ? named->by_group[kind] : 0) - (excluded ? excluded->by_group[kind] : 0),
+              FALSE, choice);
+    }
+    if (market->count > 1)
+        qsort(market->offers, market->count, sizeof(QbotOffer), compare_ranks);
+}
+
+static Market
+open_market(const QbotShape *shape, const QbotView *view)
+{
+    const QbotExtras *extras = shape->extras;
+    guint groups = view->taken != 0 ? shape->partition->free_groups->len : shape->partition->groups->len;
+    Market market = {
+        .shape = shape,
+        .view = view,
+        .offers = g_new(QbotOffer, groups + (extras->named != NULL ? extras->named->nodes->len : 0) + 1),
+    };
+
+    for (guint i = 0; i < extras->gres_count; i++) {
+        if (extras->gres[i].per_job > 0)
+            market.spread = &extras->gres[i];
+    }
+    return market;
+}
+
+/* What is still to be found. */
+typedef struct {
+    gint64 nodes, tasks, cpus, gres;
+    gint64 allowed; /* nodes that may yet be taken */
+} Want;
+
+static void
+take(const Market *market, QbotOffer *from, gint64 at_least, Want *want)
+{
+    gint64 gres = spread_on(market, from->node);
+    gint64 count = MAX(MAX(at_least, want->nodes), qbot_divide_up(want->tasks, from->room.tasks));
+
+    count = MAX(MAX(count, qbot_divide_up(want->cpus, from->room.cpus)),
+                qbot_divide_up(want->gres, MAX(gres, 1)));
+    count = MIN(MIN(count, from->count - from->taken), want->allowed);
+    from->taken += count;
+    want->allowed -= count;
+    want->nodes -= count;
+    want->tasks -= count * from->room.tasks;
+    want->cpus -= count * from->room.cpus;
+    want->gres -= MIN(qbot_multiply(count, gres), MAX(want->gres, 0));
+}
+
+/* As in "a*2": so many of the nodes must have the feature. */
+static gboolean
+has_counted_features(const Market *market)
+{
+    const QbotFeatures *features = market->shape->extras->features;
+
+    for (guint t = 0; features != NULL && t < features->count; t++) {
+        gint64 missing = features->terms[t].nodes;
+
+        for (guint i = 0; missing > 0 && i < market->count; i++) {
+            if (qbot_feature_term_met(&features->terms[t], market->offers[i].node->features))
+                missing -= market->offers[i].count;
+        }
+        if (missing > 0 || features->terms[t].nodes > market->shape->max_nodes)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Takes the named nodes, then those of the lead offer, then the largest, until the job is housed. */
+static gboolean
+fill(Market *market, guint lead, gint64 nodes)
+{
+    const QbotShape *shape = market->shape;
+    Want want = {.nodes = nodes,
+                 .tasks = shape->tasks,
+                 .cpus = shape->cpus,
+                 .gres = market->spread != NULL ? market->spread->per_job : 0,
+                 .allowed = shape->max_nodes};
+
+    if (market->named_unfit || market->count == 0)
+        return FALSE;
+    for (guint i = 0; i < market->count; i++) {
+        market->offers[i].taken = 0;
+        if (market->offers[i].named)
+            take(market, &market->offers[i], 1, &want);
+    }
+    take(market, &market->offers[lead], 0, &want);
+    for (guint i = 0; i < market->count; i++)
+        take(market, &market->offers[i], 0, &want);
+    return nodes - want.nodes >= shape->min_nodes && want.tasks <= 0 && want.cpus <= 0 && want.gres <= 0 &&
+           has_counted_features(market);
+}
+
+static guint
+count_choices(const QbotShape *shape)
+{
+    return shape->extras->features != NULL ? MAX(shape->extras->features->choices, 1) : 1;
+}
+
+QbotPlacement
+qbot_place(const QbotShape *shape, const QbotView *view)
+{
+    Market market = open_market(shape, view);
+    QbotPlacement best = {0};
+
+    for (guint choice = 0; choice < count_choices(shape); choice++) {
+        QbotPlacement placement = {0};
+
+        gather(&market, choice);
+        /* The nodes with most devices need not be those with most CPUs. */
+        for (guint lead = 0; !placement.fits && lead < MIN(market.count, market.spread ? MOST_LEADS : 1U);
+             lead++)
+            placement.fits = fill(&market, lead, shape->min_nodes);
+        for (const QbotOffer *at = market.offers; at < market.offers + market.count; at++) {
+            placement.nodes += at->count;
+            placement.tasks += at->count * at->room.tasks;
+            placement.cpus += at->count * at->room.cpus;
+            if (at->named || !market.offers[0].named || shape->max_nodes > shape->extras->named->nodes->len)
+                placement.groups |= G_GUINT64_CONSTANT(1) << (at->node->group % 64);
+        }
+        if (placement.fits && best.fits)
+            best.groups |= placement.groups;
+        else if (placement.fits || (!best.fits && placement.nodes > best.nodes))
+            best = placement;
+    }
+    g_free(market.offers);
+    return best;
+}
+
+static void
+widen(const QbotSnapshot *snapshot, const Market *market, gboolean generous, QbotAllocation *bounds)
+{
+    gint64 amounts[QBOT_TRES_MOST];
+
+    qbot_allocation_add_up(snapshot, market->shape, market->offers, market->count, generous, amounts);
+    for (guint i = 0; i < snapshot->tres->len; i++) {
+        gint64 per_node = amounts[i] == 0 ? 0 : amounts[i] / amounts[QBOT_TRES_NODE];
+
+        bounds->least[i] = MIN(bounds->least[i], amounts[i]);
+        bounds->most[i] = MAX(bounds->most[i], amounts[i]);
+        bounds->least_per_node[i] = MIN(bounds->least_per_node[i], per_node);
+        bounds->most_per_node[i] = MAX(bounds->most_per_node[i], per_node);
+    }
+}
+
+void
+qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view,
+              QbotAllocation *allocation)
+{
+    Market market = open_market(shape, view);
+    gboolean fits = FALSE;
+
+    for (guint i = 0; i < snapshot->tres->len; i++) {
+        allocation->least[i] = allocation->least_per_node[i] = QBOT_UNLIMITED;
+        allocation->most[i] = allocation->most_per_node[i] = 0;
+    }
+    for (guint choice = 0; choice < count_choices(shape); choice++) {
+        gather(&market, choice);
+        for (guint i = 0; i < MIN(market.count, (guint)MOST_LEADS); i++) {
+            /* From both ends, so that the largest and the smallest are among those tried. */
+            guint lead = i % 2 == 0 ? i / 2 : market.count - 1 - i / 2;
+
+            if (!fill(&market, lead, shape->min_nodes))
+                continue;
+            widen(snapshot, &market, FALSE, allocation);
+            if (shape->wanted_nodes > shape->min_nodes)
+                fill(&market, lead, shape->wanted_nodes);
+            widen(snapshot, &market, TRUE, allocation);
+            fits = TRUE;
+        }
+    }
+    if (!fits) {
+        market.count = 0;
+        widen(snapshot, &market, FALSE, allocation);
+    }
+    g_free(market.offers);
+}

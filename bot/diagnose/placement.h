@@ -1,0 +1,42 @@
+/* Tries a job on a partition's nodes, as Slurm's node selection would. */
+#pragma once
+
+#include "bot/diagnose/room.h"
+
+/* Which of the nodes may be used. All zero is every node, as if the cluster were empty and well. */
+typedef struct {
+    gboolean in_service;
+    QbotNeeds taken;               /* if any: only what is free now, and of these */
+    const QbotReservation *within; /* nullable */
+    const QbotReservation *const *barred;
+    guint barred_count;
+} QbotView;
+
+typedef struct {
+    gboolean fits;
+    gint64 nodes, tasks, cpus; /* all that the nodes that would do have to offer */
+    guint64 groups;            /* a bit for each group of those nodes, modulo 64 */
+} QbotPlacement;
+
+/* What the job would be given, by TRES. Which nodes it gets is up to Slurm, hence two bounds. */
+typedef struct {
+    gint64 least[QBOT_TRES_MOST], most[QBOT_TRES_MOST];
+    gint64 least_per_node[QBOT_TRES_MOST], most_per_node[QBOT_TRES_MOST];
+} QbotAllocation;
+
+/* Some nodes of one kind, and how many of them a placement takes. */
+typedef struct {
+    const QbotNode *node;
+    gint64 count, taken;
+    QbotRoom room;
+    gint64 rank;
+    gboolean named;
+} QbotOffer;
+
+QbotPlacement qbot_place(const QbotShape *shape, const QbotView *view);
+
+/* Where the job does not fit, both bounds are what it asks for. */
+void qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view,
+                   QbotAllocation *allocation);
+
+gboolean qbot_view_has(const QbotView *view, const QbotNode *node);

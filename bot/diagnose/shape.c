@@ -1,0 +1,114 @@
+#include "bot/diagnose/shape.h"
+
+#include <string.h>
+
+gint64
+qbot_shape_cpus_each(const QbotShape *shape, const QbotGresRequest *gres)
+{
+    if (gres->cpus_each > 0 || shape->cpus_per_task > 1 || strcmp(gres->name, "gpu") != 0)
+        return gres->cpus_each;
+    return shape->partition->default_cpus_per_gpu;
+}
+
+gint64
+qbot_shape_memory_each(const QbotShape *shape, const QbotGresRequest *gres)
+{
+    if (gres->memory_each > 0 || shape->memory.size > 0 || shape->all_memory ||
+        strcmp(gres->name, "gpu") != 0)
+        return gres->memory_each;
+    return shape->partition->default_memory_per_gpu;
+}
+
+gint64
+qbot_shape_gres_per_node(const QbotShape *shape, const QbotGresRequest *gres)
+{
+    gint64 by_socket = qbot_multiply(gres->per_socket, MAX(shape->extras->sockets_per_node, 1));
+    gint64 by_task = qbot_multiply(gres->per_task, shape->max_nodes == 1 ? shape->tasks : 1);
+    gint64 by_job = shape->max_nodes == 1 ? gres->per_job : 1;
+
+    return MAX(MAX(gres->per_node, by_socket), MAX(by_task, by_job));
+}
+
+static void
+choose_memory(QbotShape *shape, const QbotSize *size)
+{
+    for (guint i = 0; i < shape->extras->gres_count; i++) {
+        if ((!size->memory_asked || size->memory.size == 0) &&
+            qbot_shape_memory_each(shape, &shape->extras->gres[i]) > 0)
+            return;
+    }
+    shape->memory = size->memory_asked ? size->memory : shape->partition->default_memory;
+    shape->all_memory = shape->memory.size == 0 && (size->memory_asked || shape->settings->counts_memory);
+}
+
+/* MaxMemPerCPU is met by adding CPUs; MaxMemPerNode is simply met or not. */
+static void
+apply_memory_cap(QbotShape *shape, const QbotSize *size)
+{
+    const QbotMemory *cap = &shape->partition->max_memory;
+    const GPtrArray *nodes = shape->partition->nodes->nodes;
+    const QbotNode *first = nodes->len > 0 ? nodes->pdata[0] : NULL;
+    gint64 memory = shape->memory.size;
+
+    if (cap->size == 0 || first == NULL)
+        return;
+    if (shape->all_memory && size->memory_asked)
+        memory = first->memory;
+    if (cap->per_cpu && shape->memory.per_cpu) {
+        gint64 factor = MAX(qbot_divide_up(memory, cap->size), 1);
+
+        shape->raised_for_memory = factor > 1;
+        shape->cpus_per_task = qbot_multiply(shape->cpus_per_task, factor);
+        shape->memory.size = qbot_divide_up(memory, factor);
+    } else if (cap->per_cpu) {
+        shape->raised_for_memory = qbot_divide_up(memory, cap->size) > size->cpus_per_task;
+        shape->cpus_per_node = MAX(shape->cpus_per_node, qbot_divide_up(memory, cap->size));
+    } else {
+        gint64 tasks =
+            MAX(size->tasks_per_node, size->max_nodes ? qbot_divide_up(size->tasks, size->max_nodes) : 1);
+        gint64 cpus =
+            shape->whole_nodes ? first->cpus : MAX(tasks * size->cpus_per_task, shape->cpus_per_node);
+
+        memory = shape->memory.per_cpu ? qbot_multiply(memory, cpus) : memory;
+        shape->memory_over_cap = memory > cap->size ? memory : 0;
+    }
+}
+
+QbotShape
+qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
+              const QbotQos *qos)
+{
+    const QbotSize *size = &job->size;
+    gboolean overcommits = size->tasks > size->cpus && size->cpus == size->min_nodes;
+    gint64 named = job->extras->named != NULL ? job->extras->named->nodes->len : 0;
+    QbotShape shape = {
+        .settings = &snapshot->settings,
+        .partition = partition,
+        .extras = job->extras,
+        .min_nodes = MAX(size->min_nodes, named),
+        .max_nodes = size->max_nodes > 0 ? size->max_nodes : QBOT_UNLIMITED,
+        .tasks = overcommits ? size->min_nodes : size->tasks,
+        .cpus_per_task = size->cpus_per_task,
+        .cpus_per_node = size->cpus_per_node,
+        .tasks_per_node = overcommits ? 0 : size->tasks_per_node,
+        .tasks_asked = size->tasks_asked,
+        .whole_nodes = size->exclusive || partition->whole_nodes,
+    };
+
+    if (size->tasks_asked && size->tasks_per_node == 0)
+        shape.max_nodes = MIN(shape.max_nodes, size->tasks);
+    /* A request over the partition's own limit is a finding of its own. */
+    if (qos == NULL || !qos->lifts_max_nodes)
+        shape.max_nodes = MIN(shape.max_nodes, MAX(partition->max_nodes, size->max_nodes));
+    shape.max_nodes = MAX(shape.max_nodes, shape.min_nodes);
+    shape.wanted_nodes = size->max_nodes > 0 ? shape.max_nodes : shape.min_nodes;
+
+    choose_memory(&shape, size);
+    apply_memory_cap(&shape, size);
+    shape.cpus = MAX(size->cpus, qbot_multiply(shape.tasks, shape.cpus_per_task));
+    shape.cpus_per_node =
+        MAX(shape.cpus_per_node, qbot_multiply(MAX(shape.tasks_per_node, 1), shape.cpus_per_task));
+    if (shape.max_nodes == 1)
+        shape.cpus_per_node = MAX(shape.cpus_per_node, shape.cpus);
+    return shape;
+}

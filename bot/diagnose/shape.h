@@ -1,0 +1,45 @@
+/* A job's request as one partition would take it: with its defaults, and CPUs raised to cover the memory. */
+#pragma once
+
+#include "bot/cluster/snapshot.h"
+
+typedef struct {
+    const QbotSettings *settings;
+    const QbotPartition *partition;
+    const QbotExtras *extras;
+    gint64 min_nodes;
+    gint64 max_nodes;    /* the most that it can be spread over */
+    gint64 wanted_nodes; /* what Slurm gives it where it can */
+    gint64 tasks, cpus_per_task, cpus, cpus_per_node;
+    gint64 tasks_per_node; /* 0 is any number */
+    gboolean tasks_asked, whole_nodes;
+    QbotMemory memory;
+    gboolean all_memory;
+    gint64 memory_over_cap; /* for each node, where the partition refuses that much; else 0 */
+    gboolean raised_for_memory;
+} QbotShape;
+
+QbotShape qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
+                        const QbotQos *qos);
+
+/* The CPUs and memory that go with each device, asked for or by default; 0 is none. */
+gint64 qbot_shape_cpus_each(const QbotShape *shape, const QbotGresRequest *gres);
+gint64 qbot_shape_memory_each(const QbotShape *shape, const QbotGresRequest *gres);
+
+/* The least that each node must have of it. */
+gint64 qbot_shape_gres_per_node(const QbotShape *shape, const QbotGresRequest *gres);
+
+static inline gint64
+qbot_divide_up(gint64 amount, gint64 unit)
+{
+    return amount <= 0 ? 0 : (amount - 1) / unit + 1;
+}
+
+/* Stops at QBOT_UNLIMITED. */
+static inline gint64
+qbot_multiply(gint64 a, gint64 b)
+{
+    gint64 product = 0;
+
+    return __builtin_mul_overflow(a, b, &product) ? QBOT_UNLIMITED : product;
+}

@@ -1,0 +1,207 @@
+/* One entry of `why --json`. */
+#include "bot/base/schedule.h"
+#include "bot/base/text.h"
+#include "bot/diagnose/commands.h"
+#include "bot/message/facts.h"
+#include "bot/message/reasons.h"
+#include "bot/message/wording.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 60,
+    MOST_LISTED = 6
+};
+
+typedef struct {
+    const QbotVoice *voice;
+    const QbotSnapshot *snapshot;
+    const QbotDiagnosis *diagnosis;
+    json_t *clauses;        /* of the findings that decide the verdict */
+    gboolean reason_quoted; /* Slurm's own term is given once */
+} Writer;
+
+static void
+add_reason_meaning(const Writer *writer, json_t *values, const QbotJob *job)
+{
+    g_autoptr(json_t) known = qbot_reason_explain(writer->voice->templates, job->reason);
+
+    qbot_values_set_text(values, "slurm_text", job->reason_text);
+    if (known == NULL)
+        return;
+    json_object_set(values, "meaning", json_object_get(known, "text"));
+    json_object_set(values, "advice", json_object_get(known, "advice"));
+}
+
+static json_t *
+values_of(Writer *writer, const QbotFinding *finding)
+{
+    const QbotJob *job = finding->job, *lead = writer->diagnosis->job;
+    json_t *values = qbot_facts_to_values(&finding->facts, writer->voice->zone);
+
+    if (job != lead || job->is_component)
+        qbot_values_take(values, job->family == lead->family ? "part" : "other_job",
+                         qbot_job_name(writer->snapshot, job));
+    if (!writer->reason_quoted && job->family == lead->family &&
+        qbot_cause_has_reason(finding->key.cause, job->reason)) {
+        qbot_values_set_text(values, "slurm_reason", job->reason);
+        writer->reason_quoted = TRUE;
+    }
+    if (finding->key.cause == QBOT_CAUSE_OTHER_REASON) {
+        add_reason_meaning(writer, values, job);
+        writer->reason_quoted = TRUE;
+    }
+    /* A note on another of the job's partitions borrows the clause of what rules that one out. */
+    if (finding->key.cause == QBOT_CAUSE_OTHER_PARTITION) {
+        g_auto(QbotWords) words = qbot_words_render(writer->voice, "causes/",
+                                                    json_string_value(json_object_get(values, "as")), values);
+
+        qbot_values_take(values, "because", g_strdup(words.clause));
+    }
+    return values;
+}
+
+static json_t *
+word_finding(Writer *writer, const QbotFinding *finding)
+{
+    json_t *entry = json_object(), *values = values_of(writer, finding);
+    const char *cause = qbot_cause_name(finding->key.cause);
+    g_auto(QbotWords) words = qbot_words_render(writer->voice, "causes/", cause, values);
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+
+    if (json_array_size(writer->clauses) == 0 ||
+        (finding->verdict == diagnosis->verdict && finding->key.cause < QBOT_CAUSE_LOW_PRIORITY &&
+         finding->job->family == diagnosis->job->family))
+        json_array_append_new(writer->clauses, json_string_nocheck(words.clause));
+    json_object_set_new_nocheck(entry, "cause", json_string_nocheck(cause));
+    json_object_set_new_nocheck(entry, "verdict", json_string_nocheck(qbot_verdict_name(finding->verdict)));
+    json_object_set_new_nocheck(entry, "text", json_string_nocheck(words.text));
+    json_object_set_new_nocheck(entry, "facts", values);
+    return entry;
+}
+
+/* The whole job where all of it is meant; else the one task. */
+static char *
+entry_label(const QbotSnapshot *snapshot, const QbotDiagnosis *diagnosis)
+{
+    const QbotJob *job = diagnosis->job;
+
+    return job->is_component || diagnosis->own->len > 1 ? g_strdup_printf("%u", job->family)
+                                                        : qbot_job_name(snapshot, job);
+}
+
+static void
+add_headline(const Writer *writer, json_t *entry)
+{
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+    QbotCause cause = diagnosis->findings.items[0].key.cause;
+    g_autoptr(json_t) values = json_object();
+    guint64 tasks = qbot_count_tasks(diagnosis->own);
+
+    json_object_set_nocheck(values, "job", json_object_get(entry, "job"));
+    json_object_set_nocheck(values, "name", json_object_get(entry, "name"));
+    json_object_set_nocheck(values, "clause", json_array_get(writer->clauses, 0));
+    qbot_values_set_count(values, "tasks", tasks > 1 ? tasks : 0);
+    qbot_values_set_flag(values,
+                         cause >= QBOT_CAUSE_HELD_BY_STAFF && cause <= QBOT_CAUSE_HELD_BY_OWNER
+                             ? "held"
+                             : qbot_verdict_name(diagnosis->verdict),
+                         TRUE);
+    qbot_values_take(entry, "headline", qbot_paragraph_render(writer->voice, "why/headline", values));
+    json_array_remove(writer->clauses, 0);
+    json_object_set_nocheck(values, "more_clauses", writer->clauses);
+    json_object_set_nocheck(values, "headline", json_object_get(entry, "headline"));
+    qbot_values_take(entry, "summary", qbot_paragraph_render(writer->voice, "why/summary", values));
+}
+
+static void
+add_others(const Writer *writer, json_t *entry)
+{
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+    const QbotJob *job = diagnosis->job;
+    g_autoptr(json_t) values = json_object();
+
+    if (diagnosis->twins->len > 0)
+        qbot_values_set_text(
+            values, "twin_jobs",
+            qbot_list_jobs(writer->snapshot, diagnosis->twins, MOST_LISTED, diagnosis->arena));
+    if (diagnosis->followers->len > 0)
+        qbot_values_set_text(
+            values, "follower_jobs",
+            qbot_list_jobs(writer->snapshot, diagnosis->followers, MOST_LISTED, diagnosis->arena));
+    qbot_values_set_count(values, "twins", qbot_count_tasks(diagnosis->twins));
+    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->followers));
+    if (!writer->reason_quoted && strcmp(job->reason, "None") != 0)
+        qbot_values_set_text(values, "slurm_reason", job->reason);
+    qbot_values_take(entry, "others", qbot_paragraph_render(writer->voice, "why/others", values));
+}
+
+static json_t *
+new_entry(const QbotJob *job, char *label, guint64 tasks)
+{
+    json_t *entry = json_object();
+
+    qbot_values_take(entry, "job", label);
+    qbot_values_take(entry, "name", qbot_text_line(job->name, LONGEST_NAME));
+    json_object_set_new_nocheck(entry, "tasks", json_integer((json_int_t)tasks));
+    qbot_values_set_text(entry, "state", job->state_name);
+    qbot_values_set_text(entry, "slurm_reason", job->reason);
+    json_object_set_new_nocheck(entry, "verdict", json_null());
+    json_object_set_new_nocheck(entry, "estimated_start", json_null());
+    return entry;
+}
+
+json_t *
+qbot_explain_jobs(const QbotVoice *voice, const QbotSurvey *survey, const GPtrArray *jobs,
+                  QbotExplainFlags flags)
+{
+    g_autoptr(QbotDiagnosis) diagnosis = qbot_diagnose(survey, jobs, !(flags & QBOT_EXPLAIN_NO_SHELL));
+    g_autoptr(json_t) clauses = json_array();
+    Writer writer = {
+        .voice = voice, .snapshot = survey->snapshot, .diagnosis = diagnosis, .clauses = clauses};
+    json_t *entry =
+        new_entry(diagnosis->job, entry_label(survey->snapshot, diagnosis), qbot_count_tasks(diagnosis->own));
+    json_t *findings = json_array();
+
+    for (guint i = 0; i < diagnosis->findings.count; i++)
+        json_array_append_new(findings, word_finding(&writer, &diagnosis->findings.items[i]));
+    qbot_values_set_text(entry, "verdict", qbot_verdict_name(diagnosis->verdict));
+    if (diagnosis->estimated_start > 0)
+        qbot_values_take(entry, "estimated_start",
+                         qbot_time_rfc3339(diagnosis->estimated_start, voice->zone));
+    qbot_values_set_text(entry, "problem", qbot_survey_problem_of(survey, diagnosis->job)->key);
+    add_headline(&writer, entry);
+    add_others(&writer, entry);
+    json_object_set_new_nocheck(entry, "findings", findings);
+    json_object_set_new_nocheck(entry, "fixes",
+                                qbot_word_fixes(voice, survey->snapshot, diagnosis, findings, flags));
+    return entry;
+}
+
+json_t *
+qbot_explain_problem(const QbotVoice *voice, QbotSurvey *survey, const QbotProblem *problem)
+{
+    return qbot_explain_jobs(voice, survey, problem->jobs, QBOT_EXPLAIN_WHOLE_PROBLEM);
+}
+
+json_t *
+qbot_explain_state(const QbotVoice *voice, const QbotJob *job, char *label)
+{
+    json_t *entry = new_entry(job, label, 1);
+    g_autoptr(json_t) values = json_copy(entry);
+    gboolean running = strcmp(job->state_name, "RUNNING") == 0;
+
+    qbot_values_set_flag(values, "running", running);
+    qbot_values_set_flag(values, "ended", job->state == QBOT_JOB_ENDED);
+    qbot_values_set_flag(values, "succeeded", job->succeeded);
+    qbot_values_set_count(values, "exit_code", (guint64)job->exit_code);
+    qbot_values_take(
+        values, "time",
+        qbot_time_format(job->state == QBOT_JOB_ENDED ? job->end_time : job->start_time, voice->zone));
+    qbot_values_take(entry, "summary", qbot_paragraph_render(voice, "why/not-pending", values));
+    json_object_set(entry, "headline", json_object_get(entry, "summary"));
+    json_object_set_new(entry, "others", json_string(""));
+    json_object_set_new(entry, "findings", json_array());
+    json_object_set_new(entry, "fixes", json_array());
+    return entry;
+}

@@ -1,0 +1,196 @@
+/* The fixes of an entry, and the advice where no command will do. */
+#include "bot/message/facts.h"
+#include "bot/message/wording.h"
+
+#include <string.h>
+
+/* Beyond these, nobody would paste it, and a chat message would not hold it. */
+enum {
+    LONGEST_SCRIPT = 1200,
+    MOST_LINES = 12,
+    MOST_ADVICE = 3
+};
+
+typedef struct {
+    const QbotVoice *voice;
+    const QbotSnapshot *snapshot;
+    const QbotDiagnosis *diagnosis;
+    QbotExplainFlags flags;
+    json_t *fixes;
+    guint runnable; /* how many of them have commands */
+} Writer;
+
+static json_t *
+commands_of(const Writer *writer, const QbotFix *fix)
+{
+    json_t *commands = json_array();
+    gsize length = 0;
+
+    QBOT_EACH (const char, line, fix->commands)
+        length += strlen(line);
+    if (writer->flags & QBOT_EXPLAIN_NO_SHELL ||
+        (length <= LONGEST_SCRIPT && fix->commands->len <= MOST_LINES)) {
+        QBOT_EACH (const char, line, fix->commands)
+            json_array_append_new(commands, json_string(line));
+        return commands;
+    }
+    json_array_append_new(commands, json_sprintf("qbot fix %u%s --pick %u", writer->diagnosis->job->family,
+                                                 writer->flags & QBOT_EXPLAIN_WHOLE_PROBLEM ? " --all" : "",
+                                                 writer->runnable + 1));
+    return commands;
+}
+
+/* Takes text and commands. */
+static void
+add_entry(Writer *writer, const char *effect, char *text, json_t *commands)
+{
+    json_t *entry = json_object();
+
+    text[0] = g_ascii_toupper(text[0]);
+    writer->runnable += json_array_size(commands) > 0;
+    json_object_set_new_nocheck(entry, "effect", json_string_nocheck(effect));
+    qbot_values_take(entry, "text", text);
+    json_object_set_new_nocheck(entry, "commands", commands);
+    json_array_append_new(writer->fixes, entry);
+}
+
+static json_t *
+word_step(const Writer *writer, const QbotFix *fix, guint index)
+{
+    const QbotStep *step = fix->steps->pdata[index];
+    const QbotJob *lead = writer->diagnosis->job;
+    g_autoptr(json_t) values = qbot_facts_to_values(&step->facts, writer->voice->zone);
+    json_t *entry = json_object();
+
+    qbot_values_set_flag(values, "many", fix->tasks > 1);
+    if (index == 0 && (fix->job->family != lead->family || fix->job->is_component))
+        qbot_values_take(values, fix->job->is_component ? "part" : "other_job",
+                         qbot_job_name(writer->snapshot, fix->job));
+
+    g_auto(QbotWords) words = qbot_words_render(writer->voice, "fixes/", step->name, values);
+
+    qbot_values_take(entry, "clause", g_strdup(words.clause));
+    qbot_values_take(entry, "caveat", g_strdup(words.text));
+    qbot_values_set_flag(entry, "comma", index > 0);
+    qbot_values_set_flag(entry, "last", index > 0 && index + 1 == fix->steps->len);
+    return entry;
+}
+
+static json_t *
+values_of(const Writer *writer, const QbotFix *fix)
+{
+    json_t *values = json_object(), *steps = json_array();
+
+    for (guint i = 0; i < fix->steps->len; i++)
+        json_array_append_new(steps, word_step(writer, fix, i));
+    json_object_set_new_nocheck(values, "steps", steps);
+    qbot_values_set_flag(values, "alternative", json_array_size(writer->fixes) > 0);
+    qbot_values_set_flag(values, "varies", fix->varies);
+    qbot_values_set_count(values, "left_out", fix->left_out);
+    return values;
+}
+
+static void
+add_change(Writer *writer, const QbotFix *fix)
+{
+    g_autoptr(json_t) values = values_of(writer, fix);
+    gboolean sooner = fix->effect == QBOT_EFFECT_SOONER;
+
+    qbot_values_set_flag(values, "sooner", sooner);
+    add_entry(writer, sooner ? "sooner" : "unblocks",
+              qbot_paragraph_render(writer->voice, "fixes/change", values), commands_of(writer, fix));
+}
+
+/* It leaves the job blocked, so it cannot be promised as a fix; its commands go into the text. */
+static void
+add_partial(Writer *writer, const QbotFix *fix)
+{
+    g_autoptr(json_t) values = values_of(writer, fix);
+    g_autoptr(json_t) commands = commands_of(writer, fix);
+
+    if (json_array_size(commands) != fix->commands->len ||
+        g_str_has_prefix(json_string_value(json_array_get(commands, 0)), "qbot"))
+        return;
+    json_object_set(values, "commands", commands);
+    add_entry(writer, "advice", qbot_templates_render(writer->voice->templates, "fixes/partial", values),
+              json_array());
+}
+
+static void
+add_cancel(Writer *writer, const QbotFix *fix)
+{
+    g_autoptr(json_t) values = json_object();
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+
+    qbot_values_set_flag(values, "alternative", writer->runnable > 0);
+    qbot_values_set_count(values, "jobs", fix->tasks > 1 ? fix->tasks : 0);
+    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->followers));
+    add_entry(writer, "cancels", qbot_paragraph_render(writer->voice, "fixes/cancel", values),
+              commands_of(writer, fix));
+}
+
+static void
+add_advice(Writer *writer, const char *cause, const json_t *facts)
+{
+    g_autofree char *name = g_strconcat("fixes/advice/", cause, NULL);
+
+    if (!qbot_templates_has(writer->voice->templates, name))
+        return;
+
+    g_autoptr(json_t) values = facts != NULL ? json_copy((json_t *)facts) : json_object();
+
+    qbot_values_set_flag(values, "has_fix", writer->runnable > 0);
+    qbot_values_set_text(values, "support", writer->voice->config->site.support);
+    qbot_values_take(values, "job", qbot_job_name(writer->snapshot, writer->diagnosis->job));
+    qbot_values_set_flag(values, "many_alike",
+                         writer->diagnosis->twins->len >= 20 && !writer->diagnosis->job->is_array);
+
+    char *text = qbot_paragraph_render(writer->voice, name, values);
+
+    if (*text != '\0')
+        add_entry(writer, "advice", text, json_array());
+    else
+        g_free(text);
+}
+
+static void
+add_all_advice(Writer *writer, const json_t *findings)
+{
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+    const QbotFinding *items = diagnosis->findings.items;
+    gsize most = json_array_size(writer->fixes) + MOST_ADVICE;
+
+    if (diagnosis->job->is_cron && diagnosis->verdict >= QBOT_VERDICT_BLOCKED) {
+        add_advice(writer, "change-scrontab", NULL);
+        return;
+    }
+    for (guint i = 0; i < diagnosis->findings.count && json_array_size(writer->fixes) < most; i++) {
+        if (items[i].verdict >= MIN(diagnosis->verdict, QBOT_VERDICT_BLOCKED) &&
+            (i == 0 || items[i].key.cause != items[i - 1].key.cause))
+            add_advice(writer, qbot_cause_name(items[i].key.cause),
+                       json_object_get(json_array_get(findings, i), "facts"));
+    }
+}
+
+json_t *
+qbot_word_fixes(const QbotVoice *voice, const QbotSnapshot *snapshot, const QbotDiagnosis *diagnosis,
+                const json_t *findings, QbotExplainFlags flags)
+{
+    Writer writer = {
+        .voice = voice, .snapshot = snapshot, .diagnosis = diagnosis, .flags = flags, .fixes = json_array()};
+
+    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
+        if (fix->effect == QBOT_EFFECT_UNBLOCKS || fix->effect == QBOT_EFFECT_SOONER)
+            add_change(&writer, fix);
+    }
+    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
+        if (fix->effect == QBOT_EFFECT_PARTIAL)
+            add_partial(&writer, fix);
+    }
+    add_all_advice(&writer, findings);
+    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
+        if (fix->effect == QBOT_EFFECT_CANCELS)
+            add_cancel(&writer, fix);
+    }
+    return writer.fixes;
+}

@@ -1,0 +1,53 @@
+#include "bot/message/wording.h"
+
+#include <string.h>
+
+/* So that a template can give each optional sentence a line of its own. */
+static char *
+join_lines(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text; *from != '\0'; from++) {
+        gboolean blank = *from == ' ' || *from == '\n';
+
+        if (!blank || (to > text && to[-1] != ' '))
+            *to++ = (char)(blank ? ' ' : *from);
+    }
+    *to = '\0';
+    return text;
+}
+
+char *
+qbot_paragraph_render(const QbotVoice *voice, const char *name, const json_t *values)
+{
+    return join_lines(qbot_templates_render(voice->templates, name, values));
+}
+
+QbotWords
+qbot_words_render(const QbotVoice *voice, const char *folder, const char *name, const json_t *values)
+{
+    g_autofree char *path = g_strconcat(folder, name, NULL);
+    char *clause = qbot_templates_render(voice->templates, path, values), *rest = strchr(clause, '\n');
+
+    if (rest == NULL)
+        return (QbotWords){.clause = clause, .text = ""};
+    *rest = '\0';
+    return (QbotWords){.clause = clause, .text = join_lines(rest + 1)};
+}
+
+void
+qbot_words_clear(QbotWords *words)
+{
+    g_clear_pointer(&words->clause, g_free);
+}
+
+char *
+qbot_job_name(const QbotSnapshot *snapshot, const QbotJob *job)
+{
+    /* The tasks that have yet to be split off stand for the array. */
+    if (job->task_list != NULL ||
+        (job->is_array && qbot_snapshot_family(snapshot, job->family)->records == 1))
+        return g_strdup_printf("%u", job->family);
+    return qbot_job_label(job);
+}
