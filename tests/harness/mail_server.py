@@ -76,7 +76,7 @@ class MailServer:
 
         async def drop_all() -> None:
             for connection in self.connections:
-                if connection.transport:
+                if connection.transport and not connection.transport.is_closing():
                     connection.transport.abort()
             await asyncio.sleep(0.01)
 
