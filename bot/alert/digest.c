@@ -131,6 +131,11 @@ qbot_recipient_digest(QbotRecipient *recipient)
 {
     QbotDraft *unsent = find_unsent(recipient);
 
+    /* Staff may have put several back in the queue, and each would now say the same. */
+    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+        if (draft->kind == QBOT_LETTER_DIGEST && draft->state != QBOT_ROW_DROPPED && draft != unsent)
+            qbot_recipient_withdraw(recipient, draft);
+    }
     if (!takes_digests(recipient->person))
         mark_done(recipient->dossier, 0);
     if (takes_digests(recipient->person) && is_owed(recipient))

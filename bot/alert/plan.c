@@ -4,21 +4,43 @@
 #include "bot/alert/report.h"
 
 static GHashTable *
-list_unsent(QbotTransaction *transaction)
+list_drafted(GHashTable *dossiers)
+{
+    GHashTable *letters = g_hash_table_new(g_int64_hash, g_int64_equal);
+    GHashTableIter iterator;
+    gpointer dossier = NULL;
+
+    g_hash_table_iter_init(&iterator, dossiers);
+    while (g_hash_table_iter_next(&iterator, NULL, &dossier)) {
+        QBOT_EACH (QbotDraft, draft, ((QbotDossier *)dossier)->drafts)
+            g_hash_table_add(letters, &draft->letter);
+    }
+    return letters;
+}
+
+/* A letter that failed, and that staff have put back in the queue, gets a draft again. */
+static GHashTable *
+list_unsent(QbotTransaction *transaction, GHashTable *dossiers)
 {
     GHashTable *unsent = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) drafted = list_drafted(dossiers);
 
     for (QbotLetterKind kind = QBOT_LETTER_ALERT; kind <= QBOT_LETTER_NOTICE; kind++) {
         g_autoptr(GArray) letters = qbot_outbox_list_unsent(transaction, kind);
 
-        for (guint i = 0; i < letters->len; i++)
-            g_hash_table_add(unsent, g_memdup2(&g_array_index(letters, gint64, i), sizeof(gint64)));
+        for (guint i = 0; i < letters->len; i++) {
+            const gint64 *letter = &g_array_index(letters, gint64, i);
+
+            g_hash_table_add(unsent, g_memdup2(letter, sizeof *letter));
+            if (!g_hash_table_contains(drafted, letter))
+                qbot_dossiers_reopen_draft(transaction, dossiers, *letter, kind);
+        }
     }
     return unsent;
 }
 
 static QbotRecipient
-recipient_new(const QbotRound *round, QbotTransaction *transaction)
+recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *dossiers)
 {
     GPtrArray *maintenance = qbot_maintenance_list(round->survey->snapshot);
 
@@ -27,7 +49,7 @@ recipient_new(const QbotRound *round, QbotTransaction *transaction)
         .now = round->now,
         .transaction = transaction,
         .pauses = qbot_pauses_load(transaction, round->now),
-        .unsent = list_unsent(transaction),
+        .unsent = list_unsent(transaction, dossiers),
         .maintenance = maintenance,
         .reopened_at = qbot_maintenance_reopened_at(transaction, round, maintenance),
         .entries = g_array_new(FALSE, FALSE, sizeof(QbotEntry)),
@@ -136,7 +158,7 @@ qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error)
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, round->config);
     g_autoptr(GHashTable) dossiers = qbot_dossiers_load(transaction);
-    g_auto(QbotRecipient) recipient = recipient_new(round, transaction);
+    g_auto(QbotRecipient) recipient = recipient_new(round, transaction, dossiers);
 
     attend_to_owners(&recipient, people, dossiers);
     attend_to_the_rest(&recipient, people, dossiers);

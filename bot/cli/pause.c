@@ -1,19 +1,10 @@
 /* pause and resume. */
 #include "bot/cli/pause.h"
 
-#include "bot/base/schedule.h"
+#include "bot/cli/account.h"
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
-
-char *
-qbot_cli_local_time(const char *rfc3339)
-{
-    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    gint64 time = 0;
-
-    return qbot_time_parse(rfc3339, zone, 0, &time, NULL) ? qbot_time_format(time, zone) : g_strdup(rfc3339);
-}
 
 void
 qbot_cli_print_pauses(const json_t *answer)
@@ -23,7 +14,7 @@ qbot_cli_print_pauses(const json_t *answer)
 
     json_array_foreach (json_object_get(answer, "pauses"), i, pause) {
         const char *partition = qbot_json_text(pause, "partition");
-        g_autofree char *until = qbot_cli_local_time(qbot_json_text(pause, "until"));
+        g_autofree char *until = qbot_account_time(pause, "until", NULL);
 
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0, "Alerts for %s%s are paused until %s, by %s.",
                           partition != NULL ? "partition " : "the whole cluster",

@@ -1,4 +1,5 @@
 #include "bot/base/duration.h"
+#include "bot/cli/account.h"
 #include "bot/cli/cli.h"
 #include "bot/cli/pause.h"
 #include "bot/cli/terminal.h"
@@ -101,7 +102,7 @@ print_table(const json_t *rows)
 static void
 print_summary(const json_t *report)
 {
-    g_autofree char *time = qbot_cli_local_time(qbot_json_text(report, "time"));
+    g_autofree char *time = qbot_account_time(report, "time", NULL);
     g_autoptr(GString) counts = g_string_new(NULL);
     json_t *row = NULL;
     size_t i = 0;

@@ -1,6 +1,8 @@
 /* Alerts, reminders, and the edits that say that a problem is over. */
 #include "bot/message/compose_parts.h"
 
+#include <string.h>
+
 static const char *
 headline_of(const json_t *explanation)
 {
@@ -21,9 +23,14 @@ static QbotMessage *
 start_alert(const QbotTemplates *templates, const char *cluster, const json_t *worst, guint problems,
             gboolean reminder)
 {
-    return qbot_compose_start(templates, "alert",
-                              json_pack("{s:s?, s:O, s:o, s:b}", "cluster", cluster, "problem", worst, "more",
-                                        qbot_compose_count(problems - 1), "reminder", reminder));
+    json_t *values = qbot_compose_more(problems - 1);
+    const char *label = json_string_value(json_object_get(worst, "job"));
+
+    /* A mute is of a whole array. */
+    qbot_values_take(values, "job", g_strndup(label, strcspn(label, "_+")));
+    qbot_values_set_flag(values, "reminder", reminder);
+    json_object_set(values, "problem", (json_t *)worst);
+    return qbot_compose_start(templates, "alert", cluster, values);
 }
 
 QbotMessage *
@@ -54,7 +61,7 @@ compose_problems(const QbotComposer *composer, const QbotContents *contents)
     }
     if (worded < items->len) {
         g_autofree char *if_cut =
-            qbot_compose_text(templates, "alert/rest", qbot_compose_count(items->len - worded));
+            qbot_compose_text(templates, "alert/rest", qbot_compose_more(items->len - worded));
 
         qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, if_cut),
                           items, worded, items->len);
@@ -75,11 +82,13 @@ all_cleared(const GArray *endings)
 static QbotMessage *
 start_all_over(const QbotComposer *composer, const GArray *endings)
 {
-    return qbot_compose_start(
-        composer->voice.templates, "alert/over",
-        json_pack("{s:s?, s:o, s:o, s:b}", "cluster", composer->survey->snapshot->cluster_name, "ending",
-                  qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, 0)), "more",
-                  qbot_compose_count(endings->len - 1), "cleared", all_cleared(endings)));
+    json_t *values = qbot_compose_more(endings->len - 1);
+
+    json_object_set_new(values, "ending",
+                        qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, 0)));
+    qbot_values_set_flag(values, "cleared", all_cleared(endings));
+    return qbot_compose_start(composer->voice.templates, "alert/over",
+                              composer->survey->snapshot->cluster_name, values);
 }
 
 QbotMessage *

@@ -13,14 +13,14 @@ count_needing_the_reader(const GArray *items)
     return count;
 }
 
-static json_t *
+static guint64
 count_tasks(const GArray *items, guint from, guint end)
 {
     guint64 tasks = 0;
 
     for (guint i = from; i < end; i++)
         tasks += g_array_index(items, QbotItem, i).problem.tasks;
-    return qbot_compose_count(tasks);
+    return tasks;
 }
 
 static QbotSection *
@@ -64,18 +64,28 @@ add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *item
     qbot_compose_rest(composer->voice.templates, section, items, worded, items->len);
 }
 
+static QbotMessage *
+start_digest(const QbotComposer *composer, const QbotContents *contents, guint needs)
+{
+    const GArray *items = contents->items;
+    json_t *values = json_object();
+
+    qbot_values_set_count(values, "needs_you", count_tasks(items, 0, needs));
+    qbot_values_set_count(values, "waiting", count_tasks(items, needs, items->len));
+    qbot_values_set_count(values, "cleared", contents->endings->len);
+    qbot_values_set_count(values, "maintenance", contents->windows->len);
+    qbot_values_set_flag(values, "has_jobs", items->len > 0);
+    qbot_values_set_flag(values, "only_maintenance", items->len + contents->endings->len == 0);
+    return qbot_compose_start(composer->voice.templates, "digest", composer->survey->snapshot->cluster_name,
+                              values);
+}
+
 QbotMessage *
 qbot_compose_digest(const QbotComposer *composer, const QbotContents *contents)
 {
     const GArray *items = contents->items;
     guint needs = count_needing_the_reader(items);
-    QbotMessage *message = qbot_compose_start(
-        composer->voice.templates, "digest",
-        json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b}", "cluster", composer->survey->snapshot->cluster_name,
-                  "needs_you", count_tasks(items, 0, needs), "waiting", count_tasks(items, needs, items->len),
-                  "cleared", qbot_compose_count(contents->endings->len), "maintenance",
-                  qbot_compose_count(contents->windows->len), "has_jobs", items->len > 0, "only_maintenance",
-                  items->len + contents->endings->len == 0));
+    QbotMessage *message = start_digest(composer, contents, needs);
 
     add_needs(composer, message, items, needs);
     if (needs < items->len)

@@ -3,19 +3,16 @@
 
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
+#include "bot/diagnose/commands.h"
 #include "bot/message/quantity.h"
 
-#include <string.h>
-
 #define JOBS_LISTED 10
-#define COMMANDS_LISTED 20
 #define NAME_LENGTH 40
-#define REMARK_LENGTH 300
 
 static void
 set_time(json_t *values, const char *name, gint64 time, const QbotComposer *composer)
 {
-    json_object_set_new(values, name, qbot_compose_string(qbot_time_format(time, composer->voice.zone)));
+    qbot_values_take(values, name, qbot_time_format(time, composer->voice.zone));
 }
 
 static guint64
@@ -31,32 +28,31 @@ count_tasks(const GArray *misses, guint from, guint end)
 static void
 describe_reservation(json_t *values, const QbotReservation *reservation, gboolean all_nodes)
 {
-    json_object_set_new(values, "comment",
-                        qbot_compose_string(qbot_text_line(reservation->comment, REMARK_LENGTH)));
-    json_object_set_new(values, "nodes",
-                        qbot_compose_string(qbot_text_line(reservation->node_list, REMARK_LENGTH)));
-    json_object_set_new(values, "some_nodes", qbot_compose_count(all_nodes ? 0 : reservation->node_count));
+    qbot_values_set_text(values, "comment", reservation->comment);
+    qbot_values_set_text(values, "nodes", reservation->node_list);
+    qbot_values_set_count(values, "some_nodes", all_nodes ? 0 : reservation->node_count);
     if (reservation->period != 0)
-        json_object_set_new(values, "period", qbot_compose_string(qbot_say_duration(reservation->period)));
+        qbot_values_take(values, "period", qbot_say_duration(reservation->period));
 }
 
 static json_t *
 describe(const QbotComposer *composer, const QbotWindow *window)
 {
-    json_t *values = json_pack("{s:o, s:o, s:b, s:b, s:b, s:o, s:o}", "reservation",
-                               qbot_compose_string(qbot_text_line(window->name, REMARK_LENGTH)), "length",
-                               qbot_compose_string(qbot_say_duration(window->end - window->start)),
-                               "called_off", window->news == QBOT_NEWS_CALLED_OFF, "moved",
-                               window->news == QBOT_NEWS_MOVED, "under_way", window->under_way, "delayed",
-                               qbot_compose_count(count_tasks(window->misses, 0, window->misses->len)),
-                               "held_up", qbot_compose_count(window->waiting_tasks));
+    json_t *values = json_object();
 
+    qbot_values_set_text(values, "reservation", window->name);
     set_time(values, "start", window->start, composer);
     set_time(values, "end", window->end, composer);
+    qbot_values_take(values, "length", qbot_say_duration(window->end - window->start));
+    qbot_values_set_flag(values, "called_off", window->news == QBOT_NEWS_CALLED_OFF);
+    qbot_values_set_flag(values, "under_way", window->under_way);
+    qbot_values_set_count(values, "delayed", count_tasks(window->misses, 0, window->misses->len));
+    qbot_values_set_count(values, "held_up", window->waiting_tasks);
     if (window->news == QBOT_NEWS_MOVED) {
+        qbot_values_set_flag(values, "moved", TRUE);
+        qbot_values_set_flag(values, "same_start", window->start == window->old_start);
         set_time(values, "old_start", window->old_start, composer);
         set_time(values, "old_end", window->old_end, composer);
-        json_object_set_new(values, "same_start", json_boolean(window->start == window->old_start));
     }
     if (window->reservation != NULL)
         describe_reservation(values, window->reservation, window->all_nodes);
@@ -78,12 +74,14 @@ end_of_family(const GArray *misses, guint first)
 static json_t *
 describe_job(const QbotJob *job, guint64 tasks)
 {
-    return json_pack("{s:I, s:o, s:o, s:o}", "job", (json_int_t)job->family, "name",
-                     qbot_compose_string(qbot_text_line(job->name, NAME_LENGTH)), "tasks",
-                     qbot_compose_count(tasks > 1 ? tasks : 0), "time_limit",
-                     job->time_limit == QBOT_UNLIMITED || job->time_limit <= 0
-                         ? json_false()
-                         : qbot_compose_string(qbot_say_duration(job->time_limit)));
+    json_t *values = json_object();
+
+    qbot_values_take(values, "job", g_strdup_printf("%u", job->family));
+    qbot_values_take(values, "name", qbot_text_line(job->name, NAME_LENGTH));
+    qbot_values_set_count(values, "tasks", tasks > 1 && job->is_array ? tasks : 0);
+    if (job->time_limit > 0 && job->time_limit != QBOT_UNLIMITED)
+        qbot_values_take(values, "time_limit", qbot_say_duration(job->time_limit));
+    return values;
 }
 
 /* Returns how many of the misses it has listed. */
@@ -100,42 +98,63 @@ list_jobs(const QbotComposer *composer, QbotSection *section, const GArray *miss
                                                  count_tasks(misses, listed, end)));
         listed = end;
     }
-    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed",
-                       json_pack("{s:o, s:o, s:o}", "jobs", jobs, "delayed",
-                                 qbot_compose_count(count_tasks(misses, 0, misses->len)), "more",
-                                 qbot_compose_count(count_tasks(misses, listed, misses->len))));
+
+    json_t *values = qbot_compose_more(count_tasks(misses, listed, misses->len));
+
+    json_object_set_new(values, "jobs", jobs);
+    qbot_values_set_count(values, "delayed", count_tasks(misses, 0, misses->len));
+    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed", values);
     return listed;
+}
+
+/* Returns the time limit that it sets; QBOT_UNLIMITED where none would help. */
+static gint64
+shorten_family(QbotScript *script, const GArray *misses, guint first)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    gint64 limit = QBOT_UNLIMITED;
+
+    for (guint i = first, end = end_of_family(misses, first); i < end; i++) {
+        const QbotMiss *miss = &g_array_index(misses, QbotMiss, i);
+
+        if (miss->fitting_time == 0)
+            continue;
+        g_ptr_array_add(jobs, (gpointer)miss->job);
+        limit = MIN(limit, miss->fitting_time);
+    }
+    if (jobs->len == 0)
+        return limit;
+
+    g_autofree char *time = qbot_slurm_time(limit);
+    g_autofree char *keys = g_strconcat("TimeLimit=", time, NULL);
+
+    qbot_script_update(script, jobs, &(QbotUpdate){.keys = keys});
+    return limit;
 }
 
 /* A command for each job, since only the reader knows which of them can do with less time. */
 static void
 offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const GArray *misses, guint listed)
 {
-    g_autoptr(GString) commands = g_string_new(NULL);
+    g_autoptr(QbotArena) arena = qbot_arena_create();
+    QbotScript script = {composer->survey->snapshot, arena, TRUE, qbot_arena_list(arena)};
     gint64 shortest = QBOT_UNLIMITED;
-    guint count = 0;
 
-    for (guint i = 0; i < listed && count < COMMANDS_LISTED; i++) {
-        const QbotMiss *miss = &g_array_index(misses, QbotMiss, i);
-
-        if (miss->fitting_time == 0)
-            continue;
-
-        /* The label spares an array's running tasks. */
-        g_autofree char *label = qbot_job_label(miss->job);
-        g_autofree char *word = strchr(label, '[') != NULL ? g_shell_quote(label) : g_strdup(label);
-        g_autofree char *limit = qbot_slurm_time(miss->fitting_time);
-
-        g_string_append_printf(commands, "%sscontrol update JobId=%s TimeLimit=%s", count++ > 0 ? "\n" : "",
-                               word, limit);
-        shortest = MIN(shortest, miss->fitting_time);
-    }
-    if (count == 0)
+    for (guint first = 0; first < listed; first = end_of_family(misses, first))
+        shortest = MIN(shortest, shorten_family(&script, misses, first));
+    if (script.lines->len == 0)
         return;
-    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/shorten",
-                       json_pack("{s:o, s:b}", "time_limit", qbot_compose_string(qbot_say_duration(shortest)),
-                                 "one", count == 1));
-    qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands->str);
+
+    json_t *values = json_object();
+
+    qbot_values_take(values, "time_limit", qbot_say_duration(shortest));
+    qbot_values_set_flag(values, "one", script.lines->len == 1);
+    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/shorten", values);
+    g_ptr_array_add(script.lines, NULL);
+
+    g_autofree char *commands = g_strjoinv("\n", (char **)script.lines->pdata);
+
+    qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands);
 }
 
 void
@@ -147,8 +166,7 @@ qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const Qb
     g_autofree char *title =
         with_title ? qbot_templates_render(templates, "maintenance/title", values) : NULL;
     g_autofree char *if_cut =
-        remaining > 0 ? qbot_compose_text(templates, "maintenance/rest", qbot_compose_count(remaining))
-                      : NULL;
+        remaining > 0 ? qbot_compose_text(templates, "maintenance/rest", qbot_compose_more(remaining)) : NULL;
     QbotSection *section = qbot_message_add_section(
         message, window->news == QBOT_NEWS_CALLED_OFF ? QBOT_TONE_GOOD : QBOT_TONE_WARNING, title, if_cut);
 
@@ -161,11 +179,12 @@ QbotMessage *
 qbot_compose_notice(const QbotComposer *composer, const QbotContents *contents)
 {
     const GArray *windows = contents->windows;
-    QbotMessage *message =
-        qbot_compose_start(composer->voice.templates, "maintenance",
-                           json_pack("{s:s?, s:o, s:o}", "cluster", composer->survey->snapshot->cluster_name,
-                                     "window", describe(composer, &g_array_index(windows, QbotWindow, 0)),
-                                     "more", qbot_compose_count(windows->len - 1)));
+    json_t *values = qbot_compose_more(windows->len - 1);
+
+    json_object_set_new(values, "window", describe(composer, &g_array_index(windows, QbotWindow, 0)));
+
+    QbotMessage *message = qbot_compose_start(composer->voice.templates, "maintenance",
+                                              composer->survey->snapshot->cluster_name, values);
 
     for (guint i = 0; i < windows->len; i++)
         qbot_compose_window(composer, message, &g_array_index(windows, QbotWindow, i), windows->len > 1,

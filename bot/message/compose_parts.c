@@ -24,8 +24,10 @@ qbot_compose_block(const QbotTemplates *templates, QbotSection *section, QbotBlo
 }
 
 QbotMessage *
-qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *values)
+qbot_compose_start(const QbotTemplates *templates, const char *folder, const char *cluster, json_t *values)
 {
+    qbot_values_set_text(values, "cluster", cluster);
+
     g_autofree char *subject_name = g_strconcat(folder, "/subject", NULL);
     g_autofree char *footer_name = g_strconcat(folder, "/footer", NULL);
     g_autofree char *subject = qbot_templates_render(templates, subject_name, values);
@@ -35,20 +37,12 @@ qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *v
 }
 
 json_t *
-qbot_compose_string(char *text)
+qbot_compose_more(guint64 more)
 {
-    g_autofree char *taken = text;
+    json_t *values = json_object();
 
-    return json_string(taken);
-}
-
-json_t *
-qbot_compose_count(guint64 count)
-{
-    if (count == 0)
-        return json_false();
-    return json_pack("{s:o, s:b}", "count", qbot_compose_string(qbot_say_count((gint64)count)), "one",
-                     count == 1);
+    qbot_values_set_count(values, "more", more);
+    return values;
 }
 
 json_t *
@@ -58,12 +52,9 @@ qbot_compose_explain(const QbotComposer *composer, const QbotItem *item)
     gint64 minutes = item->waited / QBOT_MINUTE;
 
     if (item->waited >= 10 * QBOT_MINUTE)
-        json_object_set_new(explanation, "waited",
-                            qbot_compose_string(qbot_say_duration(minutes * QBOT_MINUTE)));
-    if (item->told_before) {
-        json_object_set_new(explanation, "reminder", json_true());
-        json_object_set_new(explanation, "last_reminder", json_boolean(item->last_reminder));
-    }
+        qbot_values_take(explanation, "waited", qbot_say_duration(minutes * QBOT_MINUTE));
+    qbot_values_set_flag(explanation, "reminder", item->told_before);
+    qbot_values_set_flag(explanation, "last_reminder", item->last_reminder);
     return explanation;
 }
 
@@ -79,7 +70,7 @@ tone_of(const json_t *explanation)
 }
 
 static void
-add_fix(const QbotTemplates *templates, QbotSection *section, const json_t *fix, gboolean alternative)
+add_fix(QbotSection *section, const json_t *fix)
 {
     g_autoptr(GString) commands = g_string_new(NULL);
     json_t *command = NULL;
@@ -89,8 +80,7 @@ add_fix(const QbotTemplates *templates, QbotSection *section, const json_t *fix,
         g_string_append(commands, i > 0 ? "\n" : "");
         g_string_append(commands, json_string_value(command));
     }
-    qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, "alert/fix",
-                       json_pack("{s:O, s:b}", "fix", fix, "alternative", alternative));
+    qbot_section_add(section, QBOT_BLOCK_TEXT, json_string_value(json_object_get(fix, "text")));
     qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands->str);
 }
 
@@ -99,7 +89,7 @@ qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const
                      const char *title, guint remaining)
 {
     g_autofree char *if_cut =
-        remaining > 0 ? qbot_compose_text(templates, "alert/rest", qbot_compose_count(remaining)) : NULL;
+        remaining > 0 ? qbot_compose_text(templates, "alert/rest", qbot_compose_more(remaining)) : NULL;
     g_autofree char *numbers = qbot_templates_render(templates, "alert/problem", explanation);
     QbotSection *section = qbot_message_add_section(message, tone_of(explanation), title, if_cut);
     json_t *fix = NULL;
@@ -107,7 +97,7 @@ qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const
 
     qbot_section_add(section, QBOT_BLOCK_TEXT, numbers);
     json_array_foreach (json_object_get(explanation, "fixes"), i, fix)
-        add_fix(templates, section, fix, i > 0);
+        add_fix(section, fix);
 }
 
 void
@@ -118,7 +108,7 @@ qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GA
         return;
 
     g_autoptr(GString) jobs = g_string_new(NULL);
-    json_t *values = qbot_compose_count(end - from);
+    json_t *values = qbot_compose_more(end - from);
 
     for (guint i = from; i < MIN(end, from + JOBS_NAMED); i++) {
         const QbotJob *job = g_array_index(items, QbotItem, i).problem.jobs->pdata[0];
@@ -139,22 +129,25 @@ qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
         [QBOT_FATE_FREED] = "freed",
         [QBOT_FATE_CHANGED] = "changed",
     };
+    json_t *values = json_object();
 
-    return json_pack("{s:I, s:s, s:o, s:o, s:b}", "job", (json_int_t)ending->job, "name", ending->name,
-                     "others", qbot_compose_count((guint64)MAX(ending->tasks - 1, 0)), "time",
-                     qbot_compose_string(qbot_time_format(ending->time, composer->voice.zone)),
-                     fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
+    qbot_values_take(values, "job", g_strdup_printf("%u", ending->job));
+    qbot_values_set_text(values, "name", ending->name);
+    qbot_values_set_count(values, "others", (guint64)MAX(ending->tasks - 1, 0));
+    qbot_values_take(values, "time", qbot_time_format(ending->time, composer->voice.zone));
+    qbot_values_set_flag(values, fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
+    return values;
 }
 
 void
 qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const GArray *endings)
 {
     guint listed = MIN(endings->len, ENDINGS_LISTED);
+    json_t *values = qbot_compose_more(endings->len - listed);
     json_t *list = json_array();
 
     for (guint i = 0; i < listed; i++)
         json_array_append_new(list, qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, i)));
-    qbot_compose_block(
-        composer->voice.templates, section, QBOT_BLOCK_TEXT, "alert/endings",
-        json_pack("{s:o, s:o}", "endings", list, "more", qbot_compose_count(endings->len - listed)));
+    json_object_set_new(values, "endings", list);
+    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "alert/endings", values);
 }

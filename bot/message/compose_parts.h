@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bot/message/compose.h"
+#include "bot/message/facts.h"
 
 /* Wording a problem is the dear part, and nobody reads further. The rest are counted. */
 #define QBOT_PROBLEMS_WORDED 10
@@ -13,12 +14,13 @@ char *qbot_compose_text(const QbotTemplates *templates, const char *name, json_t
 void qbot_compose_block(const QbotTemplates *templates, QbotSection *section, QbotBlockKind kind,
                         const char *name, json_t *values);
 
-/* A message with no sections yet, from the templates FOLDER/subject and FOLDER/footer. Takes values. */
-QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *folder, json_t *values);
+/* A message with no sections yet, from the templates FOLDER/subject and FOLDER/footer. Takes values,
+ * and adds the cluster's name to them. */
+QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *folder, const char *cluster,
+                                json_t *values);
 
-/* Template values. A count is {count: "1,200", one: false}, or false where it is zero. */
-json_t *qbot_compose_count(guint64 count);
-json_t *qbot_compose_string(char *text);
+/* New template values that hold the count `more`. */
+json_t *qbot_compose_more(guint64 more);
 
 /* The item's explanation, with `waited`, `reminder` and `last_reminder`. */
 json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);

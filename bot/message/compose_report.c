@@ -16,15 +16,14 @@ word_row(json_t *row)
     json_object_foreach (row, key, value) {
         gint64 number = json_integer_value(value);
 
-        if (g_str_has_suffix(key, "_seconds")) {
+        if (json_is_string(value)) {
+            json_object_set(words, key, value);
+        } else if (!g_str_has_suffix(key, "_seconds")) {
+            qbot_values_set_count(words, key, (guint64)number);
+        } else if (number > 0) {
             g_autofree char *name = g_strndup(key, (gsize)(g_strrstr(key, "_") - key));
 
-            json_object_set_new(words, name,
-                                number > 0 ? qbot_compose_string(qbot_say_duration(number)) : json_false());
-        } else {
-            json_object_set_new(words, key,
-                                json_is_integer(value) ? qbot_compose_count((guint64)number)
-                                                       : json_incref(value));
+            qbot_values_take(words, name, qbot_say_duration(number));
         }
     }
     return words;
@@ -45,7 +44,7 @@ add_list(const QbotTemplates *templates, QbotMessage *message, const json_t *rep
     qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, name, json_pack("{s:o}", "rows", words));
     if (listed < json_array_size(rows))
         qbot_compose_block(templates, section, QBOT_BLOCK_NOTE, "report/rest",
-                           qbot_compose_count(json_array_size(rows) - listed));
+                           qbot_compose_more(json_array_size(rows) - listed));
 }
 
 QbotMessage *
@@ -54,14 +53,14 @@ qbot_compose_report(const QbotTemplates *templates, const json_t *report)
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
     g_autoptr(json_t) total = word_row(json_object_get(report, "total"));
 
-    json_object_set(total, "cluster", json_object_get(report, "cluster"));
     json_object_set(total, "pauses", json_object_get(report, "pauses"));
 
-    QbotMessage *message = qbot_compose_start(templates, "report", json_incref(total));
+    QbotMessage *message = qbot_compose_start(
+        templates, "report", json_string_value(json_object_get(report, "cluster")), json_incref(total));
 
     qbot_compose_block(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, NULL),
                        QBOT_BLOCK_TEXT, "report/summary", json_incref(total));
-    for (guint i = 0; i < G_N_ELEMENTS(lists) && !json_is_false(json_object_get(total, "jobs")); i++) {
+    for (guint i = 0; i < G_N_ELEMENTS(lists) && json_object_get(total, "jobs") != NULL; i++) {
         if (json_array_size(json_object_get(report, lists[i])) > 0)
             add_list(templates, message, report, lists[i]);
     }

@@ -75,6 +75,10 @@ GHashTable *qbot_dossiers_load(QbotTransaction *transaction);
 /* Adds an empty one where the user has none. */
 QbotDossier *qbot_dossiers_get(GHashTable *dossiers, const char *user);
 
+/* Gives the letter's reader a draft of it that is due to be reworded. */
+void qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, gint64 letter,
+                                QbotLetterKind kind);
+
 /* Each adds a blank row, marked as changed. */
 QbotRecord *qbot_dossier_add_record(QbotDossier *dossier);
 QbotNotice *qbot_dossier_add_notice(QbotDossier *dossier, const char *reservation);

@@ -171,6 +171,18 @@ qbot_dossiers_load(QbotTransaction *transaction)
 }
 
 void
+qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, gint64 letter,
+                           QbotLetterKind kind)
+{
+    g_autoptr(QbotRows) rows =
+        qbot_sql_query(transaction, "SELECT user, created FROM letter WHERE id = ?", "i", letter);
+
+    if (qbot_rows_next(rows))
+        *qbot_dossier_add_draft(dossier_of_row(dossiers, rows)) = (QbotDraft){
+            .state = QBOT_ROW_CHANGED, .letter = letter, .kind = kind, .covers_from = qbot_rows_int(rows, 1)};
+}
+
+void
 qbot_dossier_save(QbotTransaction *transaction, const QbotDossier *dossier)
 {
     save_recipient(transaction, dossier);
