@@ -134,10 +134,10 @@ record(Courier *courier, const QbotDelivery *delivery, const QbotOutcome *outcom
 static void
 log_outcome(const QbotDelivery *delivery, const QbotOutcome *outcome)
 {
-    g_autofree char *what =
-        g_strdup_printf("%s: %s %" G_GINT64_FORMAT " for %s", qbot_notifier_get(delivery->channel)->name,
-                        qbot_letter_kind_name(delivery->kind), delivery->id,
-                        *delivery->user != '\0' ? delivery->user : "staff");
+    g_autofree char *what = g_strdup_printf("%s: message %" G_GINT64_FORMAT " (%s for %s)",
+                                            qbot_notifier_get(delivery->channel)->name, delivery->id,
+                                            qbot_letter_kind_name(delivery->kind),
+                                            *delivery->user != '\0' ? delivery->user : "staff");
 
     if (outcome->result == QBOT_SEND_DELIVERED)
         g_info("%s sent: %s", what, outcome->answer);
