@@ -16,7 +16,7 @@ def test_a_cause_is_shown_in_each_channel_with_no_configuration(host):
     command = next(line.strip() for line in text.splitlines() if line.startswith("    scontrol update"))
     assert text.startswith("Subject: [cluster] Job ")
     assert text == preview("--channel EMAIL")
-    assert f">{command}</pre>" in preview("--html")
+    assert f">{command}</div>" in preview("--html")
     assert command in email.message_from_string(preview("--raw"), policy=email.policy.default).get_body().get_content()
     blocks = json.loads(preview("--channel slack"))["blocks"]
     assert (command in strings(blocks), slack.block_breaches(blocks)) == (True, [])
