@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <pwd.h>
+#include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define EVERYONE G_MAXUINT32
@@ -21,6 +23,27 @@ qbot_cluster_built_for(void)
     return version;
 }
 
+/* With no file in the usual places libslurm asks the DNS for a controller, and ends the process if there is
+ * none. So a child tries first. */
+static gboolean
+finds_configuration(void)
+{
+    int status = 0;
+
+    if (access("/etc/slurm/slurm.conf", R_OK) == 0 || access("/run/slurm/conf/slurm.conf", R_OK) == 0)
+        return TRUE;
+    (void)fflush(NULL);
+
+    pid_t child = fork();
+
+    if (child == 0) {
+        close(STDERR_FILENO);
+        slurm_init(NULL);
+        _exit(0);
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
 gboolean
 qbot_cluster_init(GError **error)
 {
@@ -33,6 +56,9 @@ qbot_cluster_init(GError **error)
     if (named != NULL && access(named, R_OK) != 0)
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
                          "cannot read Slurm's configuration, %s (SLURM_CONF): %s", named, g_strerror(errno));
+    if (named == NULL && !finds_configuration())
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
+                         "cannot find Slurm's configuration; run this where squeue works, or set SLURM_CONF");
     /* Else an array's list of tasks is cut at 64 bytes. */
     g_setenv("SLURM_BITSTR_LEN", "0", TRUE);
     slurm_init(NULL);
