@@ -1,8 +1,8 @@
 #include "bot/cli/cli.h"
 
 #include "bot/base/suggest.h"
-#include "bot/base/text.h"
 #include "bot/cli/commands.h"
+#include "bot/cli/terminal.h"
 #include "bot/cluster/cluster.h"
 #include "bot/control/client.h"
 
@@ -94,10 +94,7 @@ report(const GError *error)
         return EXIT_FAILURE;
     if (error->domain == HELP_SHOWN)
         return EXIT_SUCCESS;
-
-    g_autofree char *message = qbot_text_paragraphs(error->message, 8000);
-
-    (void)fprintf(stderr, "qbot: %s\n", message);
+    qbot_terminal_complain(error->message);
     if (g_error_matches(error, QBOT_ERROR, QBOT_ERROR_USAGE))
         return EXIT_USAGE;
     return g_error_matches(error, QBOT_ERROR, QBOT_ERROR_CONFIG) ? EX_CONFIG : EXIT_FAILURE;
@@ -114,7 +111,7 @@ qbot_cli_main(char **arguments)
 
     if (write_error == 0)
         return status;
-    (void)fprintf(stderr, "qbot: cannot write the output: %s\n", g_strerror(write_error));
+    fprintf(stderr, "qbot: cannot write the output: %s\n", g_strerror(write_error));
     return status == EXIT_SUCCESS ? EXIT_FAILURE : status;
 }
 

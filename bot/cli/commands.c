@@ -127,7 +127,7 @@ qbot_commands_print_overview(FILE *stream)
                           "  -h, --help         Show this help; \"qbot help COMMAND\" tells more\n"
                           "  -V, --version      Show the version\n\n"
                           "New here? Try \"qbot why\", then \"qbot subscribe email\".\n");
-    (void)fputs(text->str, stream);
+    fputs(text->str, stream);
 }
 
 static void

@@ -146,10 +146,10 @@ print_deliveries(const json_t *status)
 
         if (!is(previous, "subject", subject) ||
             !is(previous, "created", qbot_json_text(delivery, "created")))
-            qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "%s  %s", created, subject);
+            qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "%s", subject);
         if (is(delivery, "state", "sent") || is(delivery, "state", "dropped"))
             style = QBOT_STYLE_DIM;
-        qbot_terminal_say(style, 4, "%s: %s%s%s%s", qbot_json_text(delivery, "channel"),
+        qbot_terminal_say(style, 4, "%s, %s: %s%s%s%s", created, qbot_json_text(delivery, "channel"),
                           qbot_json_text(delivery, "state"), outlook, answer != NULL ? ": " : "",
                           answer != NULL ? answer : "");
     }

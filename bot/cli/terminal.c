@@ -14,14 +14,20 @@ enum {
     NARROWEST_COLUMN = 24, /* a last column with less room is not wrapped */
 };
 
-int
-qbot_terminal_width(void)
+static int
+width_of(int fd)
 {
     struct winsize window;
 
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+    if (ioctl(fd, TIOCGWINSZ, &window) != 0)
         return 0;
     return window.ws_col > 0 ? window.ws_col : 80;
+}
+
+int
+qbot_terminal_width(void)
+{
+    return width_of(STDOUT_FILENO);
 }
 
 const char *
@@ -60,9 +66,19 @@ qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
 
     int width = qbot_terminal_width();
     g_autofree char *safe = qbot_text_paragraphs(text, MAX_CHARS);
-    g_autofree char *wrapped = qbot_text_wrap(safe, indent, width > 0 ? MIN(width, LONGEST_LINE) : MAX_CHARS);
+    g_autofree char *wrapped = qbot_text_wrap(safe, indent, MIN(width, LONGEST_LINE));
 
     print_styled(style, wrapped);
+}
+
+void
+qbot_terminal_complain(const char *message)
+{
+    g_autofree char *text = g_strconcat("qbot: ", message, NULL);
+    g_autofree char *safe = qbot_text_paragraphs(text, MAX_CHARS);
+    g_autofree char *wrapped = qbot_text_wrap(safe, 0, width_of(STDERR_FILENO));
+
+    fprintf(stderr, "%s\n", wrapped);
 }
 
 /* Returns: (transfer full): the width of each column, as an int. */
@@ -131,7 +147,7 @@ qbot_terminal_ask(const char *question)
     size_t size = 0;
 
     printf("%s%s", question, g_str_has_suffix(question, " ") ? "" : " ");
-    (void)fflush(stdout);
+    fflush(stdout);
 
     gboolean answered = getline(&line, &size, stdin) >= 0;
 

@@ -22,6 +22,9 @@ const char *qbot_terminal_style(QbotStyle style);
 /* One paragraph, made safe, indented, wrapped to the window, and ended with a newline. */
 void qbot_terminal_say(QbotStyle style, int indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same for an error, on stderr. */
+void qbot_terminal_complain(const char *message);
+
 /* Aligned columns, made safe; rows holds a GStrv for each row, the heading first. */
 void qbot_terminal_table(const GPtrArray *rows);
 

@@ -22,7 +22,7 @@ static struct {
     pthread_mutex_t lock;
     QbotAddressMap *map;
     char *map_stamp;
-    GHashTable *answers; /* command and user → address; emptied as a whole */
+    GHashTable *answers; /* command and user → address or NULL; emptied as a whole */
     gint64 answers_expire;
 } cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -84,8 +84,8 @@ qbot_site_address_check_map(const QbotConfig *config, guint *count, GError **err
     return is_sound;
 }
 
-static char *
-recall(const char *key)
+static gboolean
+recall(const char *key, char **address)
 {
     gint64 now = g_get_monotonic_time();
 
@@ -97,10 +97,11 @@ recall(const char *key)
         cache.answers_expire = now + REMEMBER_SECONDS * G_TIME_SPAN_SECOND;
     }
 
-    char *address = g_strdup(g_hash_table_lookup(cache.answers, key));
+    gboolean is_known = g_hash_table_contains(cache.answers, key);
 
+    *address = g_strdup(g_hash_table_lookup(cache.answers, key));
     pthread_mutex_unlock(&cache.lock);
-    return address;
+    return is_known;
 }
 
 gboolean
@@ -127,8 +128,7 @@ ask_command(const QbotConfig *config, const char *user, char **address, GError *
 {
     g_autofree char *key = g_strconcat(config->users.address_command, "\n", user, NULL);
 
-    *address = recall(key);
-    if (*address != NULL)
+    if (recall(key, address))
         return TRUE;
     if (!qbot_site_address_run_command(config, user, address, error))
         return FALSE;

@@ -1,5 +1,6 @@
 #include "bot/daemon/address_map.h"
 
+#include "bot/base/text.h"
 #include "notifiers/mail_address.h"
 
 #include <string.h>
@@ -111,8 +112,10 @@ read_words(const char *line, int user_column)
 static void
 note_fault(QbotAddressMap *map, Entry *entry, guint line, const char *what)
 {
+    g_autofree char *safe = qbot_text_line(what, 300);
+
     if (entry->fault == NULL)
-        entry->fault = g_strdup_printf("%s:%u: %s", map->name, line, what);
+        entry->fault = g_strdup_printf("%s:%u: %s", map->name, line, safe);
     if (map->first_fault == NULL)
         map->first_fault = entry;
 }

@@ -31,8 +31,8 @@ check_snapshot(QbotExam *exam, const QbotSnapshot *snapshot)
     g_autofree char *hidden = qbot_hidden_describe(snapshot->hidden);
 
     qbot_exam_note(
-        exam, "slurm", QBOT_HEALTH_OK, "cluster %s runs Slurm %s and lists %u jobs; qbot was built for %s",
-        snapshot->cluster_name, snapshot->slurm_version, snapshot->jobs->len, qbot_cluster_built_for());
+        exam, "slurm", QBOT_HEALTH_OK, "cluster %s runs Slurm %s (qbot was built for %s); jobs listed: %u",
+        snapshot->cluster_name, snapshot->slurm_version, qbot_cluster_built_for(), snapshot->jobs->len);
     if (snapshot->jobs->len > 0) {
         const QbotJob *newest = g_ptr_array_index(snapshot->jobs, snapshot->jobs->len - 1);
 

@@ -131,13 +131,15 @@ def test_site_addresses(make_office, scratch):
 def test_settings(make_office):
     office = make_office(**{"partition gpu": {"pending_after": "12h"}})
     assert re.search(r"12h +in partition gpu", office.qbot("status"))
+    lab.expect(lambda: "cannot read the queue" in office.qbot("status"), "status is silent about the missing Slurm")
     assert "until you subscribe" in office.qbot("set pending_after 1.5 Hours")
     for words in ("remind_after=off", "alerts = OFF", "timezone -03:30", "quiet-hours 10pm - 7am"):
         office.qbot(f"set {words}")
     office.qbot("set timezone pacific/auckland")
     assert re.search(r"due Mon \d+ \w+ 08:00 NZ", office.qbot("set digest Weekly Monday 8am"))
-    for words in ("pending_after soon", "digest hourly", "quiet_hours night", "timezone Mars", "alerts maybe"):
+    for words in ("digest hourly", "quiet_hours night", "timezone Mars", "alerts maybe"):
         refused(office, f"set {words}", "example", status=2)
+    refused(office, "set pending_after soon", "1h30m", status=2)
     refused(office, "set timezon UTC", "Did you mean timezone?", status=2)
 
     office.restart()
@@ -175,7 +177,7 @@ def test_opt_out_mutes_and_leaving(cheap_cluster, office):
     assert f"Muted job {array}." in office.qbot(f"mute {array}_2")
     assert "check the number" in office.qbot("mute 999999")
     refused(office, "mute train", "is not a job", status=2)
-    refused(office, "mute 1 --for ever", "example", status=2)
+    refused(office, "mute 1 --for ever", "1h30m", status=2)
     office.restart()
     job_is_told("u0001")
     job_is_told("u0002")
@@ -193,12 +195,10 @@ def test_opt_out_mutes_and_leaving(cheap_cluster, office):
     assert [entry["state"] for entry in office.json("status", "cho")["deliveries"]] == ["dropped"]
 
 
-def test_status_answers_while_slurm_is_frozen_or_down(cheap_cluster, office):
+def test_status_answers_while_slurm_is_frozen(cheap_cluster, office):
     lab.expect(lambda: office.json("status")["poll"]["state"] == "ok", "no poll")
     cheap_cluster.daemons["slurmctld"].send_signal(signal.SIGSTOP)
     time.sleep(1.5)  # for a poll to be stuck in it
     answered = lab.attempt(f"timeout 8 qbot -c {INI} status", "ana")
     cheap_cluster.daemons["slurmctld"].send_signal(signal.SIGCONT)
     assert answered.returncode == 0
-    cheap_cluster.stop("slurmctld")
-    lab.expect(lambda: "cannot read the queue" in office.qbot("status"), "status is silent about the poll", 90)
