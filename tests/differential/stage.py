@@ -1,6 +1,7 @@
 """A Centre on a real Slurm: filled, so that jobs queue, and then emptied, so that all start that can."""
 
 import random
+import re
 import subprocess
 
 from differential.centre import ACCOUNTS, JOB_QOS, PARENTS, PARTITION_QOS, Centre
@@ -120,10 +121,11 @@ class Stage:
                 now = scheduler.drain()
         return now
 
-    @staticmethod
-    def _try_each_first(jobs: list[str], now: scheduler.Queue) -> bool:
+    def _try_each_first(self, jobs: list[str], now: scheduler.Queue) -> bool:
         """The main scheduler starts a few jobs that backfill cannot, but only at the head of the queue."""
-        untried = [job for job in jobs if now.describe(job) in ("PENDING Priority", "PENDING None")]
+        untried = [job for job in jobs if re.fullmatch("PENDING (Priority|None|Nodes required.*)", now.describe(job))]
+        for name in self.centre.partitions if untried else ():
+            lab.sh(f"scontrol update PartitionName={name} PriorityTier=1")
         for place, job in enumerate(untried[:MOST_TURNS], 1):
             lab.attempt(f"scontrol update JobId={job} Priority={1000000 + place}")
             scheduler.await_backfill()

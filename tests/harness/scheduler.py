@@ -98,8 +98,8 @@ def drain(seconds: float = 900) -> Queue:
         after = Queue()
         # A heterogeneous job that loses a race for its nodes is put back for two minutes.
         if put_back := [job for job in after.put_back if retries[job] < HETEROGENEOUS_RETRIES]:
-            retries.update(put_back)
-            lab.attempt(f"scontrol update JobId={','.join(put_back)} StartTime=now")
+            retries[put_back[0]] += 1  # one at a time, or they would race each other
+            lab.attempt(f"scontrol update JobId={put_back[0]} StartTime=now")
         elif before and not after.busy and after.pending == before.pending:
             return after
     raise RuntimeError("the queue did not come to rest")
