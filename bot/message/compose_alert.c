@@ -51,8 +51,12 @@ compose_problems(const QbotComposer *composer, const QbotContents *contents)
     QbotMessage *message = NULL;
 
     for (guint i = 0; i < worded; i++) {
-        g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+        const QbotItem *item = &g_array_index(items, QbotItem, i);
+        g_autoptr(json_t) explanation = qbot_compose_explain(composer, item);
+        gboolean reminds = item->told_before && contents->endings->len == 0;
 
+        qbot_values_set_flag(explanation, "reminder", reminds);
+        qbot_values_set_flag(explanation, "last_reminder", reminds && item->last_reminder);
         if (i == 0)
             message = start_alert(templates, composer->survey->snapshot->cluster_name, explanation,
                                   items->len, is_reminder(contents));

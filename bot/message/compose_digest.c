@@ -41,7 +41,6 @@ add_needs(const QbotComposer *composer, QbotMessage *message, const GArray *item
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
         g_autofree char *title = qbot_templates_render(templates, "digest/needs-you", explanation);
 
-        json_object_del(explanation, "last_reminder");
         qbot_compose_problem(templates, message, explanation, title, 0);
     }
     if (worded < end)
@@ -58,7 +57,6 @@ add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *item
     for (guint i = from; i < worded; i++) {
         json_t *explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
 
-        json_object_del(explanation, "last_reminder");
         qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "digest/wait", explanation);
     }
     qbot_compose_rest(composer->voice.templates, section, items, worded, items->len);

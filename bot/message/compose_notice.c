@@ -140,8 +140,11 @@ offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const G
     QbotScript script = {composer->survey->snapshot, arena, TRUE, qbot_arena_list(arena)};
     gint64 shortest = QBOT_UNLIMITED;
 
-    for (guint first = 0; first < listed; first = end_of_family(misses, first))
-        shortest = MIN(shortest, shorten_family(&script, misses, first));
+    for (guint first = 0; first < listed; first = end_of_family(misses, first)) {
+        gint64 limit = shorten_family(&script, misses, first);
+
+        shortest = MIN(shortest, limit);
+    }
     if (script.lines->len == 0)
         return;
 

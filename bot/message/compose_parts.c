@@ -53,8 +53,6 @@ qbot_compose_explain(const QbotComposer *composer, const QbotItem *item)
 
     if (item->waited >= 10 * QBOT_MINUTE)
         qbot_values_take(explanation, "waited", qbot_say_duration(minutes * QBOT_MINUTE));
-    qbot_values_set_flag(explanation, "reminder", item->told_before);
-    qbot_values_set_flag(explanation, "last_reminder", item->last_reminder);
     return explanation;
 }
 

@@ -22,7 +22,7 @@ QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *fold
 /* New template values that hold the count `more`. */
 json_t *qbot_compose_more(guint64 more);
 
-/* The item's explanation, with `waited`, `reminder` and `last_reminder`. */
+/* The item's explanation, with `waited`. */
 json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);
 
 /* A section of the problem's numbers and fixes. remaining counts it and those after it; 0 if it must stay. */
