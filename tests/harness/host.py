@@ -110,6 +110,7 @@ def prepare_host() -> None:
     for name in list(os.environ):
         if re.fullmatch(r"(SLURM|SBATCH|SQUEUE)_.*|QBOT_CONF|NO_COLOR|TMPDIR|(?i:\w+_proxy)", name):
             del os.environ[name]
+    os.environ["SLURM_CONF"] = str(ROOT / "no-slurm.conf")  # or libslurm would read the machine's own
     _add_users()
     _install_qbot()
     sh("mkdir /run/munge && head -c 128 /dev/urandom >munge.key && chmod 600 munge.key")

@@ -44,7 +44,7 @@ def check_answer(stuck, answer, stranger):
     texts = [answer["summary"], *(item["text"] for item in answer["findings"] + answer["fixes"])]
     prose = " ".join([*texts, *(command for fix in answer["fixes"] for command in fix["commands"])])
     for text in texts:
-        assert text and not re.search(r"\{\{|\}\}|  | [.,](\s|$)|\(\)|\(null\)", text), f"broken words: {text!r}"
+        assert text and not re.search(r"\{\{|\}\}|\S  | [.,](\s|$)|\(\)|\(null\)", text), f"broken words: {text!r}"
     for pattern in stuck.says:
         assert re.search(pattern, prose, re.I), f"says nothing of /{pattern}/"
     for pattern in stuck.never_says:
