@@ -42,9 +42,15 @@ compose_sample(const QbotVoice *voice, const char *name, gint64 now, GError **er
     if (g_str_equal(cause, "notice") || g_str_equal(cause, "cleared"))
         return compose_news(voice, g_str_equal(cause, "notice"), now);
 
-    g_autoptr(json_t) explanation = qbot_explain_sample(voice, cause, error);
+    g_autoptr(GError) unknown = NULL;
+    g_autoptr(json_t) explanation = qbot_explain_sample(voice, cause, &unknown);
 
-    return explanation != NULL ? qbot_compose_preview(voice, SAMPLE_CLUSTER, explanation) : NULL;
+    if (explanation == NULL) {
+        g_set_error(error, QBOT_ERROR, unknown->code, "%s. You can also preview notice and cleared",
+                    unknown->message);
+        return NULL;
+    }
+    return qbot_compose_preview(voice, SAMPLE_CLUSTER, explanation);
 }
 
 static char *

@@ -211,6 +211,13 @@ def test_a_run_outlives_its_connections_and_repeats_nothing(courier, relay):
     assert len(courier.received) == 15
 
 
+def test_a_mail_that_may_have_gone_in_a_run_is_not_sent_again_at_once(courier):
+    courier.send("email")
+    courier.mail.replies = {"DATA": "drop"}
+    assert courier.send("email").result == "retry"
+    assert len(courier.tries["email"]) == 2
+
+
 def test_an_address_cannot_carry_a_second_command(courier):
     assert courier.send("email", address="ana@example.edu>\r\nRCPT TO:<ben@example.edu").result == "refused"
     assert courier.mail.connections == []
