@@ -41,7 +41,7 @@ qbot_warn_of_hidden(QbotHidden hidden)
     const char *user = g_get_user_name();
 
     g_warning("Slurm's PrivateData hides %s from user %s, so stuck jobs will be missed or poorly explained. "
-              "Make %s an operator in Slurm; \"qbot doctor\" gives the command",
+              "Run: sacctmgr modify user %s set AdminLevel=Operator (\"qbot doctor\" tells more)",
               what, user, user);
 }
 

@@ -46,7 +46,9 @@ choose(QbotTransaction *transaction, const QbotClaim *claim, gint64 now)
     while (qbot_rows_next(rows)) {
         gboolean speaks_of_queue = kind_named(qbot_rows_text(rows, 1)) <= QBOT_LETTER_NOTICE;
 
-        if ((claim->queue_is_known || !speaks_of_queue) &&
+        if (speaks_of_queue && !claim->queue_is_known)
+            continue;
+        if (claim->accepts == NULL ||
             claim->accepts(qbot_rows_text(rows, 5), qbot_rows_text(rows, 2), (QbotTurn)qbot_rows_int(rows, 3),
                            qbot_rows_int(rows, 4), claim->data))
             return qbot_rows_int(rows, 0);

@@ -25,7 +25,7 @@ typedef struct {
     QbotChannel channel;
     gboolean trial;          /* those of every channel, for the trial's mailbox */
     gboolean queue_is_known; /* the last good poll is recent */
-    /* Gets each due delivery in turn, until it accepts one. */
+    /* Nullable. Gets each due delivery in turn, until it accepts one. */
     gboolean (*accepts)(const char *user, const char *address, QbotTurn turn, gint64 tries, gpointer data);
     gpointer data;
 } QbotClaim;

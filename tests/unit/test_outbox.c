@@ -83,18 +83,10 @@ post(World *world, QbotLetterKind kind, const char *subject, gint64 parent)
     return qbot_outbox_post(world->transaction, &letter, world->now);
 }
 
-static gboolean
-accept_any(G_GNUC_UNUSED const char *user, G_GNUC_UNUSED const char *address, G_GNUC_UNUSED QbotTurn turn,
-           G_GNUC_UNUSED gint64 tries, G_GNUC_UNUSED gpointer data)
-{
-    return TRUE;
-}
-
 static QbotDelivery *
 claim(World *world, QbotChannel channel)
 {
-    const QbotClaim any = {
-        .channel = channel, .queue_is_known = world->queue_is_known, .accepts = accept_any};
+    const QbotClaim any = {.channel = channel, .queue_is_known = world->queue_is_known};
 
     return qbot_outbox_claim(world->transaction, &any, world->now);
 }

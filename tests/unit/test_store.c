@@ -6,31 +6,22 @@
 
 #include "bot/store/sql.h"
 #include "tests/unit/expect.h"
+#include "tests/unit/scratch.h"
 
 typedef struct {
-    char *folder, *path, *log;
+    char *path, *log;
 } Place;
 
 static void
 set_up(Place *place, G_GNUC_UNUSED gconstpointer data)
 {
-    place->folder = g_dir_make_tmp("qbot store?#%-XXXXXX", NULL);
-    place->path = g_build_filename(place->folder, "qbot.db", NULL);
+    place->path = g_build_filename(scratch_folder(), "odd name?#%41.db", NULL);
     place->log = g_strconcat(place->path, "-wal", NULL);
 }
 
 static void
 tear_down(Place *place, G_GNUC_UNUSED gconstpointer data)
 {
-    g_autoptr(GDir) folder = g_dir_open(place->folder, 0, NULL);
-
-    for (const char *name = NULL; (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *path = g_build_filename(place->folder, name, NULL);
-
-        g_unlink(path);
-    }
-    g_rmdir(place->folder);
-    g_free(place->folder);
     g_free(place->path);
     g_free(place->log);
 }
@@ -124,7 +115,7 @@ test_private(Place *place, G_GNUC_UNUSED gconstpointer data)
 static void
 test_second_daemon(Place *place, G_GNUC_UNUSED gconstpointer data)
 {
-    g_autofree char *link = g_build_filename(place->folder, "link.db", NULL);
+    g_autofree char *link = g_build_filename(scratch_folder(), "link.db", NULL);
     g_autoptr(QbotStore) first = qbot_store_open(place->path, NULL);
     g_autoptr(GError) error = NULL;
 
