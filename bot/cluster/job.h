@@ -49,6 +49,7 @@ typedef struct {
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
     QbotMemory memory;
+    gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;
 
 typedef struct QbotJob {

@@ -112,6 +112,25 @@ asked_for_whole_nodes(const QbotJob *job, const slurm_job_info_t *info)
     return info->shared == JOB_SHARED_NONE;
 }
 
+/* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
+ * But it starts from the real request again in each partition, and after each update. */
+static void
+undo_added_cpus(QbotSize *size, gint64 cap, gboolean cpus_asked)
+{
+    gint32 tasks_per_node = MAX(size->tasks_per_node, 1);
+
+    if (!size->memory.per_cpu && size->cpus_per_node == (size->memory.size + cap - 1) / cap) {
+        size->cpus_per_task = cpus_asked ? size->cpus_per_task : 1;
+        size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * tasks_per_node);
+    } else if (size->memory.per_cpu && !cpus_asked && size->cpus_per_task > 1 && size->memory.size <= cap &&
+               (size->memory.size * size->cpus_per_task + cap - 1) / cap == size->cpus_per_task) {
+        size->memory.size *= size->cpus_per_task;
+        size->cpus = MIN(size->cpus, MAX(size->tasks, size->min_nodes));
+        size->cpus_per_task = 1;
+        size->cpus_per_node = tasks_per_node;
+    }
+}
+
 static void
 read_size(QbotJob *job, const slurm_job_info_t *info)
 {
@@ -130,6 +149,11 @@ read_size(QbotJob *job, const slurm_job_info_t *info)
     size->exclusive = asked_for_whole_nodes(job, info);
     size->memory = qbot_slurm_memory(info->pn_min_memory);
     size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
+    size->memory_shown = size->memory_asked ? size->memory.size : 0;
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        if (partition->max_memory.per_cpu && partition->max_memory.size > 0 && job->state == QBOT_JOB_PENDING)
+            undo_added_cpus(size, partition->max_memory.size, (info->bitflags & JOB_CPUS_SET) != 0);
+    }
 }
 
 static gint64

@@ -98,6 +98,25 @@ list_own_running(const QbotLimitCase *l, QbotFinding *finding)
         qbot_fact_time(finding, "first_end", first_end);
 }
 
+/* Slurm tests a limit on the one set of nodes that it picks, and tries no other. */
+static void
+note_doubt(const QbotLimitCase *l, gboolean by_time)
+{
+    const QbotShape *shape = &l->c->shape;
+    gint64 most = qbot_multiply(l->most_amount, by_time ? l->minutes : 1);
+    gboolean range = shape->wanted_nodes > shape->min_nodes;
+
+    if (l->c->details == NULL || most <= l->limit.value ||
+        !(range || shape->whole_nodes || shape->all_memory) ||
+        qbot_findings_find(l->c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
+        return;
+
+    QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
+
+    qbot_limit_fact(l, finding, "most", most);
+    qbot_fact_flag(finding, "range", range);
+}
+
 /* used is negative where nobody shares the limit. */
 static void
 check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time)
@@ -119,7 +138,10 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
             qbot_limit_offer_time(l, finding, l->limit.value);
         if (l->limit.kind == QBOT_LIMIT_PER_NODE)
             finding->levers |= QBOT_BY(MORE_NODES);
-    } else if (needed > 0 && used > l->limit.value - needed) {
+        return;
+    }
+    note_doubt(l, by_time);
+    if (needed > 0 && used > l->limit.value - needed) {
         QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_IN_USE, QBOT_VERDICT_WAITING);
 
         qbot_limit_fact(l, finding, "asked", needed);

@@ -18,8 +18,9 @@ typedef struct {
     const QbotPartition *partition;
     const QbotQos *qos; /* nullable */
     QbotShape shape;
-    QbotView view;  /* the nodes that are open to it */
-    guint64 groups; /* those of them that would do, as in QbotPlacement */
+    QbotView view;                 /* the nodes that are open to it */
+    gboolean some_partition_fails; /* of the job's list */
+    guint64 groups;                /* those of them that would do, as in QbotPlacement */
 } QbotCase;
 
 QbotFinding *qbot_report(const QbotCase *c, QbotCause cause, QbotVerdict verdict, const char *subject);

@@ -64,6 +64,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(ARRAY_THROTTLE, "array-throttle", "JobArrayTaskLimit")                                                 \
     X(LOW_PRIORITY, "low-priority", "")                                                                      \
     X(START_ESTIMATE, "start-estimate", "")                                                                  \
+    X(LIMIT_ON_SOME_NODES, "limit-on-some-nodes", QBOT_LIMIT_REASONS)                                        \
     X(OTHER_PARTITION, "other-partition", "")                                                                \
     X(HIDDEN, "hidden", "")
 
@@ -71,6 +72,9 @@ const char *qbot_verdict_name(QbotVerdict verdict);
 typedef enum {
     QBOT_CAUSES(QBOT_CAUSE_CONSTANT) QBOT_CAUSE_COUNT
 } QbotCause;
+
+/* From here on they only add to the picture, and decide no verdict. */
+#define QBOT_CAUSE_FIRST_NOTE QBOT_CAUSE_LOW_PRIORITY
 
 const char *qbot_cause_name(QbotCause cause);
 

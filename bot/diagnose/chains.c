@@ -1,5 +1,5 @@
-/* A job that waits on one that can never start can never start either. Slurm says so only of a job whose
- * parent has ended, so this works outwards from the stuck jobs, and visits each link once. */
+/* A job that waits on one that can never start, or is blocked, is no better off. Slurm says so only of a job
+ * whose parent has ended, so this works outwards from the stuck jobs, and visits each link once. */
 #include "bot/diagnose/diagnoser.h"
 #include "bot/diagnose/terms.h"
 
@@ -16,6 +16,8 @@ typedef struct {
     GHashTable *waiters;   /* QbotJob or QbotFamily → GSList of the jobs that wait on it */
     GHashTable *namesakes; /* set of Namesakes */
     GHashTable *live_ways; /* a job that needs any one term → how many may yet be met */
+    GHashTable *told_arrays;
+    QbotVerdict level; /* the verdict that is being passed on */
     GQueue stuck;
 } Spread;
 
@@ -34,22 +36,43 @@ same_namesakes(gconstpointer a, gconstpointer b)
 }
 
 static gboolean
-is_stuck(const QbotDiagnoser *diagnoser, const QbotJob *job)
+is_stuck(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotVerdict level)
 {
-    return job != NULL && job->state == QBOT_JOB_PENDING &&
-           qbot_standing(diagnoser, job)->verdict == QBOT_VERDICT_NEVER;
+    return job != NULL && job->state == QBOT_JOB_PENDING && qbot_standing(diagnoser, job)->verdict >= level;
 }
 
 const QbotJob *
-qbot_term_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm *term)
+qbot_term_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm *term,
+                   QbotVerdict level)
 {
     QbotTarget target = qbot_term_target(diagnoser->snapshot, job, term);
+    const QbotJob *parent = term->type == QBOT_SINGLETON ? g_hash_table_lookup(diagnoser->singletons, job)
+                            : target.family != NULL
+                                ? g_hash_table_lookup(diagnoser->stuck_arrays, target.family)
+                                : target.record;
 
-    if (term->type == QBOT_SINGLETON)
-        return g_hash_table_lookup(diagnoser->singletons, job);
-    if (target.family != NULL)
-        return g_hash_table_lookup(diagnoser->stuck_arrays, target.family);
-    return is_stuck(diagnoser, target.record) ? target.record : NULL;
+    return is_stuck(diagnoser, parent, level) ? parent : NULL;
+}
+
+const QbotJob *
+qbot_job_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotVerdict level,
+                  const QbotTerm **term)
+{
+    const QbotJob *found = NULL;
+
+    for (guint i = job->dependency.count; i-- > 0;) {
+        const QbotTerm *each = &job->dependency.terms[i];
+        const QbotJob *parent = qbot_term_stuck_on(diagnoser, job, each, level);
+
+        if (qbot_term_has_failed(diagnoser->snapshot, job, each))
+            continue;
+        if (parent == NULL && job->dependency.any)
+            return NULL;
+        if (parent != NULL && term != NULL)
+            *term = each;
+        found = parent != NULL ? parent : found;
+    }
+    return found;
 }
 
 static void
@@ -70,7 +93,7 @@ follow(QbotDiagnoser *diagnoser, const QbotJob *job, const QbotJob *leader)
 static void
 mark_stuck(Spread *spread, const QbotJob *job, const QbotJob *leader)
 {
-    if (is_stuck(spread->diagnoser, job))
+    if (is_stuck(spread->diagnoser, job, spread->level))
         return;
     follow(spread->diagnoser, job, leader);
     g_queue_push_tail(&spread->stuck, (gpointer)job);
@@ -118,7 +141,10 @@ index_job(Spread *spread, const QbotJob *job)
     guint ways = 0;
 
     for (guint i = 0; i < job->dependency.count; i++) {
-        if (!qbot_term_has_failed(spread->diagnoser->snapshot, job, &job->dependency.terms[i])) {
+        if (!qbot_term_has_failed(spread->diagnoser->snapshot, job, &job->dependency.terms[i]) &&
+            (spread->level == QBOT_VERDICT_NEVER ||
+             qbot_term_stuck_on(spread->diagnoser, job, &job->dependency.terms[i], QBOT_VERDICT_NEVER) ==
+                 NULL)) {
             index_term(spread, job, &job->dependency.terms[i]);
             ways++;
         }
@@ -144,7 +170,7 @@ tell_namesakes(Spread *spread, const QbotJob *leader)
     while (namesakes != NULL && namesakes->singletons->len > 0) {
         const QbotJob *last = namesakes->singletons->pdata[namesakes->singletons->len - 1];
 
-        if (last->id <= leader->id)
+        if (last->id <= leader->id || (last->is_component && last->family == leader->family))
             return;
         g_ptr_array_remove_index(namesakes->singletons, namesakes->singletons->len - 1);
         g_hash_table_insert(spread->diagnoser->singletons, (gpointer)last, (gpointer)leader);
@@ -162,8 +188,9 @@ pass_on(Spread *spread, const QbotJob *leader)
 
     tell_waiters(spread, leader, leader);
     tell_namesakes(spread, leader);
-    if (leader->is_array && !g_hash_table_contains(diagnoser->stuck_arrays, family)) {
-        g_hash_table_insert(diagnoser->stuck_arrays, (gpointer)family, (gpointer)leader);
+    if (leader->is_array && g_hash_table_add(spread->told_arrays, (gpointer)family)) {
+        if (!g_hash_table_contains(diagnoser->stuck_arrays, family))
+            g_hash_table_insert(diagnoser->stuck_arrays, (gpointer)family, (gpointer)leader);
         tell_waiters(spread, family, leader);
     }
     for (const QbotJob *part = leader->is_component ? family->first : NULL; part != NULL;
@@ -173,34 +200,26 @@ pass_on(Spread *spread, const QbotJob *leader)
     }
 }
 
-/* Between parts, one that waits as asked holds back one that only waits for nodes. */
-static int
-weight(const QbotStanding *standing)
-{
-    return standing->verdict <= QBOT_VERDICT_WAITING ? standing->verdict == QBOT_VERDICT_SCHEDULED
-                                                     : (int)standing->verdict;
-}
-
+/* A part that waits as it asked to holds back those that wait only for nodes. */
 static void
 settle_parts(QbotDiagnoser *diagnoser, const QbotJob *first)
 {
-    const QbotJob *worst = first;
+    const QbotJob *leader = first;
 
     for (const QbotJob *part = first; part != NULL; part = part->next_of_family) {
-        if (part->state != QBOT_JOB_PENDING)
+        if (part->state != QBOT_JOB_PENDING || is_stuck(diagnoser, part, QBOT_VERDICT_BLOCKED))
             return;
-        if (weight(qbot_standing(diagnoser, part)) > weight(qbot_standing(diagnoser, worst)))
-            worst = part;
+        if (qbot_standing(diagnoser, part)->verdict < qbot_standing(diagnoser, leader)->verdict)
+            leader = part;
     }
-    for (const QbotJob *part = first; part != NULL && !is_stuck(diagnoser, worst);
-         part = part->next_of_family) {
-        if (part != worst)
-            follow(diagnoser, part, worst);
+    for (const QbotJob *part = first; part != NULL; part = part->next_of_family) {
+        if (part != leader)
+            follow(diagnoser, part, leader);
     }
 }
 
-void
-qbot_chains_resolve(QbotDiagnoser *diagnoser)
+static void
+spread_verdict(QbotDiagnoser *diagnoser, QbotVerdict level)
 {
     g_autoptr(QbotArena) scratch = qbot_arena_create();
     Spread spread = {
@@ -209,19 +228,32 @@ qbot_chains_resolve(QbotDiagnoser *diagnoser)
         .waiters = qbot_arena_table(scratch, NULL, NULL),
         .namesakes = qbot_arena_table(scratch, hash_namesakes, same_namesakes),
         .live_ways = qbot_arena_table(scratch, NULL, NULL),
+        .told_arrays = qbot_arena_table(scratch, NULL, NULL),
+        .level = level,
         .stuck = G_QUEUE_INIT,
     };
 
-    diagnoser->stuck_arrays = qbot_arena_table(diagnoser->arena, NULL, NULL);
-    diagnoser->singletons = qbot_arena_table(diagnoser->arena, NULL, NULL);
+    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
+        if (job->state == QBOT_JOB_PENDING && qbot_standing(diagnoser, job)->verdict == level)
+            g_queue_push_tail(&spread.stuck, (gpointer)job);
+    }
+    if (g_queue_is_empty(&spread.stuck))
+        return;
     QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
         if (job->state == QBOT_JOB_PENDING)
             index_job(&spread, job);
-        if (is_stuck(diagnoser, job))
-            g_queue_push_tail(&spread.stuck, (gpointer)job);
     }
     while (!g_queue_is_empty(&spread.stuck))
         pass_on(&spread, g_queue_pop_head(&spread.stuck));
+}
+
+void
+qbot_chains_resolve(QbotDiagnoser *diagnoser)
+{
+    diagnoser->stuck_arrays = qbot_arena_table(diagnoser->arena, NULL, NULL);
+    diagnoser->singletons = qbot_arena_table(diagnoser->arena, NULL, NULL);
+    spread_verdict(diagnoser, QBOT_VERDICT_NEVER);
+    spread_verdict(diagnoser, QBOT_VERDICT_BLOCKED);
     QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
         if (job->is_component && job->id == job->family)
             settle_parts(diagnoser, job);

@@ -59,7 +59,8 @@ drop_dead_terms(const QbotDiagnoser *diagnoser, const QbotChange *change, const 
         const QbotTerm *term = &job->dependency.terms[i];
 
         if (!qbot_term_has_failed(diagnoser->snapshot, job, term) &&
-            !(change->drops_stuck_terms && qbot_term_stuck_on(diagnoser, job, term) != NULL))
+            !(change->drops_stuck_terms &&
+              qbot_term_stuck_on(diagnoser, job, term, QBOT_VERDICT_NEVER) != NULL))
             kept[dependency->count++] = *term;
     }
     if (dependency->count == job->dependency.count)

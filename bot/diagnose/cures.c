@@ -58,6 +58,9 @@ qbot_change_cures(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     if (!try_change(&search, change, &trial) || qbot_case_verdict(&trial.c) >= blocker)
         return FALSE;
     *changed = trial.job;
+    /* Slurm tests an update against any one partition of the list, and refuses it if that one fails. */
+    if (trial.c.some_partition_fails && trial.c.partition->accepts)
+        changed->partition = trial.c.partition->name;
     return TRUE;
 }
 

@@ -75,7 +75,7 @@ find_namesake(const QbotSnapshot *snapshot, const QbotJob *job)
 {
     for (const QbotJob *other = qbot_snapshot_user(snapshot, job->uid)->first_job; other != NULL;
          other = other->next_of_user) {
-        if (other->name == job->name &&
+        if (other->name == job->name && !(job->is_component && other->family == job->family) &&
             (other->state == QBOT_JOB_RUNNING || (other->state == QBOT_JOB_PENDING && other->id < job->id)))
             return other;
     }

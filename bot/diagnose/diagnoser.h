@@ -22,8 +22,8 @@ typedef struct QbotDiagnoser {
     const QbotSnapshot *snapshot;
     QbotArena *arena;
     QbotStanding *standings;  /* by the job's index */
-    GHashTable *stuck_arrays; /* QbotFamily → its first record that can never start */
-    GHashTable *singletons;   /* the job → the namesake ahead of it that can never start */
+    GHashTable *stuck_arrays; /* QbotFamily → the first of its records that are worst off */
+    GHashTable *singletons;   /* the job → the namesake ahead of it that is stuck */
     GPtrArray *lanes;         /* see queue.c */
     guint8 *shares_nodes;     /* partitions × partitions */
     GPtrArray *destinations;  /* QbotPartition: those that may be suggested, the plainest first */
@@ -37,12 +37,17 @@ qbot_standing(const QbotDiagnoser *diagnoser, const QbotJob *job)
     return &diagnoser->standings[job->index];
 }
 
-/* chains.c: once each job has its own verdict, passes "never" down dependencies and across heterogeneous
+/* chains.c: once each job has its own verdict, passes the bad ones down dependencies and across heterogeneous
  * jobs. */
 void qbot_chains_resolve(QbotDiagnoser *diagnoser);
 
-/* Returns: (nullable): a pending job that the term waits for, and that can never start. */
-const QbotJob *qbot_term_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm *term);
+/* Returns: (nullable): a pending job that the term waits for, and whose verdict is level or worse. */
+const QbotJob *qbot_term_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm *term,
+                                  QbotVerdict level);
+
+/* The same for the job's whole dependency, with the first such term in *term, which may be NULL. */
+const QbotJob *qbot_job_stuck_on(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotVerdict level,
+                                 const QbotTerm **term);
 
 /* queue.c: lines up the jobs that wait only for their turn. */
 void qbot_queue_build(QbotDiagnoser *diagnoser);

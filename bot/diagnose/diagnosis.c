@@ -39,7 +39,7 @@ qbot_needs_whole_queue(const QbotSurvey *survey, const QbotJob *job)
         return FALSE;
     if (verdict == QBOT_VERDICT_WAITING)
         return qbot_standing(survey->diagnoser, job)->key.cause == QBOT_CAUSE_QUEUE;
-    if (verdict == QBOT_VERDICT_NEVER || job->dependency.count == 0)
+    if (verdict >= QBOT_VERDICT_BLOCKED || job->dependency.count == 0)
         return FALSE;
     /* The chain may leave the owner's jobs anywhere. */
     for (const QbotJob *own = qbot_snapshot_user(snapshot, job->uid)->first_job; own != NULL;
@@ -80,35 +80,15 @@ label(QbotArena *arena, const QbotJob *job)
                                       : qbot_job_label(job));
 }
 
-static const QbotJob *
-find_stuck_parent(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm **term)
-{
-    if (qbot_standing(diagnoser, job)->verdict != QBOT_VERDICT_NEVER)
-        return NULL;
-
-    const QbotJob *found = NULL;
-
-    for (guint i = job->dependency.count; i-- > 0;) {
-        const QbotTerm *each = &job->dependency.terms[i];
-        const QbotJob *parent = qbot_term_stuck_on(diagnoser, job, each);
-
-        if (parent != NULL) {
-            found = parent;
-            *term = each;
-        } else if (job->dependency.any && !qbot_term_has_failed(diagnoser->snapshot, job, each)) {
-            return NULL;
-        }
-    }
-    return found;
-}
-
 /* Says where the chain leads, and then what is wrong at its root. Of someone else's job it says nothing. */
 static void
 trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const QbotJob *job)
 {
     QbotFindings *findings = &diagnosis->findings;
     const QbotTerm *term = NULL;
-    const QbotJob *parent = find_stuck_parent(diagnoser, job, &term);
+    QbotVerdict verdict = diagnosis->verdict;
+    const QbotJob *parent =
+        verdict >= QBOT_VERDICT_BLOCKED ? qbot_job_stuck_on(diagnoser, job, verdict, &term) : NULL;
 
     if (parent == NULL)
         return;
@@ -117,8 +97,7 @@ trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const Qbot
             qbot_findings_remove(findings, i);
     }
 
-    QbotFinding *finding =
-        qbot_findings_add(findings, job, QBOT_CAUSE_DEPENDENCY_STUCK, QBOT_VERDICT_NEVER, NULL);
+    QbotFinding *finding = qbot_findings_add(findings, job, QBOT_CAUSE_DEPENDENCY_STUCK, verdict, NULL);
     const QbotJob *root = qbot_standing(diagnoser, parent)->root;
     const QbotStanding *standing = qbot_standing(diagnoser, root);
 
@@ -127,12 +106,14 @@ trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const Qbot
                                                 : qbot_term_label(diagnosis->arena, term));
     qbot_fact_flag(finding, "singleton", term->type == QBOT_SINGLETON);
     qbot_fact_flag(finding, "foreign", parent->uid != job->uid);
-    if (parent->uid != job->uid)
-        return;
-    qbot_fact_text(finding, "root", root->family != parent->family ? label(diagnosis->arena, root) : NULL);
-    qbot_fact_flag(finding, "root_foreign", standing->own_verdict != QBOT_VERDICT_NEVER);
+    if (parent->uid == job->uid) {
+        qbot_fact_text(finding, "root",
+                       root->family != parent->family ? label(diagnosis->arena, root) : NULL);
+        qbot_fact_flag(finding, "root_foreign", standing->own_verdict != standing->verdict);
+    }
     qbot_findings_sort(findings);
-    borrow_findings(diagnoser, diagnosis, root, QBOT_VERDICT_NEVER);
+    if (parent->uid == job->uid)
+        borrow_findings(diagnoser, diagnosis, root, verdict);
 }
 
 static void
@@ -187,16 +168,16 @@ sort_jobs(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const GPtrAr
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
-    gboolean never = diagnosis->verdict == QBOT_VERDICT_NEVER;
+    gboolean stuck = diagnosis->verdict >= QBOT_VERDICT_BLOCKED;
 
     QBOT_EACH (QbotJob, job, jobs) {
-        gboolean follows = never && qbot_standing(diagnoser, job)->root != job;
+        gboolean follows = stuck && qbot_standing(diagnoser, job)->root != job;
 
         g_ptr_array_add(job->family == diagnosis->job->family ? diagnosis->own
                         : follows                             ? diagnosis->followers
                                                               : diagnosis->twins,
                         job);
-        if (never && g_hash_table_add(seen, job))
+        if (stuck && g_hash_table_add(seen, job))
             g_ptr_array_add(to_visit, job);
     }
     for (guint i = 0; i < to_visit->len; i++) {

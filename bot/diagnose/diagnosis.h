@@ -16,7 +16,8 @@ typedef struct {
     const QbotJob *job; /* the one that the steps speak of */
     GPtrArray *steps;   /* QbotStep */
     GPtrArray *commands;
-    guint64 tasks;    /* how many jobs it acts on */
+    gboolean several; /* it acts on more jobs than that one */
+    guint64 tasks;    /* how many it cancels */
     guint64 left_out; /* how many of those asked about it does not help */
     gboolean varies;  /* some get another change than the steps tell of */
 } QbotFix;
@@ -30,7 +31,7 @@ typedef struct {
     GPtrArray *fixes;       /* QbotFix, best first */
     GPtrArray *own;         /* QbotJob: those asked about that are of the job's own array, or are its parts */
     GPtrArray *twins;       /* the others asked about that have the same trouble themselves */
-    GPtrArray *followers;   /* the owner's jobs that wait on any of these, and so can never start */
+    GPtrArray *followers;   /* the owner's jobs that wait on any of these, and so are stuck too */
 } QbotDiagnosis;
 
 /* jobs, which are pending and one owner's, holds the one to explain and then any that the fixes should cover

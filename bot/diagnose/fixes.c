@@ -2,7 +2,7 @@
 #include "bot/diagnose/commands.h"
 #include "bot/diagnose/cures.h"
 #include "bot/diagnose/diagnosis.h"
-#include "bot/diagnose/terms.h"
+#include "bot/diagnose/roots.h"
 
 #include <string.h>
 
@@ -16,7 +16,8 @@ typedef struct {
     const QbotDiagnoser *diagnoser;
     QbotDiagnosis *diagnosis;
     gboolean for_shell;
-    GPtrArray *needed; /* jobs that must all be put right before the one explained can start */
+    gboolean also_blocked; /* by a job that it waits on */
+    GPtrArray *needed;     /* jobs that must all be put right before the one explained can start */
 } Planner;
 
 /* Jobs that take the same keys. */
@@ -34,90 +35,6 @@ typedef struct {
     const QbotJob *last_job; /* the last that was tried, and what came of it */
     Batch *last_batch;
 } Plan;
-
-static void
-push_stuck_records(const QbotDiagnoser *diagnoser, const QbotJob *member, GPtrArray *to_visit,
-                   GHashTable *seen)
-{
-    const QbotFamily *family = qbot_snapshot_family(diagnoser->snapshot, member->family);
-
-    for (const QbotJob *record = g_hash_table_add(seen, (gpointer)family) ? family->first : NULL;
-         record != NULL; record = record->next_of_family) {
-        if (record->state == QBOT_JOB_PENDING &&
-            qbot_standing(diagnoser, record)->verdict >= QBOT_VERDICT_BLOCKED &&
-            g_hash_table_add(seen, (gpointer)record))
-            g_ptr_array_add(to_visit, (gpointer)record);
-    }
-}
-
-/* A singleton waits for all of its namesakes with lower ids. */
-static void
-push_namesakes(const QbotDiagnoser *diagnoser, const QbotJob *job, GPtrArray *to_visit, GHashTable *seen)
-{
-    if (!g_hash_table_add(seen, (gpointer)job->name))
-        return;
-    for (const QbotJob *other = qbot_snapshot_user(diagnoser->snapshot, job->uid)->first_job;
-         other->id < job->id; other = other->next_of_user) {
-        if (other->name == job->name && other->state == QBOT_JOB_PENDING &&
-            qbot_standing(diagnoser, other)->verdict == QBOT_VERDICT_NEVER &&
-            g_hash_table_add(seen, (gpointer)other))
-            g_ptr_array_add(to_visit, (gpointer)other);
-    }
-}
-
-/* FALSE where putting the parents right would not help: they are someone else's, or are meant to fail. */
-static gboolean
-push_parents(const QbotDiagnoser *diagnoser, const QbotJob *job, GPtrArray *to_visit, GHashTable *seen)
-{
-    const QbotDependency *dependency = &job->dependency;
-
-    for (guint i = 0; dependency->any && i < dependency->count; i++) {
-        if (!qbot_term_has_failed(diagnoser->snapshot, job, &dependency->terms[i]) &&
-            qbot_term_stuck_on(diagnoser, job, &dependency->terms[i]) == NULL)
-            return TRUE;
-    }
-    for (const QbotTerm *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
-        const QbotJob *parent = qbot_term_stuck_on(diagnoser, job, term);
-
-        if (parent == NULL || qbot_term_has_failed(diagnoser->snapshot, job, term))
-            continue;
-        if (parent->uid != job->uid || term->type == QBOT_AFTER_NOT_OK)
-            return FALSE;
-        if (term->type == QBOT_SINGLETON)
-            push_namesakes(diagnoser, job, to_visit, seen);
-        else if (qbot_term_target(diagnoser->snapshot, job, term).family != NULL)
-            push_stuck_records(diagnoser, parent, to_visit, seen);
-        else if (g_hash_table_add(seen, (gpointer)parent))
-            g_ptr_array_add(to_visit, (gpointer)parent);
-        if (dependency->any)
-            break;
-    }
-    return TRUE;
-}
-
-/* With upstream, the jobs that it waits on are followed to the roots. */
-static gboolean
-find_needed(Planner *planner, gboolean upstream)
-{
-    const QbotDiagnoser *diagnoser = planner->diagnoser;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
-
-    g_ptr_array_set_size(planner->needed, 0);
-    g_hash_table_add(seen, (gpointer)planner->diagnosis->job);
-    g_ptr_array_add(to_visit, (gpointer)planner->diagnosis->job);
-    for (guint i = 0; i < to_visit->len; i++) {
-        const QbotJob *job = to_visit->pdata[i];
-
-        if (qbot_standing(diagnoser, job)->own_verdict >= QBOT_VERDICT_BLOCKED || (!upstream && i == 0))
-            g_ptr_array_add(planner->needed, (gpointer)job);
-        if (job->is_component)
-            push_stuck_records(diagnoser, job, to_visit, seen);
-        if (upstream && !push_parents(diagnoser, job, to_visit, seen))
-            return FALSE;
-    }
-    return planner->needed->len > 0;
-}
 
 static Batch *
 batch_for(const Planner *planner, Plan *plan, const QbotUpdate *update)
@@ -196,7 +113,7 @@ cover(const Planner *planner, Plan *plan, const QbotJob *job)
     g_ptr_array_add(batch->jobs, (gpointer)job);
     if (batch->update.release)
         g_ptr_array_add(plan->released, (gpointer)job);
-    plan->fix->tasks += job->is_component && job != plan->fix->job ? 0 : job->tasks;
+    plan->fix->several |= job->family != plan->fix->job->family;
     return TRUE;
 }
 
@@ -241,7 +158,8 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
     g_autoptr(GPtrArray) batches = g_ptr_array_new();
     g_autoptr(GPtrArray) released = g_ptr_array_new();
     Plan plan = {
-        .fix = new_fix(diagnosis, effect, planner->needed->pdata[0]),
+        .fix = new_fix(diagnosis, planner->also_blocked ? QBOT_EFFECT_PARTIAL : effect,
+                       planner->needed->pdata[0]),
         .blocker = effect == QBOT_EFFECT_PARTIAL ? QBOT_VERDICT_NEVER : QBOT_VERDICT_BLOCKED,
         .changes = {*change},
         .change_count = 1,
@@ -250,7 +168,9 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
     };
 
     QBOT_EACH (const QbotJob, job, planner->needed) {
-        if (!cover(planner, &plan, job))
+        if ((effect != QBOT_EFFECT_PARTIAL ||
+             qbot_standing(planner->diagnoser, job)->own_verdict == QBOT_VERDICT_NEVER) &&
+            !cover(planner, &plan, job))
             return;
         g_hash_table_add(covered, (gpointer)job);
     }
@@ -269,6 +189,28 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
 }
 
 static gboolean
+find_needed(Planner *planner, gboolean upstream)
+{
+    g_ptr_array_set_size(planner->needed, 0);
+
+    QbotRoots roots = qbot_find_roots(planner->diagnoser, planner->diagnosis->job, upstream, planner->needed);
+
+    planner->also_blocked = roots == QBOT_ROOTS_ALSO_BLOCKED;
+    return roots != QBOT_ROOTS_OUT_OF_REACH;
+}
+
+/* Whether a cure that leaves the job blocked gives up less than one that does not. */
+static gboolean
+gives_up_less(const QbotChange *partial, const QbotCures *cures)
+{
+    const QbotChange *full = &cures->items[0];
+
+    return cures->count == 0 || qbot_change_is_whole(partial) ||
+           (partial->levers == full->levers &&
+            partial->values[QBOT_LEVER_TIME] > full->values[QBOT_LEVER_TIME]);
+}
+
+static gboolean
 has_finding(const QbotDiagnosis *diagnosis, QbotVerdict verdict)
 {
     for (guint i = 0; i < diagnosis->findings.count; i++) {
@@ -284,7 +226,7 @@ add_cures(Planner *planner)
     QbotDiagnosis *diagnosis = planner->diagnosis;
     const QbotJob *lead = planner->needed->pdata[0];
     QbotCures cures = qbot_find_cures(planner->diagnoser, lead, QBOT_VERDICT_BLOCKED, diagnosis->arena);
-    QbotCause cause = diagnosis->findings.items[0].key.cause;
+    QbotCause cause = qbot_standing(planner->diagnoser, lead)->key.cause;
 
     /* With maintenance ahead, the best for a job may be to stay whole and start afterwards. */
     if (diagnosis->verdict == QBOT_VERDICT_NEVER &&
@@ -293,11 +235,12 @@ add_cures(Planner *planner)
          planner->diagnoser->snapshot->reservations->len > 0)) {
         QbotCures partial = qbot_find_cures(planner->diagnoser, lead, QBOT_VERDICT_NEVER, diagnosis->arena);
 
-        if (partial.count > 0 && (cures.count == 0 || qbot_change_is_whole(&partial.items[0])))
+        if (partial.count > 0 && gives_up_less(&partial.items[0], &cures))
             add_fix(planner, QBOT_EFFECT_PARTIAL, &partial.items[0]);
     }
     for (guint i = 0; i < cures.count; i++) {
-        gboolean beats_the_clock = (cause == QBOT_CAUSE_MAINTENANCE || cause == QBOT_CAUSE_NODES_RESERVED) &&
+        gboolean beats_the_clock = diagnosis->verdict == QBOT_VERDICT_BLOCKED &&
+                                   (cause == QBOT_CAUSE_MAINTENANCE || cause == QBOT_CAUSE_NODES_RESERVED) &&
                                    (cures.items[i].levers & QBOT_BY(TIME)) != 0;
 
         add_fix(planner, beats_the_clock ? QBOT_EFFECT_SOONER : QBOT_EFFECT_UNBLOCKS, &cures.items[i]);
@@ -355,7 +298,7 @@ add_shortcuts(const Planner *planner)
         g_ptr_array_set_size(planner->needed, 0);
         g_ptr_array_add(planner->needed, (gpointer)job);
         qbot_script_update(&script, planner->needed, &update);
-        fix->tasks = job->tasks;
+
         g_ptr_array_add(diagnosis->fixes, fix);
     }
 }
@@ -372,12 +315,19 @@ qbot_add_fixes(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, gboolea
         return;
     if (diagnosis->verdict == QBOT_VERDICT_WAITING) {
         add_shortcuts(&planner);
+        if (qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL &&
+            !diagnosis->job->is_component) {
+            g_ptr_array_set_size(needed, 0);
+            g_ptr_array_add(needed, (gpointer)diagnosis->job);
+            add_cures(&planner);
+        }
         return;
     }
     if (find_needed(&planner, TRUE))
         add_cures(&planner);
+    if (diagnosis->verdict != QBOT_VERDICT_NEVER)
+        return;
     if (qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_DEPENDENCY_STUCK) != NULL)
         add_cutting_loose(&planner);
-    if (diagnosis->verdict == QBOT_VERDICT_NEVER)
-        add_cancelling(&planner);
+    add_cancelling(&planner);
 }

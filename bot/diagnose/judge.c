@@ -13,7 +13,9 @@ qbot_slurm_says(const QbotCase *c, const char *patterns)
 {
     const QbotJob *job = c->job, *original = c->original;
 
-    if (job->partitions->len > 1 || job->qos->len > 1)
+    /* Each pair of partition and QOS writes to the one reason, and a heterogeneous job's is not tested. */
+    if (job->partitions->len > 1 || job->qos->len > 1 ||
+        (job->is_component && strstr(patterns, "Resources") != NULL))
         return FALSE;
     if (original != NULL && (original->partitions != job->partitions || original->qos != job->qos ||
                              original->association != job->association))
@@ -58,7 +60,11 @@ check_pair(QbotCase *c, const QbotPartition *partition, const QbotQos *qos)
 static guint
 trouble(const QbotCase *c)
 {
-    return qbot_case_verdict(c) * (QBOT_FINDINGS_MOST + 1) + c->findings->count;
+    guint count = 0;
+
+    for (guint i = 0; i < c->findings->count; i++)
+        count += c->findings->items[i].key.cause < QBOT_CAUSE_FIRST_NOTE;
+    return qbot_case_verdict(c) * (QBOT_FINDINGS_MOST + 1) + count;
 }
 
 static void
@@ -91,6 +97,7 @@ check_best_pair(QbotCase *c)
         scratch.count = 0;
         check_pair(&attempt, job->partitions->pdata[pair / qos_count],
                    job->qos->len > 0 ? job->qos->pdata[pair % qos_count] : NULL);
+        c->some_partition_fails |= qbot_case_verdict(&attempt) >= QBOT_VERDICT_BLOCKED;
         if (trouble(&attempt) < least) {
             least = trouble(&attempt);
             best = pair;
@@ -114,7 +121,7 @@ check_best_pair(QbotCase *c)
 static gboolean
 is_scheduled(const QbotFinding *finding)
 {
-    return finding->verdict == QBOT_VERDICT_SCHEDULED && finding->key.cause != QBOT_CAUSE_OTHER_PARTITION;
+    return finding->verdict == QBOT_VERDICT_SCHEDULED && finding->key.cause < QBOT_CAUSE_FIRST_NOTE;
 }
 
 /* What is full now says nothing of a job whose turn has not come, nor what is broken of one set for later. */

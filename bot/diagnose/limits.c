@@ -66,7 +66,7 @@ usage_under(const QbotLimitCase *l)
 }
 
 static gint64
-amount_of(Walk *walk, const QbotLimit *limit)
+amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
 {
     const QbotCase *c = walk->c;
     const QbotAllocation *allocation = &walk->allocation;
@@ -77,10 +77,12 @@ amount_of(Walk *walk, const QbotLimit *limit)
         qbot_allocate(c->snapshot, &c->shape, &c->view, &walk->allocation);
     walk->allocated = TRUE;
 
-    gboolean high = (c->original != NULL) != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
+    gboolean high = doubt_counts_against != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
     /* Slurm keeps a range of nodes within the limits by itself. */
-    if (limit->tres == QBOT_TRES_NODE && limit->kind != QBOT_LIMIT_LEAST_PER_JOB)
+    if (limit->tres == QBOT_TRES_NODE &&
+        (limit->kind == QBOT_LIMIT_PER_JOB || limit->kind == QBOT_LIMIT_USER_TRES ||
+         limit->kind == QBOT_LIMIT_ACCOUNT_TRES || limit->kind == QBOT_LIMIT_GROUP_TRES))
         high = FALSE;
     if (limit->kind != QBOT_LIMIT_PER_NODE)
         return high ? allocation->most[limit->tres] : allocation->least[limit->tres];
@@ -120,7 +122,9 @@ time_job(QbotLimitCase *l)
     const QbotCase *c = l->c;
     /* The wall limits are tested before backfill shortens a job. */
     gboolean wall = l->limit.kind == QBOT_LIMIT_WALL || l->limit.kind == QBOT_LIMIT_GROUP_WALL;
-    gint64 time = wall || c->original != NULL ? c->job->time_limit : qbot_least_time(c);
+    /* And backfill leaves the time alone where --time-min is all that the partition allows. */
+    gboolean shortened = !wall && c->original == NULL && qbot_least_time(c) < c->partition->max_time;
+    gint64 time = shortened ? qbot_least_time(c) : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
     l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;
@@ -152,7 +156,8 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
         if (qos == NULL && (kind == QBOT_LIMIT_GROUP_TRES || kind == QBOT_LIMIT_PER_JOB))
             l.limit.value = (gint64)MIN((double)l.limit.value * limit_factor(walk), 1e18);
         l.usage = usage_under(&l);
-        l.amount = amount_of(walk, &l.limit);
+        l.amount = amount_of(walk, &l.limit, walk->c->original != NULL);
+        l.most_amount = amount_of(walk, &l.limit, TRUE);
         time_job(&l);
         if (kind == QBOT_LIMIT_GROUP_MINUTES || kind == QBOT_LIMIT_GROUP_WALL)
             qbot_check_budget(&l);

@@ -10,6 +10,7 @@ typedef struct {
     QbotLimit limit;
     const QbotUsage *usage; /* never NULL: of those who share the limit */
     gint64 amount;          /* of the limit's TRES, that the job would be given; else 1 */
+    gint64 most_amount;     /* on the nodes that would cost it most */
     gint64 minutes;         /* the job's time, as the accounts count it */
     double time_factor;     /* from the job's time to that */
 } QbotLimitCase;

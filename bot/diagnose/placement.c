@@ -9,6 +9,11 @@ enum {
     MOST_LEADS = 12
 };
 
+/* How many steps the search through mixes of whole nodes may take. */
+enum {
+    MOST_MIXING = 300
+};
+
 typedef struct {
     const QbotShape *shape;
     const QbotView *view;
@@ -113,21 +118,49 @@ typedef struct {
     gint64 allowed; /* nodes that may yet be taken */
 } Want;
 
-static void
-take(const Market *market, QbotOffer *from, gint64 at_least, Want *want)
+/* How many more of these nodes would be of use. */
+static gint64
+count_wanted(const Market *market, const QbotOffer *from, const Want *want)
 {
-    gint64 gres = spread_on(market, from->node);
-    gint64 count = MAX(MAX(at_least, want->nodes), qbot_divide_up(want->tasks, from->room.tasks));
+    gint64 by_gres = qbot_divide_up(want->gres, MAX(spread_on(market, from->node), 1));
+    gint64 by_cpus =
+        MAX(qbot_divide_up(want->tasks, from->room.tasks), qbot_divide_up(want->cpus, from->room.cpus));
 
-    count = MAX(MAX(count, qbot_divide_up(want->cpus, from->room.cpus)),
-                qbot_divide_up(want->gres, MAX(gres, 1)));
-    count = MIN(MIN(count, from->count - from->taken), want->allowed);
+    return MIN(MAX(MAX(want->nodes, by_cpus), by_gres), MIN(from->count - from->taken, want->allowed));
+}
+
+static void
+take(const Market *market, QbotOffer *from, gint64 count, Want *want)
+{
     from->taken += count;
     want->allowed -= count;
     want->nodes -= count;
     want->tasks -= count * from->room.tasks;
     want->cpus -= count * from->room.cpus;
-    want->gres -= MIN(qbot_multiply(count, gres), MAX(want->gres, 0));
+    want->gres -= MIN(qbot_multiply(count, spread_on(market, from->node)), MAX(want->gres, 0));
+}
+
+/* Takes the named nodes and no others. */
+static Want
+begin(const Market *market, gint64 nodes)
+{
+    Want want = {.nodes = nodes,
+                 .tasks = market->shape->tasks,
+                 .cpus = market->shape->cpus,
+                 .gres = market->spread != NULL ? market->spread->per_job : 0,
+                 .allowed = market->shape->max_nodes};
+
+    for (guint i = 0; i < market->count; i++) {
+        market->offers[i].taken = 0;
+        take(market, &market->offers[i], market->offers[i].named, &want);
+    }
+    return want;
+}
+
+static gboolean
+is_housed(const Want *want)
+{
+    return want->tasks <= 0 && want->cpus <= 0 && want->gres <= 0;
 }
 
 /* As in "a*2": so many of the nodes must have the feature. */
@@ -153,25 +186,15 @@ has_counted_features(const Market *market)
 static gboolean
 fill(Market *market, guint lead, gint64 nodes)
 {
-    const QbotShape *shape = market->shape;
-    Want want = {.nodes = nodes,
-                 .tasks = shape->tasks,
-                 .cpus = shape->cpus,
-                 .gres = market->spread != NULL ? market->spread->per_job : 0,
-                 .allowed = shape->max_nodes};
-
     if (market->named_unfit || market->count == 0)
         return FALSE;
-    for (guint i = 0; i < market->count; i++) {
-        market->offers[i].taken = 0;
-        if (market->offers[i].named)
-            take(market, &market->offers[i], 1, &want);
-    }
-    take(market, &market->offers[lead], 0, &want);
-    for (guint i = 0; i < market->count; i++)
-        take(market, &market->offers[i], 0, &want);
-    return nodes - want.nodes >= shape->min_nodes && want.tasks <= 0 && want.cpus <= 0 && want.gres <= 0 &&
-           has_counted_features(market);
+
+    Want want = begin(market, nodes);
+
+    take(market, &market->offers[lead], count_wanted(market, &market->offers[lead], &want), &want);
+    for (QbotOffer *at = market->offers; at < market->offers + market->count; at++)
+        take(market, at, count_wanted(market, at, &want), &want);
+    return nodes - want.nodes >= market->shape->min_nodes && is_housed(&want) && has_counted_features(market);
 }
 
 static guint
@@ -226,6 +249,31 @@ widen(const QbotSnapshot *snapshot, const Market *market, gboolean generous, Qbo
     }
 }
 
+/* Whole nodes cost all that they hold, so the cheapest placement can be any mix of kinds. */
+static void
+mix(const QbotSnapshot *snapshot, Market *market, guint kind, Want want,
+    int *steps, // NOLINT(misc-no-recursion)
+    QbotAllocation *bounds)
+{
+    if (want.nodes <= 0 && is_housed(&want)) {
+        widen(snapshot, market, FALSE, bounds);
+        return;
+    }
+    if (kind == market->count)
+        return;
+
+    QbotOffer *from = &market->offers[kind];
+    gint64 before = from->taken;
+
+    for (gint64 count = count_wanted(market, from, &want); count >= 0 && (*steps)-- > 0; count--) {
+        Want left = want;
+
+        take(market, from, count, &left);
+        mix(snapshot, market, kind + 1, left, steps, bounds);
+        from->taken = before;
+    }
+}
+
 void
 qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view,
               QbotAllocation *allocation)
@@ -251,6 +299,8 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
             widen(snapshot, &market, TRUE, allocation);
             fits = TRUE;
         }
+        if (fits && market.count > 1 && !market.named_unfit && (shape->whole_nodes || shape->all_memory))
+            mix(snapshot, &market, 0, begin(&market, shape->min_nodes), &(int){MOST_MIXING}, allocation);
     }
     if (!fits) {
         market.count = 0;

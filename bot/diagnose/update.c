@@ -147,7 +147,9 @@ diff_memory(Diff *diff)
     if (size->memory.size != old->memory.size || size->memory_asked != old->memory_asked) {
         QbotStep *step = add_step(diff, "memory");
 
-        set_number(diff, size->memory.per_cpu ? "MinMemoryCPU" : "MinMemoryNode", size->memory.size);
+        /* Slurm ignores a value equal to the one that it shows, even where that is not what was asked. */
+        set_number(diff, size->memory.per_cpu ? "MinMemoryCPU" : "MinMemoryNode",
+                   size->memory.size - (size->memory.size == old->memory_shown));
         qbot_fact_amount(step, "memory", size->memory.size, "mem");
         qbot_fact_flag(step, "per_cpu", size->memory.per_cpu);
         qbot_fact_flag(step, "more", old->memory.size > 0 && size->memory.size > old->memory.size);
@@ -155,7 +157,7 @@ diff_memory(Diff *diff)
                size->memory.size > 1 && partition != NULL && partition->max_memory.per_cpu) {
         /* Slurm may have turned a larger request into more CPUs, and would again. Only a new value resets it.
          */
-        set_number(diff, "MinMemoryCPU", size->memory.size - 1);
+        set_number(diff, "MinMemoryCPU", size->memory.size - (size->memory.size == old->memory_shown));
     }
 }
 
@@ -257,6 +259,8 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
         set_taken(&diff, "Dependency", qbot_dependency_format(&changed->dependency));
         qbot_fact_flag(add_step(&diff, "dependency"), "keeps_others", changed->dependency.count > 0);
     }
+    if (change->partition == NULL && changed->partition != job->partition && diff.keys->len > 0)
+        set_text(&diff, "Partition", changed->partition);
     if (job->priority == 0 && changed->priority != 0) {
         update.release = qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted");
         if (update.release || diff.keys->len == 0)

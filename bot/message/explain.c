@@ -68,13 +68,14 @@ word_finding(Writer *writer, const QbotFinding *finding)
     const char *cause = qbot_cause_name(finding->key.cause);
     g_auto(QbotWords) words = qbot_words_render(writer->voice, "causes/", cause, values);
     const QbotDiagnosis *diagnosis = writer->diagnosis;
+    gboolean is_note = finding->key.cause >= QBOT_CAUSE_FIRST_NOTE;
+    QbotVerdict verdict = is_note ? MIN(diagnosis->verdict, QBOT_VERDICT_WAITING) : finding->verdict;
 
-    if (json_array_size(writer->clauses) == 0 ||
-        (finding->verdict == diagnosis->verdict && finding->key.cause < QBOT_CAUSE_LOW_PRIORITY &&
-         finding->job->family == diagnosis->job->family))
+    if (json_array_size(writer->clauses) == 0 || (finding->verdict == diagnosis->verdict && !is_note &&
+                                                  finding->job->family == diagnosis->job->family))
         json_array_append_new(writer->clauses, json_string_nocheck(words.clause));
     json_object_set_new_nocheck(entry, "cause", json_string_nocheck(cause));
-    json_object_set_new_nocheck(entry, "verdict", json_string_nocheck(qbot_verdict_name(finding->verdict)));
+    json_object_set_new_nocheck(entry, "verdict", json_string_nocheck(qbot_verdict_name(verdict)));
     json_object_set_new_nocheck(entry, "text", json_string_nocheck(words.text));
     json_object_set_new_nocheck(entry, "facts", values);
     return entry;

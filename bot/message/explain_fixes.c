@@ -62,7 +62,7 @@ word_step(const Writer *writer, const QbotFix *fix, guint index)
     g_autoptr(json_t) values = qbot_facts_to_values(&step->facts, writer->voice->zone);
     json_t *entry = json_object();
 
-    qbot_values_set_flag(values, "many", fix->tasks > 1);
+    qbot_values_set_flag(values, "many", fix->several);
     if (index == 0 && (fix->job->family != lead->family || fix->job->is_component))
         qbot_values_take(values, fix->job->is_component ? "part" : "other_job",
                          qbot_job_name(writer->snapshot, fix->job));

@@ -132,6 +132,11 @@ stage_account(QbotSample *sample, QbotJob *job, QbotCause cause)
         qbot_sample_limit(sample, limits, QBOT_LIMIT_USER_TRES, QBOT_TRES_CPU, 32);
         qbot_sample_ask_size(job, 0, 48, 1);
         break;
+    case QBOT_CAUSE_LIMIT_ON_SOME_NODES:
+        qbot_sample_limit(sample, limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 32);
+        qbot_sample_ask_size(job, 2, 2, 16);
+        job->size.max_nodes = 4;
+        break;
     case QBOT_CAUSE_LIMIT_MINIMUM:
         qbot_sample_limit(sample, limits, QBOT_LIMIT_LEAST_PER_JOB, QBOT_TRES_CPU, 4);
         break;
