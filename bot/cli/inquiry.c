@@ -2,7 +2,6 @@
 
 #include "bot/base/text.h"
 #include "bot/base/user.h"
-#include "bot/cluster/cluster.h"
 #include "bot/control/client.h"
 #include "bot/diagnose/diagnosis.h"
 
@@ -29,6 +28,7 @@ void
 qbot_inquiry_clear(QbotInquiry *inquiry)
 {
     g_clear_pointer(&inquiry->survey, qbot_survey_unref);
+    g_clear_pointer(&inquiry->cluster, qbot_cluster_close);
     g_clear_pointer(&inquiry->voice.zone, g_time_zone_unref);
     g_clear_pointer(&inquiry->templates, qbot_templates_free);
     g_clear_pointer(&inquiry->config, qbot_config_free);
@@ -46,15 +46,25 @@ qbot_inquiry_parse_id(const char *word, QbotJobId *id, GError **error)
                      "\"%s\" is not a job id; those look like 4701, 4701_5 or 4701+1", shown);
 }
 
-/* Takes the snapshot, which is NULL after a failure. */
 static gboolean
-survey(QbotInquiry *inquiry, QbotSnapshot *snapshot)
+survey(QbotInquiry *inquiry, gboolean whole_queue, GError **error)
 {
+    QbotSnapshot *snapshot = qbot_cluster_snapshot(inquiry->cluster, whole_queue, error);
+
     if (snapshot == NULL)
         return FALSE;
     g_clear_pointer(&inquiry->survey, qbot_survey_unref);
     inquiry->survey = qbot_survey_new(snapshot, (const char *const *)inquiry->config->site.never_suggest);
     return TRUE;
+}
+
+static gboolean
+survey_owner(QbotInquiry *inquiry, guint32 uid, GError **error)
+{
+    g_clear_pointer(&inquiry->cluster, qbot_cluster_close);
+    inquiry->cluster = qbot_cluster_open(uid, error);
+    inquiry->owner = uid;
+    return inquiry->cluster != NULL && survey(inquiry, FALSE, error);
 }
 
 static gboolean
@@ -93,10 +103,10 @@ find_job(QbotInquiry *inquiry, const QbotJobId *id, GError **error)
     const QbotJob *job = inquiry->survey != NULL ? qbot_explain_find(inquiry->survey, id) : NULL;
     guint32 owner = 0;
 
-    if (job != NULL)
+    if (job != NULL && job->uid == inquiry->owner)
         return job;
     if (!qbot_cluster_init(error) || !qbot_cluster_find_owner(id->job, &owner, error) ||
-        !survey(inquiry, qbot_cluster_load_owner(owner, error)))
+        !survey_owner(inquiry, owner, error))
         return NULL;
     job = qbot_explain_find(inquiry->survey, id);
     if (job == NULL && id->task != QBOT_NO_TASK)
@@ -121,7 +131,7 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
         return NULL;
     }
     if (job->state == QBOT_JOB_PENDING && qbot_needs_whole_queue(inquiry->survey, job)) {
-        if (!survey(inquiry, qbot_cluster_load(error)) || (job = find_job(inquiry, &id, error)) == NULL)
+        if (!survey(inquiry, TRUE, error) || (job = find_job(inquiry, &id, error)) == NULL)
             return NULL;
     }
 
@@ -166,13 +176,13 @@ qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flag
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "there is no user called %s", user);
         return NULL;
     }
-    if (!qbot_cluster_init(error) || !survey(inquiry, qbot_cluster_load_owner(uid, error)))
+    if (!qbot_cluster_init(error) || !survey_owner(inquiry, uid, error))
         return NULL;
     if (uid != getuid() && !is_staff(inquiry)) {
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;
     }
-    if (any_needs_whole_queue(inquiry->survey) && !survey(inquiry, qbot_cluster_load(error)))
+    if (any_needs_whole_queue(inquiry->survey) && !survey(inquiry, TRUE, error))
         return NULL;
 
     json_t *entries = ask_daemon_for_all(inquiry, uid, flags);

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "bot/cli/cli.h"
+#include "bot/cluster/cluster.h"
 #include "bot/message/explain.h"
 
 typedef struct {
     QbotConfig *config;
     QbotTemplates *templates;
     QbotVoice voice;
-    QbotSurvey *survey; /* nullable: the latest */
+    QbotCluster *cluster; /* nullable */
+    guint32 owner;        /* for whom it was opened */
+    QbotSurvey *survey;   /* nullable: the latest */
 } QbotInquiry;
 
 /* Asks Slurm nothing yet. */

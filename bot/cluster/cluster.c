@@ -9,7 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EVERYONE G_MAXUINT32
+struct QbotCluster {
+    QbotReplies replies;
+    guint32 owner;
+    QbotHidden hidden;
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, slurm_free_job_info_msg)
 
@@ -101,9 +105,9 @@ load_accounting(QbotReplies *replies, guint32 owner)
     assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS};
 
     /* The caller's own record says whether Slurm counts it as staff. */
-    if (owner != EVERYONE || replies->conf->private_data != 0)
+    if (owner != QBOT_EVERYONE || replies->conf->private_data != 0)
         request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
-    if (owner != EVERYONE) {
+    if (owner != QBOT_EVERYONE) {
         request.user_list = slurm_list_create(g_free);
         add_name(request.user_list, owner);
         add_name(request.user_list, geteuid());
@@ -132,17 +136,22 @@ load_replies(QbotReplies *replies, guint32 owner, QbotHidden *hidden, GError **e
            check_call(load_accounting(replies, owner), "limits", QBOT_HIDDEN_LIMITS, hidden, error);
 }
 
-static void
-clear_replies(QbotReplies *replies)
+void
+qbot_cluster_close(QbotCluster *cluster)
 {
+    if (cluster == NULL)
+        return;
+
+    QbotReplies *replies = &cluster->replies;
+
     g_clear_pointer(&replies->conf, slurm_free_ctl_conf);
     g_clear_pointer(&replies->accounting, slurm_free_assoc_mgr_info_msg);
     g_clear_pointer(&replies->nodes, slurm_free_node_info_msg);
     g_clear_pointer(&replies->partitions, slurm_free_partition_info_msg);
     g_clear_pointer(&replies->reservations, slurm_free_reservation_info_msg);
     g_clear_pointer(&replies->licences, slurm_free_license_info_msg);
+    g_free(cluster);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotReplies, clear_replies)
 
 static gboolean
 caller_is_staff(const QbotReplies *replies)
@@ -167,12 +176,14 @@ silently_hidden(const slurm_conf_t *conf)
 }
 
 static void
-read_replies(QbotSnapshot *snapshot, const QbotReplies *replies, const job_info_msg_t *jobs)
+read_replies(QbotSnapshot *snapshot, const QbotCluster *cluster, const job_info_msg_t *jobs)
 {
+    const QbotReplies *replies = &cluster->replies;
     g_autoptr(QbotArena) scratch = qbot_arena_create();
     QbotReader reader = {
         .snapshot = snapshot,
         .replies = replies,
+        .owner = cluster->owner,
         .slots = qbot_arena_list(scratch),
         .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
         .associations = qbot_arena_table(scratch, NULL, NULL),
@@ -191,28 +202,32 @@ read_replies(QbotSnapshot *snapshot, const QbotReplies *replies, const job_info_
     qbot_read_jobs(&reader, jobs);
 }
 
-QbotSnapshot *
-qbot_cluster_load_owner(guint32 uid, GError **error)
+QbotCluster *
+qbot_cluster_open(guint32 uid, GError **error)
 {
-    g_auto(QbotReplies) replies = {0};
-    g_autoptr(job_info_msg_t) jobs = NULL;
-    QbotHidden hidden = 0;
+    g_autoptr(QbotCluster) cluster = g_new0(QbotCluster, 1);
 
-    if (!load_replies(&replies, uid, &hidden, error))
-        return NULL;
-    /* Last, so that the jobs are as fresh as can be. */
-    if ((uid == EVERYONE ? slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL)
-                         : slurm_load_job_user(&jobs, uid, SHOW_ALL | SHOW_LOCAL)) != 0 ||
-        jobs == NULL) {
+    cluster->owner = uid;
+    return load_replies(&cluster->replies, uid, &cluster->hidden, error) ? g_steal_pointer(&cluster) : NULL;
+}
+
+QbotSnapshot *
+qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error)
+{
+    g_autoptr(job_info_msg_t) jobs = NULL;
+    int result = whole_queue ? slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL)
+                             : slurm_load_job_user(&jobs, cluster->owner, SHOW_ALL | SHOW_LOCAL);
+
+    if (result != 0 || jobs == NULL) {
         fail_call("jobs", error);
         return NULL;
     }
 
     QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
 
-    snapshot->hidden = hidden;
-    snapshot->one_owner = uid != EVERYONE;
-    read_replies(snapshot, &replies, jobs);
+    snapshot->hidden = cluster->hidden;
+    snapshot->one_owner = !whole_queue;
+    read_replies(snapshot, cluster, jobs);
     qbot_snapshot_seal(snapshot);
     return snapshot;
 }
@@ -220,7 +235,9 @@ qbot_cluster_load_owner(guint32 uid, GError **error)
 QbotSnapshot *
 qbot_cluster_load(GError **error)
 {
-    return qbot_cluster_load_owner(EVERYONE, error);
+    g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
+
+    return cluster != NULL ? qbot_cluster_snapshot(cluster, TRUE, error) : NULL;
 }
 
 gboolean

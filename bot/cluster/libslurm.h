@@ -45,6 +45,8 @@ qbot_slurm_memory(uint64_t packed)
     return (QbotMemory){.size = (gint64)(packed & ~MEM_PER_CPU), .per_cpu = (packed & MEM_PER_CPU) != 0};
 }
 
+#define QBOT_EVERYONE G_MAXUINT32
+
 /* The controller's replies; any but the first may be NULL. */
 typedef struct {
     slurm_conf_t *conf;
@@ -59,6 +61,7 @@ typedef struct {
 typedef struct {
     QbotSnapshot *snapshot;
     const QbotReplies *replies;
+    guint32 owner;            /* the only user whose name matters, or QBOT_EVERYONE */
     GPtrArray *slots;         /* QbotNode or NULL, in the controller's own order */
     GHashTable *node_sets;    /* text → QbotNodeSet */
     GHashTable *associations; /* id → QbotAssociation */

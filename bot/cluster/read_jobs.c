@@ -255,7 +255,8 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
         if (info->job_state & JOB_REVOKED)
             continue;
         read_job(&jobs, &records[i], info);
-        name_owner(snapshot, info->user_id);
+        if (reader->owner == QBOT_EVERYONE || reader->owner == info->user_id)
+            name_owner(snapshot, info->user_id);
         g_ptr_array_add(snapshot->jobs, &records[i]);
     }
 }

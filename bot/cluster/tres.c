@@ -68,7 +68,9 @@ qbot_tres_next(const char **list, QbotTresItem *item)
     while (*end == ':' || *end == '=') {
         at = end + 1;
         end = at + strcspn(at, ":=,;|(");
-        if (!read_count(at, end, strcmp(item->name, "mem") == 0, &item->count) &&
+        /* Only the last field can be the count: a model may be all digits, as in "gpu:3090:2". */
+        if ((*end == ':' || *end == '=' ||
+             !read_count(at, end, strcmp(item->name, "mem") == 0, &item->count)) &&
             strncmp(at, "no_consume", strlen("no_consume")) != 0)
             copy_field(item->model, sizeof item->model, at, end);
     }

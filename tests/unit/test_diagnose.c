@@ -1,0 +1,285 @@
+/* The rules and fixes, on the sample cluster. What Slurm makes of them is for tests/e2e/diagnosis/. */
+#include "bot/message/explain.h"
+#include "bot/sample/scenes.h"
+
+#include <string.h>
+
+#define NOW ((gint64)1800000000)
+
+static QbotVoice voice;
+
+static const char *
+text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static json_t *
+explain(const QbotSurvey *survey, guint32 job, QbotExplainFlags flags)
+{
+    return qbot_explain_id(&voice, survey, &(QbotJobId){.job = job, .task = QBOT_NO_TASK}, flags);
+}
+
+/* As in "never | unblocks: COMMAND; COMMAND | cancels: COMMAND". Advice is left out. */
+static char *
+outline(const json_t *entry)
+{
+    GString *text = g_string_new(text_of(entry, "verdict"));
+    const json_t *fix = NULL, *command = NULL;
+    gsize i = 0, j = 0;
+
+    json_array_foreach (json_object_get(entry, "fixes"), i, fix) {
+        json_array_foreach (json_object_get(fix, "commands"), j, command) {
+            if (j == 0)
+                g_string_append_printf(text, " | %s:", text_of(fix, "effect"));
+            g_string_append_printf(text, "%s %s", j > 0 ? ";" : "", json_string_value(command));
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void
+assert_answer(const QbotSurvey *survey, guint32 job, QbotExplainFlags flags, const char *pattern)
+{
+    g_autoptr(json_t) entry = explain(survey, job, flags);
+    g_autofree char *seen = outline(entry);
+
+    if (!g_pattern_match_simple(pattern, seen))
+        g_error("job %u: \"%s\" is not \"%s\"", job, seen, pattern);
+}
+
+/* Surveys the sample, and checks its first job. */
+static void
+assert_first(QbotSample *sample, QbotExplainFlags flags, const char *pattern)
+{
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(sample);
+
+    assert_answer(survey, QBOT_SAMPLE_FIRST_JOB, flags, pattern);
+}
+
+static QbotJob *
+too_long(QbotSample *sample)
+{
+    QbotJob *job = qbot_sample_job(sample, sample->batch);
+
+    job->time_limit = 3 * QBOT_DAY;
+    return job;
+}
+
+static void
+assert_well_worded(const char *text)
+{
+    /* A value that is missing leaves a hole of one of these shapes. */
+    g_assert_nonnull(text);
+    if (*text == '\0' || g_regex_match_simple("\\S  | [,.;:)]|\\(\\)|\"\"|\\{\\{|[,;:] *[,.;]", text, 0, 0))
+        g_error("badly worded: %s", text);
+}
+
+static void
+test_each_cause_has_a_scene_and_words(void)
+{
+    for (QbotCause cause = 0; cause < QBOT_CAUSE_COUNT; cause++) {
+        g_autoptr(QbotSurvey) survey = qbot_sample_scene(cause, NOW);
+        g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
+        const json_t *item = NULL;
+        gboolean found = FALSE;
+        gsize i = 0;
+
+        assert_well_worded(text_of(entry, "summary"));
+        json_array_foreach (json_object_get(entry, "findings"), i, item) {
+            found |= strcmp(text_of(item, "cause"), qbot_cause_name(cause)) == 0;
+            assert_well_worded(text_of(item, "text"));
+        }
+        json_array_foreach (json_object_get(entry, "fixes"), i, item)
+            assert_well_worded(text_of(item, "text"));
+        if (!found)
+            g_error("the scene for %s does not show it", qbot_cause_name(cause));
+    }
+}
+
+static void
+test_twins_get_one_short_command(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    for (int i = 0; i < 200; i++)
+        too_long(&sample);
+    assert_first(
+        &sample, QBOT_EXPLAIN_WHOLE_PROBLEM,
+        "never | unblocks: scontrol update JobId=$(seq -s, 4701 4900) Partition=long | unblocks: * | "
+        "cancels: scancel $(seq 4701 4900)");
+}
+
+static void
+test_scattered_twins_are_left_to_qbot_fix(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    for (int i = 0; i < 1000; i++)
+        too_long(&sample)->time_limit = i % 2 == 0 ? 3 * QBOT_DAY : QBOT_HOUR;
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+
+    assert_answer(survey, 4701, QBOT_EXPLAIN_WHOLE_PROBLEM,
+                  "never | unblocks: qbot fix 4701 --all --pick 1 | *--pick 3");
+    assert_answer(survey, 4701, QBOT_EXPLAIN_WHOLE_PROBLEM | QBOT_EXPLAIN_NO_SHELL,
+                  "never | unblocks: scontrol update JobId=4701,4703,*,5699 Partition=long | *");
+}
+
+static void
+test_a_job_that_differs_gets_its_own_change(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample);
+    qbot_sample_ask_size(too_long(&sample), 3, 3, 1);
+    assert_first(&sample, QBOT_EXPLAIN_WHOLE_PROBLEM,
+                 "never | unblocks: scontrol update JobId=4701 Partition=long; "
+                 "scontrol update JobId=4702 TimeLimit=2-00:00:00 | *");
+}
+
+static void
+test_a_deep_chain_is_one_problem(void)
+{
+    enum {
+        DEPTH = 50000
+    };
+    QbotSample sample = qbot_sample_new(NOW);
+    const QbotJob *last = too_long(&sample);
+
+    for (int i = 0; i < DEPTH; i++) {
+        g_autofree char *term = g_strdup_printf("afterok:%u(unfulfilled)", last->id);
+        QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+        qbot_sample_depend(&sample, job, term);
+        last = job;
+    }
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+
+    g_assert_cmpuint(survey->problems->len, ==, 1);
+    g_assert_cmpuint(((const QbotProblem *)survey->problems->pdata[0])->tasks, ==, DEPTH + 1);
+    assert_answer(survey, last->id, 0, "never | unblocks: scontrol update JobId=4701 Partition=long | *");
+}
+
+static void
+test_dependencies_on_stuck_jobs(void)
+{
+    static const char *const rows[][2] = {
+        {"afterok:4702(unfulfilled)?afterok:4703(unfulfilled)", "scheduled"},
+        {"afterok:4702(unfulfilled)?afterok:9(failed)", "never | unblocks: scontrol update JobId=4702 *"},
+        {"afterok:9(failed),afterany:4703(unfulfilled)",
+         "never | unblocks: * JobId=4701 Dependency=afterany:4703 | *"},
+        {"afternotok:4702(unfulfilled)",
+         "never | unblocks: scontrol update JobId=4701 Dependency= | cancels: *"},
+        {"afterok:4704(unfulfilled)", "blocked*"},
+        {"afterok:4704(unfulfilled)?afterok:4702(unfulfilled)", "blocked*"},
+        {"afterok:4705(unfulfilled)",
+         "never | unblocks: scontrol update JobId=4701 Dependency= | cancels: scancel 4701"},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+
+        qbot_sample_depend(&sample, qbot_sample_job(&sample, sample.batch), rows[i][0]);
+        too_long(&sample);
+        qbot_sample_running(&sample, sample.batch, "c1");
+        qbot_sample_job(&sample, sample.bigmem);
+        too_long(&sample)->uid++;
+        sample.bigmem->starts = FALSE;
+        assert_first(&sample, 0, rows[i][1]);
+    }
+}
+
+static void
+test_the_first_to_set_a_limit_wins(void)
+{
+    for (gboolean overrides = FALSE; overrides <= TRUE; overrides++) {
+        QbotSample sample = qbot_sample_new(NOW);
+
+        qbot_sample_ask_size(qbot_sample_job(&sample, sample.batch), 0, 20, 1);
+        sample.batch->qos = sample.large;
+        sample.normal->overrides_partition = overrides;
+        qbot_sample_limit(&sample, &sample.large->limits, QBOT_LIMIT_GROUP_TRES, QBOT_TRES_CPU, 64);
+        qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_GROUP_TRES, QBOT_TRES_CPU, 8);
+        qbot_sample_limit(&sample, &sample.parent->limits, QBOT_LIMIT_GROUP_TRES, QBOT_TRES_CPU, 4);
+        assert_first(&sample, 0, overrides ? "never*" : "waiting");
+    }
+}
+
+static void
+test_whole_nodes_are_costed_at_their_cheapest(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+    /* Of the ways to find 64 CPUs on three nodes, only one leaves the GPUs alone. */
+    sample.batch->nodes = qbot_sample_nodes(&sample, "c1,c3,m1,g1");
+    qbot_sample_ask_size(job, 3, 64, 1);
+    job->size.exclusive = TRUE;
+    qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_SAMPLE_TRES_GPU, 1);
+    assert_first(&sample, 0, "waiting*");
+}
+
+static void
+test_a_job_that_slurm_lets_through_is_not_called_never(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample)->reason = "Resources";
+    assert_first(&sample, 0, "waiting");
+}
+
+static void
+test_what_must_not_be_suggested(void)
+{
+    for (int way = 0; way < 4; way++) {
+        QbotSample sample = qbot_sample_new(NOW);
+
+        too_long(&sample);
+        sample.gpu->max_time = QBOT_UNLIMITED;
+        sample.longer->preemptible = way == 0;
+        sample.longer->accepts = way != 1;
+        sample.longer->deny_accounts = way == 2 ? "astro" : NULL;
+        qbot_snapshot_seal(sample.snapshot);
+
+        g_autoptr(QbotSurvey) survey =
+            qbot_survey_new(sample.snapshot, (const char *[]){way == 3 ? "LONG" : NULL, NULL});
+
+        assert_answer(survey, 4701, 0,
+                      "never | unblocks: scontrol update JobId=4701 TimeLimit=2-00:00:00 | cancels: *");
+    }
+}
+
+static void
+test_text_stays_text_in_a_command(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample);
+    sample.longer->name = "a b;$(c)'";
+    assert_first(&sample, 0, "never | unblocks: scontrol update JobId=4701 Partition='a b;$(c)'\\''' | *");
+}
+
+int
+main(int argc, char **argv)
+{
+    g_autoptr(QbotConfig) config = qbot_config_parse("", 0, "empty", NULL);
+    g_autoptr(QbotTemplates) templates = qbot_templates_load(NULL, NULL);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+
+    voice = (QbotVoice){.config = config, .templates = templates, .zone = zone};
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/diagnose/each-cause", test_each_cause_has_a_scene_and_words);
+    g_test_add_func("/diagnose/twins", test_twins_get_one_short_command);
+    g_test_add_func("/diagnose/scattered-twins", test_scattered_twins_are_left_to_qbot_fix);
+    g_test_add_func("/diagnose/jobs-that-differ", test_a_job_that_differs_gets_its_own_change);
+    g_test_add_func("/diagnose/deep-chain", test_a_deep_chain_is_one_problem);
+    g_test_add_func("/diagnose/dependencies", test_dependencies_on_stuck_jobs);
+    g_test_add_func("/diagnose/order-of-limits", test_the_first_to_set_a_limit_wins);
+    g_test_add_func("/diagnose/whole-nodes", test_whole_nodes_are_costed_at_their_cheapest);
+    g_test_add_func("/diagnose/exempted", test_a_job_that_slurm_lets_through_is_not_called_never);
+    g_test_add_func("/diagnose/never-suggested", test_what_must_not_be_suggested);
+    g_test_add_func("/diagnose/quoting", test_text_stays_text_in_a_command);
+    return g_test_run();
+}
