@@ -16,7 +16,7 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
-from harness import lab
+from harness import host, lab
 from harness.post import DAEMON_USER, HOME, INI, Message, Post, leaks
 from harness.services import CHANNELS, strings
 from harness.teams import flow_url
@@ -64,7 +64,9 @@ class Office(Post):
         status = self.daemon.poll()
         self.crash()
         if status != 0:
-            raise AssertionError(f"the daemon's exit status after SIGTERM is {status}:\n{self.log()[-2000:]}")
+            # pytest shows only the first failure of a teardown, so a sanitizer's report must be in this one.
+            evidence = self.log()[-2000:] + host.take_sanitizer_reports()
+            raise AssertionError(f"the daemon's exit status after SIGTERM is {status}:\n{evidence}")
 
     def crash(self) -> None:
         self.daemon.kill()
