@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -13,9 +14,12 @@ from harness import lab
 
 @pytest.fixture
 def demo(host):
-    """The demo mounts over /run, so its folder lies elsewhere."""
+    """The demo mounts over /run, so its folder and the sanitizers' suppressions must lie elsewhere."""
     with tempfile.TemporaryDirectory() as folder:
         environment = {"QBOT": "build/qbot"} | os.environ
+        for suppressions in lab.QBOT.parent.glob("*SAN_OPTIONS"):
+            copy = shutil.copy(suppressions, folder)
+            environment[suppressions.name] = environment[suppressions.name].replace(str(suppressions), copy)
         command = [lab.CHECKOUT / "scripts/demo", folder]
         with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment
