@@ -140,15 +140,14 @@ tell(QbotRecipient *recipient, const GPtrArray *topics, gboolean with_news)
         count_as_told(topic->record, recipient->now);
         qbot_recipient_speak_of(recipient, topic, FALSE, &contents);
     }
-
-    const QbotDraft *draft = with_news ? qbot_recipient_post(recipient, QBOT_LETTER_ALERT, &contents, 0)
-                                       : qbot_recipient_post(recipient, QBOT_LETTER_REMINDER, &contents,
-                                                             worst->record->first_letter);
-
+    if (with_news)
+        qbot_recipient_post(recipient, QBOT_LETTER_ALERT, &contents, 0);
+    else
+        qbot_recipient_post(recipient, QBOT_LETTER_REMINDER, &contents, worst->record->first_letter);
     QBOT_EACH (QbotTopic, topic, topics) {
-        topic->record->last_letter = draft->letter;
+        qbot_mailbag_await_id(recipient->bag, &topic->record->last_letter);
         if (topic->record->reminders == 0)
-            topic->record->first_letter = draft->letter;
+            qbot_mailbag_await_id(recipient->bag, &topic->record->first_letter);
     }
 }
 
@@ -186,7 +185,7 @@ edit(QbotRecipient *recipient, gint64 letter)
         if (record->first_letter == letter && record->ended_at != 0)
             qbot_record_add_ending(record, &contents);
     }
-    qbot_recipient_post_edit(recipient, &contents, letter);
+    qbot_mailbag_add(recipient->bag, recipient->person, QBOT_LETTER_EDIT, &contents, letter);
 }
 
 void

@@ -169,11 +169,9 @@ post(QbotRecipient *recipient, const GPtrArray *notices)
 
     QBOT_EACH (QbotNotice, notice, notices)
         add_window(recipient, notice, &contents);
-
-    const QbotDraft *draft = qbot_recipient_post(recipient, QBOT_LETTER_NOTICE, &contents, 0);
-
+    qbot_recipient_post(recipient, QBOT_LETTER_NOTICE, &contents, 0);
     QBOT_EACH (QbotNotice, notice, notices) {
-        notice->letter = draft->letter;
+        qbot_mailbag_await_id(recipient->bag, &notice->letter);
         notice->state = QBOT_ROW_CHANGED;
     }
 }

@@ -48,6 +48,7 @@ recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *
         .round = round,
         .now = round->now,
         .transaction = transaction,
+        .bag = qbot_mailbag_new(round),
         .pauses = qbot_pauses_load(transaction, round->now),
         .unsent = list_unsent(transaction, dossiers),
         .maintenance = maintenance,
@@ -60,6 +61,7 @@ recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *
 static void
 recipient_clear(QbotRecipient *recipient)
 {
+    qbot_mailbag_free(recipient->bag);
     g_ptr_array_unref(recipient->pauses);
     g_hash_table_unref(recipient->unsent);
     g_ptr_array_unref(recipient->maintenance);
@@ -92,6 +94,8 @@ attend(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
     qbot_recipient_edit(recipient);
     qbot_recipient_notify(recipient);
     qbot_recipient_digest(recipient);
+    if (recipient->round->show != NULL)
+        return;
     qbot_recipient_remember(recipient);
     qbot_recipient_prune(recipient);
 }
@@ -109,7 +113,6 @@ take_turn(QbotRecipient *recipient, QbotPeople *people, QbotDossier *dossier, Qb
         attend(recipient, problems, count);
     else
         forget(recipient);
-    qbot_dossier_save(recipient->transaction, dossier);
 }
 
 static void
@@ -162,6 +165,9 @@ qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error)
 
     attend_to_owners(&recipient, people, dossiers);
     attend_to_the_rest(&recipient, people, dossiers);
+    qbot_mailbag_post(recipient.bag, transaction);
+    if (round->show == NULL)
+        qbot_dossiers_save(transaction, dossiers);
     qbot_report_mail(round, transaction, people, recipient.pauses);
     qbot_people_prune(transaction, round->now);
     return qbot_transaction_commit(transaction, error);

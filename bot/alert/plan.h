@@ -11,7 +11,7 @@ typedef struct {
     const QbotTemplates *templates;
     QbotSurvey *survey;
     gint64 now;
-    /* Nullable. For a dry run: it gets each letter in place of the outbox. */
+    /* Nullable. For a dry run: it gets each letter in place of the outbox, and nothing is remembered. */
     void (*show)(const QbotLetter *letter, gpointer data);
     gpointer show_data;
 } QbotRound;

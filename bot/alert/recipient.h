@@ -1,7 +1,7 @@
 /* One person's turn in a poll, and its steps. For the files of bot/alert/ alone. */
 #pragma once
 
-#include "bot/alert/plan.h"
+#include "bot/alert/mailbag.h"
 #include "bot/message/compose.h"
 #include "bot/store/dossier.h"
 #include "bot/store/pauses.h"
@@ -32,6 +32,7 @@ typedef struct {
     const QbotRound *round;
     gint64 now;
     QbotTransaction *transaction;
+    QbotMailbag *bag;
     GPtrArray *pauses;      /* QbotPause */
     GHashTable *unsent;     /* gint64 ids of letters */
     GPtrArray *maintenance; /* QbotReservation, soonest first */
@@ -83,15 +84,9 @@ void qbot_recipient_prune(QbotRecipient *recipient);
 
 /* drafts.c */
 
-/* Returns the letter's id; 0 in a dry run. */
-gint64 qbot_round_post(const QbotRound *round, QbotTransaction *transaction, const QbotLetter *letter);
-
-/* Words and posts a letter, and keeps a draft of it. */
-QbotDraft *qbot_recipient_post(QbotRecipient *recipient, QbotLetterKind kind, const QbotContents *contents,
+/* Takes the contents, puts a letter of them in the bag, and keeps a draft of it. */
+QbotDraft *qbot_recipient_post(QbotRecipient *recipient, QbotLetterKind kind, QbotContents *contents,
                                gint64 parent);
-
-/* Replaces a letter that has left, on the channels that can. */
-void qbot_recipient_post_edit(const QbotRecipient *recipient, const QbotContents *contents, gint64 letter);
 
 /* Makes an unsent letter say this, or withdraws it where that is nothing. held_until may be 0. */
 void qbot_recipient_revise(QbotRecipient *recipient, QbotDraft *draft, const QbotContents *contents,

@@ -55,9 +55,14 @@ add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *item
     guint worded = MIN(items->len, from + WAITS_WORDED);
 
     for (guint i = from; i < worded; i++) {
-        json_t *explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+        g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+        const json_t *best = json_array_get(json_object_get(explanation, "fixes"), 0);
 
-        qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "digest/wait", explanation);
+        qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "digest/wait",
+                           json_incref(explanation));
+        if (json_array_size(json_object_get(best, "commands")) > 0 &&
+            g_strcmp0(json_string_value(json_object_get(best, "effect")), "cancels") != 0)
+            qbot_compose_fix(section, best);
     }
     qbot_compose_rest(composer->voice.templates, section, items, worded, items->len);
 }

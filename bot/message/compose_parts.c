@@ -67,8 +67,8 @@ tone_of(const json_t *explanation)
                                                                             : QBOT_TONE_NEUTRAL;
 }
 
-static void
-add_fix(QbotSection *section, const json_t *fix)
+void
+qbot_compose_fix(QbotSection *section, const json_t *fix)
 {
     g_autoptr(GString) commands = g_string_new(NULL);
     json_t *command = NULL;
@@ -95,7 +95,7 @@ qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const
 
     qbot_section_add(section, QBOT_BLOCK_TEXT, numbers);
     json_array_foreach (json_object_get(explanation, "fixes"), i, fix)
-        add_fix(section, fix);
+        qbot_compose_fix(section, fix);
 }
 
 void

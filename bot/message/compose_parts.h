@@ -25,6 +25,9 @@ json_t *qbot_compose_more(guint64 more);
 /* The item's explanation, with `waited`. */
 json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);
 
+/* One of an explanation's fixes, with its commands. */
+void qbot_compose_fix(QbotSection *section, const json_t *fix);
+
 /* A section of the problem's numbers and fixes. remaining counts it and those after it; 0 if it must stay. */
 void qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const json_t *explanation,
                           const char *title, guint remaining);

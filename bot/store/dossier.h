@@ -90,4 +90,4 @@ QbotRecord *qbot_dossier_find_record(const QbotDossier *dossier, guint32 id);
 /* Marks every row as dropped. */
 void qbot_dossier_drop(QbotDossier *dossier);
 
-void qbot_dossier_save(QbotTransaction *transaction, const QbotDossier *dossier);
+void qbot_dossiers_save(QbotTransaction *transaction, GHashTable *dossiers);

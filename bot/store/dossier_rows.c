@@ -182,9 +182,11 @@ qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, g
             .state = QBOT_ROW_CHANGED, .letter = letter, .kind = kind, .covers_from = qbot_rows_int(rows, 1)};
 }
 
-void
-qbot_dossier_save(QbotTransaction *transaction, const QbotDossier *dossier)
+static void
+save_dossier(G_GNUC_UNUSED gpointer user, gpointer value, gpointer transaction)
 {
+    const QbotDossier *dossier = value;
+
     save_recipient(transaction, dossier);
     QBOT_EACH (const QbotRecord, record, dossier->records)
         save_record(transaction, dossier->user, record);
@@ -192,4 +194,10 @@ qbot_dossier_save(QbotTransaction *transaction, const QbotDossier *dossier)
         save_notice(transaction, dossier->user, notice);
     QBOT_EACH (const QbotDraft, draft, dossier->drafts)
         save_draft(transaction, dossier->user, draft);
+}
+
+void
+qbot_dossiers_save(QbotTransaction *transaction, GHashTable *dossiers)
+{
+    g_hash_table_foreach(dossiers, save_dossier, transaction);
 }

@@ -275,3 +275,17 @@ def test_the_digest_and_the_report_come_at_their_hour(cheap_cluster, make_office
     assert {row["partition"]: row["gpus"] for row in report["partitions"]} == {"gpu": 20, "batch": 0}
     assert [row["jobs"] for row in report["ages"]] == [12, 0, 0, 0, 0]
     assert re.search(r"^partition-time-limit +never +11 +2 +31 +20 ", office.qbot("report", None), re.MULTILINE)
+
+
+def test_a_crowd_is_told_once_each_of_their_own_jobs(cheap_cluster, make_office):
+    office = make_office(started=False, watch={"never_after": "0s"}, users={"policy": "opt-out"})
+    jobs = {user: cheap_cluster.submit(TOO_LONG, user) for user in (f"u{n:04}" for n in range(60))}
+
+    shown = office.qbot("run --dry-run", "dee")
+    assert dict(re.findall(r"^To (\w+) .*\n\[lab\] Job (\d+) ", shown, re.MULTILINE)) == jobs
+    office.configure(email={"per_minute": 6000})
+    office.start()
+    for user, job in jobs.items():
+        assert set(re.findall(r"JobId=(\d+)", office.await_message("", "email", user).text)) == {job}
+    await_a_poll(cheap_cluster, office)
+    assert all(len(subjects(office, user)) == 1 for user in jobs)
