@@ -17,7 +17,7 @@ typedef struct {
     QbotSender *sender; /* nullable; borrows the setup */
     guint64 news_seen, rests_ended;
     gint64 paced_until; /* the first moment at which something due may go, or QBOT_UNLIMITED */
-    gboolean down;
+    gboolean down, needs_mending;
     char *store_trouble;
 } Courier;
 
@@ -149,7 +149,7 @@ log_outcome(const QbotDelivery *delivery, const QbotOutcome *outcome)
         g_message("%s is deferred: %s", what, outcome->answer);
 }
 
-/* An outage is one line when it starts and one when it ends, whatever the service says in between. */
+/* An outage is logged when it starts, when it turns out to need staff, and when it ends. */
 static void
 note_health(Courier *courier, const QbotOutcome *outcome, gboolean down)
 {
@@ -157,13 +157,14 @@ note_health(Courier *courier, const QbotOutcome *outcome, gboolean down)
 
     if (!down && outcome->result == QBOT_SEND_RETRY_ONE)
         return;
-    if (down && !courier->down && outcome->result == QBOT_SEND_OPERATOR)
+    if (outcome->result == QBOT_SEND_OPERATOR && !courier->needs_mending)
         g_critical("%s needs mending, and its messages are kept: %s", name, outcome->answer);
     else if (down && !courier->down)
         g_warning("%s is down or busy, and its messages are kept: %s", name, outcome->answer);
     else if (!down && courier->down)
         g_message("%s is working again", name);
     courier->down = down;
+    courier->needs_mending = down && (courier->needs_mending || outcome->result == QBOT_SEND_OPERATOR);
 
     g_autoptr(QbotLocked) locked = qbot_service_lock(courier->service);
     QbotChannelState *state = &locked->channels[courier->channel];

@@ -9,16 +9,12 @@ QbotService *
 qbot_service_new(QbotSetup *setup, QbotStore *store)
 {
     QbotService *service = g_new0(QbotService, 1);
-    pthread_condattr_t attributes;
 
     service->store = store;
     service->setup = qbot_setup_ref(setup);
     service->started = g_get_monotonic_time();
     pthread_mutex_init(&service->mutex, NULL);
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&service->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    pthread_cond_init(&service->changed, NULL);
     return service;
 }
 
@@ -167,7 +163,7 @@ qbot_service_sleep(QbotService *service, gint64 until, guint64 *seen)
     const struct timespec deadline = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
 
     while (!locked->stopping && locked->news == *seen && g_get_monotonic_time() < until)
-        pthread_cond_timedwait(&locked->changed, &locked->mutex, &deadline);
+        pthread_cond_clockwait(&locked->changed, &locked->mutex, CLOCK_MONOTONIC, &deadline);
     *seen = locked->news;
     return !locked->stopping;
 }

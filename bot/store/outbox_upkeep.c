@@ -84,10 +84,12 @@ qbot_outbox_expire(QbotTransaction *transaction, gint64 now)
 void
 qbot_outbox_shift(QbotTransaction *transaction, gint64 jump, gint64 now)
 {
-    qbot_sql_run(transaction,
-                 "UPDATE delivery SET next_try = CASE next_try WHEN 0 THEN 0 ELSE min(next_try + ?1, ?2) END,"
-                 " expires = max(expires + ?1, not_before + ?3) WHERE state IN ('queued', 'sending')",
-                 "iii", jump, now + QBOT_HOUR, QBOT_HOUR);
+    /* The bounds are for rows that were written by the new clock, just before the jump was noticed. */
+    qbot_sql_run(
+        transaction,
+        "UPDATE delivery SET next_try = CASE next_try WHEN 0 THEN 0 ELSE min(next_try + ?1, ?2) END,"
+        " expires = max(expires + ?1, max(not_before, ?2) + ?3) WHERE state IN ('queued', 'sending')",
+        "iii", jump, now + 15 * QBOT_MINUTE, QBOT_DAY);
 }
 
 /* ?1 and ?2 are the times before which finished and failed deliveries are forgotten. */
