@@ -163,18 +163,18 @@ def test_settings(make_office):
 @pytest.mark.office(users={"policy": "opt-out"})
 def test_opt_out_mutes_and_leaving(cheap_cluster, office):
     def job_is_told(user):
-        """Once a later job of someone else has been told of, an earlier one has had its turn."""
+        """Once a later job has been told of, the earlier ones have had their turn."""
         office.await_message(f"JobId={cheap_cluster.submit('-t 3-0', user)}", "email", user)
 
     assert channel(office, "email")["by_policy"]
     office.qbot("unsubscribe", "ben")
     office.qbot("mute all --for 1h", "cho")
-    office.qbot("mute all")
+    office.qbot("set alerts off")
     array = cheap_cluster.submit("-a 1-3 -t 3-0")
     for user in ("ben", "cho"):
         cheap_cluster.submit("-t 3-0", user)
-    office.qbot("unmute all")
     assert f"Muted job {array}." in office.qbot(f"mute {array}_2")
+    office.qbot("set alerts on")
     assert "check the number" in office.qbot("mute 999999")
     refused(office, "mute train", "is not a job", status=2)
     refused(office, "mute 1 --for ever", "1h30m", status=2)
