@@ -57,7 +57,7 @@ def does_its_main_job(request, monkeypatch):
 
 
 def test_from_the_package(scratch, does_its_main_job):
-    lab.sh(f"{MAKE} -C {lab.CHECKOUT} deb BUILD={scratch} 2>&1", timeout=BUILD_SECONDS)
+    lab.sh(f"DEB_BUILD_OPTIONS=noopt {MAKE} -C {lab.CHECKOUT} deb BUILD={scratch} 2>&1", timeout=BUILD_SECONDS)
     (package,) = scratch.glob("qbot_*.deb")
     lab.sh(f"lintian --allow-root --fail-on error {package}", timeout=BUILD_SECONDS)
     lab.sh(f"unshare --mount sh -exc {shlex.quote(INSTALL_AND_PURGE)} - {scratch} 2>&1", timeout=BUILD_SECONDS)
