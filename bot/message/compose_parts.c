@@ -70,15 +70,19 @@ tone_of(const json_t *explanation)
 void
 qbot_compose_fix(QbotSection *section, const json_t *fix)
 {
+    /* Advice has no commands of its own, but may end in some, each on an indented line. */
+    g_auto(GStrv) parts = g_strsplit(json_string_value(json_object_get(fix, "text")), "\n    ", -1);
     g_autoptr(GString) commands = g_string_new(NULL);
     json_t *command = NULL;
     size_t i = 0;
 
+    for (guint part = 1; part < g_strv_length(parts); part++)
+        g_string_append_printf(commands, "%s\n", parts[part]);
     json_array_foreach (json_object_get(fix, "commands"), i, command) {
-        g_string_append(commands, i > 0 ? "\n" : "");
         g_string_append(commands, json_string_value(command));
+        g_string_append_c(commands, '\n');
     }
-    qbot_section_add(section, QBOT_BLOCK_TEXT, json_string_value(json_object_get(fix, "text")));
+    qbot_section_add(section, QBOT_BLOCK_TEXT, parts[0]);
     qbot_section_add(section, QBOT_BLOCK_COMMANDS, commands->str);
 }
 

@@ -1,6 +1,8 @@
 /* Thresholds, grouping, reminders and staleness, in simulated time. weeks.h explains the rows. */
 #include "tests/unit/weeks.h"
 
+#include "bot/message/compose_parts.h"
+
 #define NO_REMINDERS "[watch]\nremind_after = off\n"
 
 // clang-format off
@@ -245,6 +247,22 @@ test_many_problems_are_counted(void)
 }
 
 static void
+test_commands_inside_advice_are_set_apart(void)
+{
+    g_autoptr(QbotMessage) message = qbot_message_new("subject", NULL);
+    QbotSection *section = qbot_message_add_section(message, QBOT_TONE_BAD, NULL, NULL);
+    g_autoptr(json_t) fix = json_pack("{s:s, s:[]}", "text", "Move it:\n    one\n    two", "commands");
+
+    qbot_compose_fix(section, fix);
+    g_assert_cmpuint(section->blocks->len, ==, 2);
+
+    const QbotBlock *commands = section->blocks->pdata[1];
+
+    g_assert_cmpint(commands->kind, ==, QBOT_BLOCK_COMMANDS);
+    g_assert_cmpstr(commands->text, ==, "one\ntwo");
+}
+
+static void
 change_the_queue(Weeks *weeks, GRand *random, int poll)
 {
     static const char *const kinds[] = {"too-long", "too-wide", "held", "waits",
@@ -297,6 +315,8 @@ main(int argc, char **argv)
     weeks_add_stories("/alerts/follow-through", follow_through, G_N_ELEMENTS(follow_through));
     weeks_add_stories("/alerts/faults", faults, G_N_ELEMENTS(faults));
     g_test_add_func("/alerts/many-problems-are-counted", test_many_problems_are_counted);
+    g_test_add_func("/alerts/commands-inside-advice-are-set-apart",
+                    test_commands_inside_advice_are_set_apart);
     g_test_add_func("/alerts/the-store-stays-flat", test_the_store_stays_flat);
     return g_test_run();
 }

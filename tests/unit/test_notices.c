@@ -58,7 +58,7 @@ static const Story digests[] = {
         {"4h", "-> alert|Job 1 "}),
     STORY("with-alerts-off-it-tells-of-maintenance", "",
         {"0s", "set alerts off"}, {"0s", "set digest daily 08:00"}, {"0s", "reserve firmware 3d 2h"},
-        {"2d8h", "-> digest|digest: maintenance|firmware"},
+        {"2d8h", "-> digest|digest: news of maintenance|firmware"},
         {"5d", "end"}),
 };
 
