@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define REPLACEMENT_CHARACTER 0xFFFD
+#define ELLIPSIS 0x2026
 
 static gboolean
 is_line_break(gunichar c)
@@ -38,6 +39,17 @@ take_character(const char **at, gunichar line_break)
     return g_unichar_iscntrl(c) || changes_direction(c) ? REPLACEMENT_CHARACTER : c;
 }
 
+/* How many of the first bytes, up to max, are printable ASCII. */
+static gsize
+count_plain(const char *bytes, gsize max)
+{
+    gsize plain = 0;
+
+    while (plain < max && bytes[plain] >= ' ' && bytes[plain] <= '~')
+        plain++;
+    return plain;
+}
+
 static char *
 clean(const char *bytes, gsize max_chars, gunichar line_break)
 {
@@ -45,21 +57,22 @@ clean(const char *bytes, gsize max_chars, gunichar line_break)
         return g_strdup("");
 
     /* Nearly every name is short, plain ASCII, and a poll may bring 100,000 of them. */
-    gsize plain = 0;
-    while (plain < max_chars && bytes[plain] >= ' ' && bytes[plain] <= '~')
-        plain++;
+    gsize plain = count_plain(bytes, max_chars - 1);
     if (bytes[plain] == '\0')
         return g_memdup2(bytes, plain + 1);
 
     GString *text = g_string_sized_new(plain + 16);
-    for (gsize count = 1; *bytes != '\0'; count++) {
-        gunichar c = take_character(&bytes, line_break);
-
-        if (count == max_chars && *bytes != '\0') {
-            g_string_append(text, "…");
+    for (gsize left = max_chars;; plain = count_plain(bytes, left - 1)) {
+        g_string_append_len(text, bytes, (gssize)plain);
+        bytes += plain;
+        left -= plain + 1;
+        if (*bytes == '\0')
             break;
-        }
-        g_string_append_unichar(text, c);
+
+        gunichar c = take_character(&bytes, line_break);
+        g_string_append_unichar(text, left == 0 && *bytes != '\0' ? ELLIPSIS : c);
+        if (left == 0)
+            break;
     }
     return g_string_free(text, FALSE);
 }
