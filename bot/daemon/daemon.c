@@ -148,14 +148,14 @@ keep_house(QbotService *service, QbotChores *chores, const char *config_path)
     }
 }
 
-/* A call to Slurm or a service cannot be broken off. The store is made to survive a crash, so just leave. */
-static void
-join_or_leave(pthread_t thread, const struct timespec *deadline, const char *what)
+static gboolean
+join_by(pthread_t thread, const struct timespec *deadline, const char *what)
 {
     if (pthread_timedjoin_np(thread, NULL, deadline) == 0)
-        return;
+        return TRUE;
+    pthread_detach(thread);
     g_message("stopped without waiting any longer for %s", what);
-    _exit(0);
+    return FALSE;
 }
 
 static void
@@ -167,10 +167,16 @@ shut_down(QbotService *service, QbotServer *server, pthread_t poller, const Post
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += STOP_GRACE_SECONDS;
     qbot_service_stop(service);
-    join_or_leave(start_thread(stop_server, server), &deadline, "a request");
+
+    gboolean all_ended = join_by(start_thread(stop_server, server), &deadline, "a request");
+
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        join_or_leave(posts[channel].thread, &deadline, qbot_notifier_get(channel)->name);
-    join_or_leave(poller, &deadline, "Slurm");
+        all_ended &= join_by(posts[channel].thread, &deadline, qbot_notifier_get(channel)->name);
+    all_ended &= join_by(poller, &deadline, "Slurm");
+    /* A call to Slurm or a service cannot be broken off. The store is made to survive a crash, so just leave.
+     */
+    if (!all_ended)
+        _exit(0);
 }
 
 gboolean
