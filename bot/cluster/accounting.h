@@ -64,7 +64,7 @@ typedef struct {
     GHashTable *user_usage;    /* nullable: uid → QbotUsage */
     GHashTable *account_usage; /* nullable: name → QbotUsage */
     gboolean lifts_time, lifts_min_nodes, lifts_max_nodes, overrides_partition;
-    gboolean needs_reservation, never_decays, preemptible;
+    gboolean denies_on_limit, needs_reservation, never_decays, preemptible;
     gboolean scales_time; /* usage_factor counts in the checks too */
     double usage_factor;
     double limit_factor;    /* 0 is none */

@@ -71,7 +71,8 @@ add_gpus(QbotArena *arena, GPtrArray *totals, const QbotNode *node)
 {
     gboolean found = FALSE;
 
-    for (const QbotGres *gres = node->gres; gres < node->gres + node->gres_count; gres++) {
+    for (guint i = 0; i < node->gres_count; i++) {
+        const QbotGres *gres = &node->gres[i];
         QbotGres *total = NULL;
 
         if (strcmp(gres->name, "gpu") != 0)

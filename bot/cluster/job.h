@@ -48,6 +48,8 @@ typedef struct {
     gboolean tasks_asked;  /* else there is one for each node */
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
+    gboolean maybe_exclusive; /* a job stays so once Slurm has tried it in a partition that shares no node */
+    gboolean cpus_added;      /* Slurm shows more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;

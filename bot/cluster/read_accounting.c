@@ -157,6 +157,7 @@ read_qos(QbotSnapshot *snapshot, Collector *collector, const slurmdb_qos_rec_t *
         .lifts_max_nodes = (record->flags & QOS_FLAG_PART_MAX_NODE) != 0,
         .overrides_partition = (record->flags & QOS_FLAG_OVER_PART_QOS) != 0,
         .needs_reservation = (record->flags & QOS_FLAG_REQ_RESV) != 0,
+        .denies_on_limit = (record->flags & QOS_FLAG_DENY_LIMIT) != 0,
         .never_decays = (record->flags & QOS_FLAG_NO_DECAY) != 0,
         .scales_time = (record->flags & QOS_FLAG_USAGE_FACTOR_SAFE) != 0,
         .usage_factor = factor_or(record->usage_factor, 1),

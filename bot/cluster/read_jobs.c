@@ -101,23 +101,12 @@ count_or(uint32_t value, uint32_t unset, gint32 otherwise)
     return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
 }
 
-/* The same field says "--exclusive" and "in a partition that shares no node". */
-static gboolean
-asked_for_whole_nodes(const QbotJob *job, const slurm_job_info_t *info)
-{
-    QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        if (partition->whole_nodes && job->partitions->len > 1)
-            return FALSE;
-    }
-    return info->shared == JOB_SHARED_NONE;
-}
-
 /* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
  * But it starts from the real request again in each partition, and after each update. */
 static void
 undo_added_cpus(QbotSize *size, gint64 cap, gboolean cpus_asked)
 {
-    gint32 tasks_per_node = MAX(size->tasks_per_node, 1);
+    gint32 tasks_per_node = MAX(size->tasks_per_node, 1), shown = size->cpus_per_node + size->cpus_per_task;
 
     if (!size->memory.per_cpu && size->cpus_per_node == (size->memory.size + cap - 1) / cap) {
         size->cpus_per_task = cpus_asked ? size->cpus_per_task : 1;
@@ -129,6 +118,7 @@ undo_added_cpus(QbotSize *size, gint64 cap, gboolean cpus_asked)
         size->cpus_per_task = 1;
         size->cpus_per_node = tasks_per_node;
     }
+    size->cpus_added |= size->cpus_per_node + size->cpus_per_task != shown;
 }
 
 static void
@@ -146,14 +136,16 @@ read_size(QbotJob *job, const slurm_job_info_t *info)
     size->cpus_per_task = count_or(info->cpus_per_task, NO_VAL16, 1);
     size->cpus = count_or(info->num_cpus, NO_VAL, 1);
     size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
-    size->exclusive = asked_for_whole_nodes(job, info);
     size->memory = qbot_slurm_memory(info->pn_min_memory);
     size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
     size->memory_shown = size->memory_asked ? size->memory.size : 0;
     QBOT_EACH (const QbotPartition, partition, job->partitions) {
         if (partition->max_memory.per_cpu && partition->max_memory.size > 0 && job->state == QBOT_JOB_PENDING)
             undo_added_cpus(size, partition->max_memory.size, (info->bitflags & JOB_CPUS_SET) != 0);
+        size->maybe_exclusive |= partition->whole_nodes && job->partitions->len > 1;
     }
+    /* The same field says "--exclusive" and "in a partition that shares no node". */
+    size->exclusive = info->shared == JOB_SHARED_NONE && !size->maybe_exclusive;
 }
 
 static gint64

@@ -11,8 +11,8 @@ round_up(gint64 amount, gint64 unit)
 static void
 add_to(gint64 *amounts, int tres, gint64 amount)
 {
-    if (tres != QBOT_TRES_NONE && __builtin_add_overflow(amounts[tres], amount, &amounts[tres]))
-        amounts[tres] = QBOT_UNLIMITED;
+    if (tres != QBOT_TRES_NONE)
+        amounts[tres] = qbot_add(amounts[tres], amount);
 }
 
 static gint64
@@ -52,10 +52,12 @@ add_shared_nodes(const QbotShape *shape, const QbotNode *sample, gboolean genero
 
         add_to(amounts, gres->tres, total);
         add_to(amounts, gres->model_tres, total);
-        cpus = MAX(cpus, qbot_multiply(total, qbot_shape_cpus_each(shape, gres)));
+        cpus = MAX(cpus, qbot_multiply(total, qbot_shape_cpus_each(shape, gres) * (generous ? threads : 1)));
     }
-    cpus =
-        generous ? qbot_multiply(nodes, round_up(qbot_divide_up(cpus, nodes), unit)) : round_up(cpus, unit);
+    /* Tasks may fall on the nodes so that each has a core that is only partly used. */
+    if (generous && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
+        cpus += (nodes - 1) * (unit - 1) / unit * unit;
+    cpus = round_up(cpus, unit);
     cpus = MAX(cpus, qbot_multiply(nodes, round_up(shape->cpus_per_node, unit)));
     amounts[QBOT_TRES_CPU] =
         shape->settings->unit == QBOT_UNIT_CPU ? cpus : qbot_multiply(cpus / used, threads);
@@ -115,5 +117,8 @@ qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, con
                              qbot_shape_memory_each(shape, &extras->gres[i])));
     for (guint i = 0; i < extras->licence_count && !extras->any_licence; i++)
         add_to(amounts, extras->licences[i].tres, extras->licences[i].count);
+    /* Where memory is not handed out, a job that has been placed counts as having none. */
+    if (!shape->settings->counts_memory && !generous)
+        amounts[QBOT_TRES_MEMORY] = 0;
     amounts[QBOT_TRES_BILLING] = billing_of(snapshot, shape, amounts);
 }

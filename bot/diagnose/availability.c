@@ -20,8 +20,9 @@ takes_nodes_from(const QbotCase *c, const QbotReservation *reservation)
            !qbot_reservation_admits(c->snapshot, reservation, c->job, c->original == NULL);
 }
 
-GPtrArray *
-qbot_reservations_in_the_way(const QbotCase *c)
+/* The reservations whose nodes the job would lose, were it to start at once. */
+static GPtrArray *
+reservations_in_the_way(const QbotCase *c)
 {
     GPtrArray *found = g_ptr_array_new();
 
@@ -31,6 +32,22 @@ qbot_reservations_in_the_way(const QbotCase *c)
             g_ptr_array_add(found, reservation);
     }
     return found;
+}
+
+gboolean
+qbot_fits_now(const QbotCase *c, QbotNeeds taken)
+{
+    if (c->partition->free_groups->len == 0)
+        return FALSE;
+
+    g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
+    QbotView view = {.in_service = TRUE,
+                     .taken = taken,
+                     .within = c->view.within,
+                     .barred = (const QbotReservation *const *)in_the_way->pdata,
+                     .barred_count = in_the_way->len};
+
+    return qbot_place(&c->shape, &view).fits;
 }
 
 static gboolean
@@ -174,7 +191,7 @@ qbot_check_availability(QbotCase *c)
     if (c->snapshot->reservations->len == 0 && !has_outage(c->partition))
         return;
 
-    g_autoptr(GPtrArray) in_the_way = qbot_reservations_in_the_way(c);
+    g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
 
     g_ptr_array_sort(in_the_way, compare_starts);
     if (!check_gaps(c, in_the_way))

@@ -36,7 +36,9 @@ report(const QbotLimitCase *l, const Budget *budget, QbotCause cause, QbotVerdic
     if (!l->c->snapshot->settings.safe_budgets || budget->left == 0)
         finding->levers = 0;
     else
-        qbot_limit_offer_time(l, finding, budget->left - budget->claimed);
+        qbot_limit_offer_time(l, finding,
+                              budget->left - budget->claimed -
+                                  (l->limit.tres == QBOT_TRES_NONE ? 0 : l->others_minutes));
     return finding;
 }
 
@@ -48,7 +50,9 @@ qbot_check_budget(const QbotLimitCase *l)
     gboolean free_of_charge = !wall && c->qos != NULL && c->qos->usage_factor == 0;
     Budget budget = {
         /* Without AccountingStorageEnforce=safe, any job may start while anything is left. */
-        .needed = c->snapshot->settings.safe_budgets ? qbot_multiply(l->amount, l->minutes) : 1,
+        .needed = c->snapshot->settings.safe_budgets
+                      ? qbot_add(qbot_multiply(l->amount, l->minutes), wall ? 0 : l->others_minutes)
+                      : 1,
         .spent = wall ? l->usage->wall_spent : qbot_limit_used(l, l->usage->spent_minutes),
         .claimed =
             wall || !c->snapshot->settings.safe_budgets ? 0 : qbot_limit_used(l, l->usage->run_minutes),

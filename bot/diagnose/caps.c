@@ -58,14 +58,11 @@ check_minimum(const QbotLimitCase *l)
                    strchr(resource, ':') != NULL && l->amount == 0 && l->c->job->total_gpus > 0);
 }
 
-static gboolean
-counts_under(const QbotLimitCase *l, const QbotJob *job)
+gboolean
+qbot_limit_counts(const QbotLimitCase *l, const QbotJob *job)
 {
     const QbotPartition *partition = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
 
-    if (l->limit.tres >= QBOT_TRES_FIXED && job->extras->gres_count + job->extras->licence_count == 0 &&
-        !job->size.exclusive)
-        return FALSE;
     if (l->qos != NULL)
         return g_ptr_array_find(job->qos, l->qos, NULL) || (partition != NULL && partition->qos == l->qos);
     for (const QbotAssociation *level = job->association; level != NULL; level = level->parent) {
@@ -84,7 +81,10 @@ list_own_running(const QbotLimitCase *l, QbotFinding *finding)
 
     for (const QbotJob *job = qbot_snapshot_user(c->snapshot, c->job->uid)->first_job; job != NULL;
          job = job->next_of_user) {
-        if (job->state != QBOT_JOB_RUNNING || !counts_under(l, job))
+        gboolean holds_none = l->limit.tres >= QBOT_TRES_FIXED && !job->size.exclusive &&
+                              job->extras->gres_count + job->extras->licence_count == 0;
+
+        if (job->state != QBOT_JOB_RUNNING || holds_none || !qbot_limit_counts(l, job))
             continue;
         first_end = MIN(first_end, job->end_time);
         if (count++ < MOST_LISTED)
@@ -98,23 +98,33 @@ list_own_running(const QbotLimitCase *l, QbotFinding *finding)
         qbot_fact_time(finding, "first_end", first_end);
 }
 
-/* Slurm tests a limit on the one set of nodes that it picks, and tries no other. */
+/* Slurm tests a limit on the one set of nodes that it picks, and tries no other. If it names such a limit
+ * while nodes are free, it has had its pick; otherwise the job may yet be offered other nodes. */
 static void
-note_doubt(const QbotLimitCase *l, gboolean by_time)
+check_doubt(const QbotLimitCase *l, gboolean by_time, gboolean limit_is_free)
 {
-    const QbotShape *shape = &l->c->shape;
+    const QbotCase *c = l->c;
     gint64 most = qbot_multiply(l->most_amount, by_time ? l->minutes : 1);
-    gboolean range = shape->wanted_nodes > shape->min_nodes;
+    gboolean range = c->shape.wanted_nodes > c->shape.min_nodes,
+             per_node = l->limit.kind == QBOT_LIMIT_PER_NODE;
 
-    if (l->c->details == NULL || most <= l->limit.value ||
-        !(range || shape->whole_nodes || shape->all_memory) ||
-        qbot_findings_find(l->c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
+    if (most <= l->limit.value || qbot_findings_find(c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
         return;
 
-    QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
+    gboolean refused =
+        limit_is_free && qbot_slurm_says(c, qbot_limit_reasons(l)) && qbot_fits_now(c, QBOT_NEED_ALL);
 
-    qbot_limit_fact(l, finding, "most", most);
+    if (!refused &&
+        (c->details == NULL || !(range || per_node || c->shape.whole_nodes || c->shape.all_memory)))
+        return;
+
+    QbotFinding *finding = refused
+                               ? qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER)
+                               : qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
+
+    qbot_limit_fact(l, finding, "asked", most);
     qbot_fact_flag(finding, "range", range);
+    qbot_fact_flag(finding, "as_placed", TRUE);
 }
 
 /* used is negative where nobody shares the limit. */
@@ -133,14 +143,14 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
 
         qbot_limit_fact(l, finding, "asked", needed);
         qbot_fact_flag(finding, "allows_nothing", l->limit.value == 0);
-        qbot_fact_flag(finding, "parts", !by_time && needed > l->amount);
+        qbot_fact_flag(finding, "parts", needed > qbot_multiply(l->amount, by_time ? l->minutes : 1));
         if (by_time)
-            qbot_limit_offer_time(l, finding, l->limit.value);
+            qbot_limit_offer_time(l, finding, l->limit.value - (used < 0 ? 0 : l->others_minutes));
         if (l->limit.kind == QBOT_LIMIT_PER_NODE)
             finding->levers |= QBOT_BY(MORE_NODES);
         return;
     }
-    note_doubt(l, by_time);
+    check_doubt(l, by_time, used <= 0);
     if (needed > 0 && used > l->limit.value - needed) {
         QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_IN_USE, QBOT_VERDICT_WAITING);
 
@@ -159,12 +169,12 @@ check_submitted(const QbotLimitCase *l)
     const QbotJob *original = l->c->original;
 
     if (original != NULL && l->usage->submitted + original->tasks > l->limit.value &&
-        !counts_under(l, original))
+        !qbot_limit_counts(l, original))
         qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
 }
 
 void
-qbot_check_cap(const QbotLimitCase *l, gint64 alongside)
+qbot_check_cap(const QbotLimitCase *l)
 {
     switch (l->limit.kind) {
     case QBOT_LIMIT_WALL:
@@ -183,18 +193,18 @@ qbot_check_cap(const QbotLimitCase *l, gint64 alongside)
     case QBOT_LIMIT_USER_JOBS:
     case QBOT_LIMIT_ACCOUNT_JOBS:
     case QBOT_LIMIT_GROUP_JOBS:
-        check_total(l, 1 + alongside, l->usage->running, FALSE);
+        check_total(l, 1 + l->others_amount, l->usage->running, FALSE);
         break;
     case QBOT_LIMIT_USER_TRES:
     case QBOT_LIMIT_ACCOUNT_TRES:
     case QBOT_LIMIT_GROUP_TRES:
-        check_total(l, l->amount + MIN(alongside, QBOT_UNLIMITED - l->amount),
-                    qbot_limit_used(l, l->usage->tres), FALSE);
+        check_total(l, qbot_add(l->amount, l->others_amount), qbot_limit_used(l, l->usage->tres), FALSE);
         break;
     case QBOT_LIMIT_USER_RUN_MINUTES:
     case QBOT_LIMIT_ACCOUNT_RUN_MINUTES:
     case QBOT_LIMIT_GROUP_RUN_MINUTES:
-        check_total(l, qbot_multiply(l->amount, l->minutes), qbot_limit_used(l, l->usage->run_minutes), TRUE);
+        check_total(l, qbot_add(qbot_multiply(l->amount, l->minutes), l->others_minutes),
+                    qbot_limit_used(l, l->usage->run_minutes), TRUE);
         break;
     default:
         check_submitted(l);

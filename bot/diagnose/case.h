@@ -31,6 +31,9 @@ gboolean qbot_slurm_says(const QbotCase *c, const char *patterns);
 /* The shortest that Slurm may make the job, with --time-min. */
 gint64 qbot_least_time(const QbotCase *c);
 
+/* Whether nodes for the job are free now, counting only the needs in taken as used up. */
+gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
+
 /* Of the job alone. */
 void qbot_check_holds(QbotCase *c);
 void qbot_check_timing(QbotCase *c);

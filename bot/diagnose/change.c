@@ -1,4 +1,4 @@
-/* What `scontrol update` would make of a job, and what it refuses an owner. */
+/* What `scontrol update` would make of a job. */
 #include "bot/diagnose/change.h"
 
 #include "bot/diagnose/access.h"
@@ -193,17 +193,6 @@ change_extras(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena 
         change_gres(snapshot, change, arena, extras);
 }
 
-/* scontrol takes these two keys only for an id that names exactly one record. */
-static gboolean
-may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
-{
-    if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
-        changed->extras->named == job->extras->named)
-        return TRUE;
-    return !job->is_component &&
-           (job->task_list == NULL || qbot_snapshot_family(snapshot, job->family)->records == 1);
-}
-
 gboolean
 qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, const QbotJob *job,
                   QbotArena *arena, QbotJob *changed)
@@ -211,7 +200,8 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     const guint plain = QBOT_BY(RELEASE) | QBOT_BY(FAILED_DEPENDENCIES) | QBOT_BY(TIME);
 
     *changed = *job;
-    if (job->is_cron || !move(diagnoser, change, changed))
+    changed->size.exclusive |= job->size.maybe_exclusive;
+    if (!move(diagnoser, change, changed))
         return FALSE;
     if (PULLS(change, FAILED_DEPENDENCIES))
         drop_dead_terms(diagnoser, change, job, arena, &changed->dependency);
@@ -232,7 +222,5 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
         changed->priority = MAX(changed->priority, 1);
         changed->reason = "None";
     }
-    if (change->qos != NULL && change->qos->needs_reservation && changed->extras->reservation == NULL)
-        return FALSE;
-    return may_change_nodes(diagnoser->snapshot, job, changed);
+    return !qbot_change_is_refused(diagnoser->snapshot, change, job, changed);
 }

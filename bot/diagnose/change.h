@@ -20,6 +20,9 @@ typedef struct {
 gboolean qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, const QbotJob *job,
                            QbotArena *arena, QbotJob *changed);
 
+gboolean qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
+                                const QbotJob *changed);
+
 /* For a lever that is a number: where the case's job stands, and how far the lever goes, up or down.
  * FALSE where the job has no such lever. */
 gboolean qbot_lever_range(const QbotCase *c, QbotLever lever, gint64 *now, gint64 *end);

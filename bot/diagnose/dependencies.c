@@ -90,7 +90,8 @@ describe_wait(const QbotCase *c, QbotFinding *finding)
     GString *parents = g_string_new(NULL);
     guint count = 0;
 
-    for (const QbotTerm *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
+    for (guint i = 0; i < dependency->count; i++) {
+        const QbotTerm *term = &dependency->terms[i];
         const QbotJob *namesake = term->type == QBOT_SINGLETON ? find_namesake(c->snapshot, c->job) : NULL;
 
         if (qbot_term_has_failed(c->snapshot, c->job, term) ||

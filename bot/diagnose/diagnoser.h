@@ -55,10 +55,8 @@ void qbot_queue_build(QbotDiagnoser *diagnoser);
 /* How many of them, in tasks, outrank the case's job for the same nodes. */
 guint64 qbot_queue_ahead(const QbotDiagnoser *diagnoser, const QbotCase *c);
 
-/* waits.c: whether nodes for the case's job are free now, counting only the needs in taken as used up. */
-gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
-
-/* Fills in the everyday wait. Returns Slurm's estimate of the start where it means something, else 0. */
+/* waits.c: fills in the everyday wait. Returns Slurm's estimate of the start where it means something, else
+ * 0. */
 gint64 qbot_describe_wait(const QbotDiagnoser *diagnoser, QbotCase *c);
 
 /* destinations.c */

@@ -39,7 +39,7 @@ qbot_needs_whole_queue(const QbotSurvey *survey, const QbotJob *job)
         return FALSE;
     if (verdict == QBOT_VERDICT_WAITING)
         return qbot_standing(survey->diagnoser, job)->key.cause == QBOT_CAUSE_QUEUE;
-    if (verdict >= QBOT_VERDICT_BLOCKED || job->dependency.count == 0)
+    if (job->dependency.count == 0 && !job->is_component)
         return FALSE;
     /* The chain may leave the owner's jobs anywhere. */
     for (const QbotJob *own = qbot_snapshot_user(snapshot, job->uid)->first_job; own != NULL;

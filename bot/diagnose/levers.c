@@ -20,7 +20,8 @@ has_derived_gres(const QbotExtras *extras)
     for (guint i = 0; i < extras->gres_count; i++) {
         const QbotGresRequest *gres = &extras->gres[i];
 
-        if (gres->per_task > 0 || gres->per_socket > 0 || (gres->per_job > 0 && gres->per_node > 0))
+        if (gres->per_task > 0 || gres->cpus_each > 0 || gres->per_socket > 0 ||
+            (gres->per_job > 0 && gres->per_node > 0))
             return TRUE;
     }
     return FALSE;
@@ -51,11 +52,11 @@ size_range(const QbotCase *c, QbotLever lever, gint64 *now, gint64 *end)
     case QBOT_LEVER_MORE_CPUS:
         *now = size->cpus_per_task;
         *end = G_MAXINT16;
-        return gres == NULL || gres->cpus_each == 0;
+        return TRUE;
     default:
         *now = size->cpus_per_task;
         *end = 1;
-        return *now > *end && (gres == NULL || gres->cpus_each == 0);
+        return *now > *end;
     }
 }
 

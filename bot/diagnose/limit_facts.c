@@ -55,6 +55,24 @@ levers_for(const QbotLimitCase *l)
     }
 }
 
+const char *
+qbot_limit_reasons(const QbotLimitCase *l)
+{
+    switch (l->limit.kind) {
+    case QBOT_LIMIT_PER_NODE:
+        return l->qos != NULL ? "QOSMax*PerNode" : "AssocMax*PerNode";
+    case QBOT_LIMIT_PER_JOB:
+    case QBOT_LIMIT_MINUTES_PER_JOB:
+        return l->qos != NULL ? "QOSMax*PerJob*" : "AssocMax*PerJob*";
+    case QBOT_LIMIT_USER_TRES:
+        return "QOSMaxCpuPerUserLimit,QOSMaxMemoryPerUser,QOSMaxGRESPerUser,QOSMaxBillingPerUser";
+    case QBOT_LIMIT_ACCOUNT_TRES:
+        return "MaxCpuPerAccount,MaxMemoryPerAccount,MaxGRESPerAccount,MaxBillingPerAccount";
+    default:
+        return l->qos != NULL ? "QOSGrp*" : "AssocGrp*";
+    }
+}
+
 gint64
 qbot_limit_used(const QbotLimitCase *l, const gint64 *values)
 {

@@ -7,7 +7,7 @@
 typedef struct {
     const QbotCase *c;
     const QbotQos *qos[2]; /* nullable; the first outranks the second */
-    gboolean allocated;
+    gboolean allocated, allocated_per_node;
     QbotAllocation allocation;
 } Walk;
 
@@ -73,9 +73,11 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
 
     if (limit->tres == QBOT_TRES_NONE)
         return 1;
-    if (!walk->allocated)
-        qbot_allocate(c->snapshot, &c->shape, &c->view, &walk->allocation);
-    walk->allocated = TRUE;
+    if (!walk->allocated || (limit->kind == QBOT_LIMIT_PER_NODE && !walk->allocated_per_node)) {
+        walk->allocated = TRUE;
+        walk->allocated_per_node = limit->kind == QBOT_LIMIT_PER_NODE;
+        qbot_allocate(c->snapshot, &c->shape, &c->view, walk->allocated_per_node, &walk->allocation);
+    }
 
     gboolean high = doubt_counts_against != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
@@ -89,31 +91,35 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
     return high ? allocation->most_per_node[limit->tres] : allocation->least_per_node[limit->tres];
 }
 
-/* The parts of a heterogeneous job start together, so they must fit a shared limit together. */
-static gint64
-taken_by_other_parts(const QbotLimitCase *l)
+/* The parts of a heterogeneous job start together, so they must fit a shared limit together. The blame goes
+ * to the part that tips it over, but a fix must leave room for all. */
+static void
+add_other_parts(QbotLimitCase *l)
 {
     const QbotCase *c = l->c;
-    const QbotFamily *family =
-        c->job->is_component ? qbot_snapshot_family(c->snapshot, c->job->family) : NULL;
-    gint64 taken = 0;
+    const QbotFamily *family = qbot_snapshot_family(c->snapshot, c->job->family);
 
-    for (const QbotJob *part = family != NULL ? family->first : NULL; part != NULL;
-         part = part->next_of_family) {
+    for (const QbotJob *part = family->first; part != NULL; part = part->next_of_family) {
         const QbotPartition *partition = part->partitions->len > 0 ? part->partitions->pdata[0] : NULL;
         const QbotQos *qos = part->qos->len > 0 ? part->qos->pdata[0] : NULL;
+        gboolean counts = c->original != NULL ? part->task != c->job->task : part->task < c->job->task;
 
-        if (part->task >= c->job->task || partition == NULL ||
-            (l->qos != NULL && l->qos != qos && l->qos != partition->qos))
+        if (!counts || partition == NULL ||
+            (c->original == NULL && (part->partitions->len > 1 || !qbot_limit_counts(l, part))))
             continue;
 
         QbotShape shape = qbot_shape_of(c->snapshot, part, partition, qos);
         QbotAllocation allocation;
 
-        qbot_allocate(c->snapshot, &shape, &(QbotView){0}, &allocation);
-        taken += l->limit.tres == QBOT_TRES_NONE ? 1 : allocation.least[l->limit.tres];
+        qbot_allocate(c->snapshot, &shape, &(QbotView){0}, FALSE, &allocation);
+
+        const gint64 *amounts = c->original != NULL ? allocation.most : allocation.least;
+        gint64 amount = l->limit.tres == QBOT_TRES_NONE ? 1 : MIN(amounts[l->limit.tres], G_MAXINT32);
+        gint64 time = c->original == NULL && part->time_min > 0 ? part->time_min : part->time_limit;
+
+        l->others_amount += amount;
+        l->others_minutes += amount * MIN(time / QBOT_MINUTE, 1 << 24);
     }
-    return taken;
 }
 
 static void
@@ -159,10 +165,12 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
         l.amount = amount_of(walk, &l.limit, walk->c->original != NULL);
         l.most_amount = amount_of(walk, &l.limit, TRUE);
         time_job(&l);
+        if (walk->c->job->is_component)
+            add_other_parts(&l);
         if (kind == QBOT_LIMIT_GROUP_MINUTES || kind == QBOT_LIMIT_GROUP_WALL)
             qbot_check_budget(&l);
         else
-            qbot_check_cap(&l, taken_by_other_parts(&l));
+            qbot_check_cap(&l);
     }
 }
 
@@ -175,7 +183,7 @@ qbot_check_limits(QbotCase *c)
     if (!c->snapshot->settings.enforces_limits)
         return;
     walk.c = c;
-    walk.allocated = FALSE;
+    walk.allocated = walk.allocated_per_node = FALSE;
     walk.qos[0] = own_first ? c->qos : c->partition->qos;
     walk.qos[1] = c->qos == c->partition->qos ? NULL : own_first ? c->partition->qos : c->qos;
     for (guint i = 0; i < 2; i++) {

@@ -12,11 +12,16 @@ typedef struct {
     gint64 amount;          /* of the limit's TRES, that the job would be given; else 1 */
     gint64 most_amount;     /* on the nodes that would cost it most */
     gint64 minutes;         /* the job's time, as the accounts count it */
-    double time_factor;     /* from the job's time to that */
+    gint64 others_amount,
+        others_minutes; /* what its other parts take at the same time, and that times theirs */
+    double time_factor; /* from the job's time to that */
 } QbotLimitCase;
 
 /* Adds a finding that names the limit and its holder. */
 QbotFinding *qbot_limit_report(const QbotLimitCase *l, QbotCause cause, QbotVerdict verdict);
+
+/* The patterns of the reasons that Slurm gives for this kind of limit. */
+const char *qbot_limit_reasons(const QbotLimitCase *l);
 
 /* Adds a fact in the limit's own unit. */
 void qbot_limit_fact(const QbotLimitCase *l, QbotFinding *finding, const char *name, gint64 value);
@@ -30,6 +35,8 @@ gint64 qbot_limit_used(const QbotLimitCase *l, const gint64 *values);
 /* For QBOT_LIMIT_GROUP_MINUTES and QBOT_LIMIT_GROUP_WALL. */
 void qbot_check_budget(const QbotLimitCase *l);
 
-/* For the other kinds. alongside is what the rest of a heterogeneous job takes of the limit at the same time.
- */
-void qbot_check_cap(const QbotLimitCase *l, gint64 alongside);
+/* For the other kinds. */
+void qbot_check_cap(const QbotLimitCase *l);
+
+/* Whether that job, which need not be the case's, comes under the limit's holder. */
+gboolean qbot_limit_counts(const QbotLimitCase *l, const QbotJob *job);

@@ -249,6 +249,22 @@ widen(const QbotSnapshot *snapshot, const Market *market, gboolean generous, Qbo
     }
 }
 
+/* On a busy cluster, a job that leaves its count of nodes to Slurm can get a little of each of many. */
+static void
+widen_spread_thin(const QbotSnapshot *snapshot, Market *market, guint lead, QbotAllocation *bounds)
+{
+    const QbotShape *shape = market->shape;
+    gint64 nodes =
+        MIN(shape->max_nodes, MAX(shape->tasks, market->spread != NULL ? market->spread->per_job : 0));
+    gint64 amounts[QBOT_TRES_MOST];
+
+    if (nodes <= shape->wanted_nodes || !fill(market, lead, nodes))
+        return;
+    qbot_allocation_add_up(snapshot, shape, market->offers, market->count, FALSE, amounts);
+    for (guint i = 0; i < snapshot->tres->len; i++)
+        bounds->least_per_node[i] = MIN(bounds->least_per_node[i], amounts[i] / amounts[QBOT_TRES_NODE]);
+}
+
 /* Whole nodes cost all that they hold, so the cheapest placement can be any mix of kinds. */
 static void
 mix(const QbotSnapshot *snapshot, Market *market, guint kind, Want want,
@@ -275,7 +291,7 @@ mix(const QbotSnapshot *snapshot, Market *market, guint kind, Want want,
 }
 
 void
-qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view,
+qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view, gboolean per_node,
               QbotAllocation *allocation)
 {
     Market market = open_market(shape, view);
@@ -297,6 +313,8 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
             if (shape->wanted_nodes > shape->min_nodes)
                 fill(&market, lead, shape->wanted_nodes);
             widen(snapshot, &market, TRUE, allocation);
+            if (per_node)
+                widen_spread_thin(snapshot, &market, lead, allocation);
             fits = TRUE;
         }
         if (fits && market.count > 1 && !market.named_unfit && (shape->whole_nodes || shape->all_memory))
@@ -305,6 +323,7 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
     if (!fits) {
         market.count = 0;
         widen(snapshot, &market, FALSE, allocation);
+        widen(snapshot, &market, TRUE, allocation);
     }
     g_free(market.offers);
 }

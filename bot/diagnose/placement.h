@@ -35,8 +35,8 @@ typedef struct {
 
 QbotPlacement qbot_place(const QbotShape *shape, const QbotView *view);
 
-/* Where the job does not fit, both bounds are what it asks for. */
+/* Where the job does not fit, the bounds are what it asks for. least_per_node holds only with per_node. */
 void qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotView *view,
-                   QbotAllocation *allocation);
+                   gboolean per_node, QbotAllocation *allocation);
 
 gboolean qbot_view_has(const QbotView *view, const QbotNode *node);

@@ -102,6 +102,13 @@ qbot_check_own_reservation(QbotCase *c)
         report_unusable(c, "closed");
     else if (!reservation->flexible)
         check_window(c, reservation);
-    if (!reservation->flexible && !reservation->any_nodes && reservation->nodes != NULL)
-        c->view.within = reservation;
+    if (reservation->flexible || reservation->any_nodes || reservation->nodes == NULL)
+        return;
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        if (qbot_node_set_has(reservation->nodes, group->sample))
+            c->view.within = reservation;
+    }
+    if (c->view.within == NULL && c->partition->nodes->unseen == 0 &&
+        !(c->snapshot->hidden & QBOT_HIDDEN_NODES))
+        qbot_fact_text(report_unusable(c, "elsewhere"), "partition", c->partition->name);
 }

@@ -12,7 +12,3 @@ gboolean qbot_reservation_admits(const QbotSnapshot *snapshot, const QbotReserva
 
 /* A round time limit that ends well within the gap; 0 where none is worth trying. */
 gint64 qbot_time_within(gint64 gap);
-
-/* Returns: (transfer container): the reservations whose nodes the job would lose, were it to start at once.
- */
-GPtrArray *qbot_reservations_in_the_way(const QbotCase *c);

@@ -141,6 +141,10 @@ qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, Qbot
 
     gint64 tasks = cpus / shape->cpus_per_task;
 
+    /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. */
+    if (shape->memory.per_cpu && shape->settings->counts_memory && needs == QBOT_NEED_ALL)
+        cpus = tasks * shape->cpus_per_task;
+
     if (needs & QBOT_NEED_GRES && extras->gres_count > 0)
         tasks = MIN(tasks, tasks_with_gres(shape, node, needs, taken));
     if (cpus < shape->cpus_per_node || tasks == 0)

@@ -35,7 +35,15 @@ qbot_divide_up(gint64 amount, gint64 unit)
     return amount <= 0 ? 0 : (amount - 1) / unit + 1;
 }
 
-/* Stops at QBOT_UNLIMITED. */
+/* Both stop at QBOT_UNLIMITED. */
+static inline gint64
+qbot_add(gint64 a, gint64 b)
+{
+    gint64 sum = 0;
+
+    return __builtin_add_overflow(a, b, &sum) ? QBOT_UNLIMITED : sum;
+}
+
 static inline gint64
 qbot_multiply(gint64 a, gint64 b)
 {

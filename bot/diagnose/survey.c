@@ -128,11 +128,12 @@ group_jobs(QbotSurvey *survey)
 QbotSurvey *
 qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
 {
-    QbotSurvey *survey = g_atomic_rc_box_new0(QbotSurvey);
+    QbotSurvey *survey = g_new0(QbotSurvey, 1);
     QbotArena *arena = snapshot->arena;
     QbotDiagnoser *diagnoser = qbot_arena_new(arena, QbotDiagnoser, 1);
 
-    *survey = (QbotSurvey){.snapshot = snapshot, .problems = qbot_arena_list(arena), .diagnoser = diagnoser};
+    *survey = (QbotSurvey){
+        .snapshot = snapshot, .problems = qbot_arena_list(arena), .diagnoser = diagnoser, .references = 1};
     *diagnoser = (QbotDiagnoser){.snapshot = snapshot,
                                  .arena = arena,
                                  .standings = qbot_arena_new(arena, QbotStanding, snapshot->jobs->len)};
@@ -150,20 +151,17 @@ qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
 QbotSurvey *
 qbot_survey_ref(QbotSurvey *survey)
 {
-    return g_atomic_rc_box_acquire(survey);
-}
-
-static void
-clear_survey(gpointer survey)
-{
-    qbot_snapshot_free(((QbotSurvey *)survey)->snapshot);
+    g_atomic_int_inc(&survey->references);
+    return survey;
 }
 
 void
 qbot_survey_unref(QbotSurvey *survey)
 {
-    if (survey != NULL)
-        g_atomic_rc_box_release_full(survey, clear_survey);
+    if (survey == NULL || !g_atomic_int_dec_and_test(&survey->references))
+        return;
+    qbot_snapshot_free(survey->snapshot);
+    g_free(survey);
 }
 
 const QbotProblem *

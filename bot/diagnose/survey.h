@@ -23,6 +23,7 @@ typedef struct {
     QbotSnapshot *snapshot;
     GPtrArray *problems; /* QbotProblem: owner by owner, and each owner's worst first */
     struct QbotDiagnoser *diagnoser;
+    int references;
 } QbotSurvey;
 
 /* Takes the snapshot. never_suggest is copied. */

@@ -113,6 +113,7 @@ diff_size(Diff *diff)
 {
     const QbotSize *old = &diff->job->size, *size = &diff->changed->size;
     gboolean nodes = size->min_nodes != old->min_nodes, per_task = size->cpus_per_task != old->cpus_per_task;
+    gboolean resets = old->cpus_added && (nodes || size->max_nodes != old->max_nodes);
 
     if (nodes || size->max_nodes != old->max_nodes) {
         QbotStep *step = add_step(diff, nodes ? "nodes" : "node-range");
@@ -128,13 +129,16 @@ diff_size(Diff *diff)
     if (per_task) {
         QbotStep *step = add_step(diff, "cpus");
 
-        set_number(diff, "CPUsPerTask", size->cpus_per_task);
-        set_number(diff, "MinCPUsNode", size->cpus_per_node);
         qbot_fact_amount(step, "cpus", size->cpus_per_task, "cpu");
         qbot_fact_flag(step, "each_task", size->tasks > 1);
         qbot_fact_flag(step, "more", size->cpus_per_task > old->cpus_per_task);
     }
-    if (nodes || per_task || size->cpus != old->cpus)
+    /* With a new count of nodes, CPUs that Slurm had added for memory would become the request. */
+    if (per_task || resets) {
+        set_number(diff, "CPUsPerTask", size->cpus_per_task);
+        set_number(diff, "MinCPUsNode", size->cpus_per_node);
+    }
+    if (nodes || per_task || size->cpus != old->cpus || resets)
         set_number(diff, "NumCPUs", size->cpus);
 }
 
@@ -167,7 +171,8 @@ set_gres(Diff *diff, const char *key, const char *prefix, gboolean per_job)
     const QbotExtras *extras = diff->changed->extras;
     g_autoptr(GString) list = g_string_new(NULL);
 
-    for (const QbotGresRequest *gres = extras->gres; gres < extras->gres + extras->gres_count; gres++) {
+    for (guint i = 0; i < extras->gres_count; i++) {
+        const QbotGresRequest *gres = &extras->gres[i];
         gint64 count = per_job ? gres->per_job : gres->per_node;
 
         if (count > 0)

@@ -1,28 +1,11 @@
 /* The everyday wait: who is ahead, what is short, why the job ranks low, and when it may start. */
 #include "bot/diagnose/diagnoser.h"
-#include "bot/diagnose/reservations.h"
 
 /* Slurm's estimate assumes that nobody overtakes, which holds only near the head of the queue. */
 enum {
     MOST_AHEAD_FOR_ESTIMATE = 20,
     FEWEST_STARTS_FOR_TYPICAL = 3
 };
-
-gboolean
-qbot_fits_now(const QbotCase *c, QbotNeeds taken)
-{
-    if (c->partition->free_groups->len == 0)
-        return FALSE;
-
-    g_autoptr(GPtrArray) in_the_way = qbot_reservations_in_the_way(c);
-    QbotView view = {.in_service = TRUE,
-                     .taken = taken,
-                     .within = c->view.within,
-                     .barred = (const QbotReservation *const *)in_the_way->pdata,
-                     .barred_count = in_the_way->len};
-
-    return qbot_place(&c->shape, &view).fits;
-}
 
 static void
 describe_shortage(const QbotCase *c, QbotFinding *finding)

@@ -39,6 +39,7 @@ values_of(Writer *writer, const QbotFinding *finding)
     const QbotJob *job = finding->job, *lead = writer->diagnosis->job;
     json_t *values = qbot_facts_to_values(&finding->facts, writer->voice->zone);
 
+    qbot_values_set_flag(values, "all_is_well", writer->diagnosis->verdict == QBOT_VERDICT_SCHEDULED);
     if (job != lead || job->is_component)
         qbot_values_take(values, job->family == lead->family ? "part" : "other_job",
                          qbot_job_name(writer->snapshot, job));

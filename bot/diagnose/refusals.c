@@ -1,0 +1,66 @@
+/* Updates that Slurm refuses an owner, although the job that they would make is sound. */
+#include "bot/diagnose/change.h"
+
+/* scontrol takes these two keys only for an id that names exactly one record. */
+static gboolean
+may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
+{
+    if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
+        changed->extras->named == job->extras->named)
+        return TRUE;
+    return !job->is_component &&
+           (job->task_list == NULL || qbot_snapshot_family(snapshot, job->family)->records == 1);
+}
+
+static gboolean
+has_billing_limit(const QbotLimits *limits)
+{
+    for (guint i = 0; i < limits->count; i++) {
+        if (limits->items[i].tres == QBOT_TRES_BILLING)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean
+limits_billing(const QbotJob *job)
+{
+    gboolean found = FALSE;
+
+    QBOT_EACH (const QbotQos, qos, job->qos)
+        found |= has_billing_limit(&qos->limits);
+    QBOT_EACH (const QbotPartition, partition, job->partitions)
+        found |= partition->qos != NULL && has_billing_limit(&partition->qos->limits);
+    for (const QbotAssociation *level = job->association; level != NULL; level = level->parent)
+        found |= has_billing_limit(&level->limits);
+    return found;
+}
+
+/* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones. */
+static gboolean
+qos_would_take(const QbotChange *change, const QbotJob *job, const QbotJob *changed)
+{
+    const QbotQos *qos = changed->qos->len > 0 ? changed->qos->pdata[0] : NULL;
+    const QbotPartition *old = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
+    gboolean moved = change->partition != NULL || change->qos != NULL || change->account != NULL;
+    gboolean denies = qos != NULL && qos->denies_on_limit;
+
+    QBOT_EACH (const QbotPartition, partition, changed->partitions)
+        denies |= partition->qos != NULL && partition->qos->denies_on_limit;
+    if (qos != NULL && qos->needs_reservation && changed->extras->reservation == NULL &&
+        (change->qos != NULL || job->extras->reservation != NULL))
+        return FALSE;
+    return !moved || !denies ||
+           (changed->size.cpus == job->size.cpus && changed->size.memory.size == job->size.memory.size &&
+            changed->extras->gres == job->extras->gres &&
+            changed->extras->licences == job->extras->licences &&
+            (change->partition == NULL || old == NULL || old->billing_weights == NULL ||
+             !limits_billing(changed)));
+}
+
+gboolean
+qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
+                       const QbotJob *changed)
+{
+    return job->is_cron || !may_change_nodes(snapshot, job, changed) || !qos_would_take(change, job, changed);
+}
