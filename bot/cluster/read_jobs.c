@@ -104,11 +104,15 @@ count_or(uint32_t value, uint32_t unset, gint32 otherwise)
 /* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
  * But it starts from the real request again in each partition, and after each update. */
 static void
-undo_added_cpus(QbotSize *size, gint64 cap, gboolean cpus_asked)
+undo_added_cpus(QbotSize *size, const QbotPartition *partition, gboolean cpus_asked)
 {
+    const GPtrArray *nodes = partition->nodes->nodes;
+    gint64 cap = partition->max_memory.size;
+    gint64 per_node = size->memory.size == 0 && nodes->len > 0 ? ((const QbotNode *)nodes->pdata[0])->memory
+                                                               : size->memory.size;
     gint32 tasks_per_node = MAX(size->tasks_per_node, 1), shown = size->cpus_per_node + size->cpus_per_task;
 
-    if (!size->memory.per_cpu && size->cpus_per_node == (size->memory.size + cap - 1) / cap) {
+    if (!size->memory.per_cpu && size->cpus_per_node == (per_node + cap - 1) / cap) {
         size->cpus_per_task = cpus_asked ? size->cpus_per_task : 1;
         size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * tasks_per_node);
     } else if (size->memory.per_cpu && !cpus_asked && size->cpus_per_task > 1 && size->memory.size <= cap &&
@@ -141,7 +145,7 @@ read_size(QbotJob *job, const slurm_job_info_t *info)
     size->memory_shown = size->memory_asked ? size->memory.size : 0;
     QBOT_EACH (const QbotPartition, partition, job->partitions) {
         if (partition->max_memory.per_cpu && partition->max_memory.size > 0 && job->state == QBOT_JOB_PENDING)
-            undo_added_cpus(size, partition->max_memory.size, (info->bitflags & JOB_CPUS_SET) != 0);
+            undo_added_cpus(size, partition, (info->bitflags & JOB_CPUS_SET) != 0);
         size->maybe_exclusive |= partition->whole_nodes && job->partitions->len > 1;
     }
     /* The same field says "--exclusive" and "in a partition that shares no node". */

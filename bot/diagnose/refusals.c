@@ -58,9 +58,18 @@ qos_would_take(const QbotChange *change, const QbotJob *job, const QbotJob *chan
              !limits_billing(changed)));
 }
 
+/* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */
+static gboolean
+has_spare_cpus_with_gres(const QbotJob *job, const QbotJob *changed)
+{
+    return changed->extras->gres_count > 0 && changed->size.cpus != job->size.cpus &&
+           changed->size.cpus > changed->size.tasks * changed->size.cpus_per_task;
+}
+
 gboolean
 qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                        const QbotJob *changed)
 {
-    return job->is_cron || !may_change_nodes(snapshot, job, changed) || !qos_would_take(change, job, changed);
+    return job->is_cron || has_spare_cpus_with_gres(job, changed) ||
+           !may_change_nodes(snapshot, job, changed) || !qos_would_take(change, job, changed);
 }

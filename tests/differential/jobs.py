@@ -74,7 +74,8 @@ class Maker:
         job.begins_later = bool(self.add(0.03, "--begin=now+10minutes"))
         if self.chance(0.04):
             self.component()
-            job.options += [":", "-A", account, "-q", qos]
+            # A singleton's second part would else wait for every job that has the default name.
+            job.options += [":", "-A", account, "-q", qos, *(["-J", job.name] if job.name else [])]
             self.component()
             return job
         self.component()
