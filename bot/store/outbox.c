@@ -83,9 +83,23 @@ add_letter(QbotTransaction *transaction, const QbotLetter *letter, gint64 messag
     return id;
 }
 
+/* An edit that is tried again after a later one has left would put the old words back. */
+static void
+recall_earlier_edits(QbotTransaction *transaction, const QbotLetter *edit, gint64 now)
+{
+    qbot_sql_run(transaction,
+                 "UPDATE delivery SET recalled = 1, updated = ?, answer = 'replaced by a later edit',"
+                 " state = CASE state WHEN 'sending' THEN state ELSE 'dropped' END"
+                 " WHERE +state IN ('queued', 'sending', 'failed')"
+                 " AND letter IN (SELECT id FROM letter WHERE user = ? AND parent = ? AND kind = 'edit')",
+                 "isi", now, edit->user, edit->parent);
+}
+
 gint64
 qbot_outbox_post(QbotTransaction *transaction, const QbotLetter *letter, gint64 now)
 {
+    if (letter->kind == QBOT_LETTER_EDIT)
+        recall_earlier_edits(transaction, letter, now);
     return add_letter(transaction, letter, keep_message(transaction, letter->message), 0, now);
 }
 

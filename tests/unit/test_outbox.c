@@ -169,6 +169,21 @@ test_threads_and_edits(World *world, G_GNUC_UNUSED gconstpointer data)
 }
 
 static void
+test_only_the_last_edit_counts(World *world, G_GNUC_UNUSED gconstpointer data)
+{
+    gint64 alert = post(world, QBOT_LETTER_ALERT, "alert", 0);
+
+    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "alert;");
+    post(world, QBOT_LETTER_EDIT, "three left", alert);
+    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_BAD_MESSAGE), "three left^;");
+    post(world, QBOT_LETTER_EDIT, "two left", alert);
+    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_RETRY), "two left^;");
+    post(world, QBOT_LETTER_EDIT, "all over", alert);
+    qbot_outbox_retry(world->transaction, QBOT_EVERY_DELIVERY, world->now);
+    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "all over^;");
+}
+
+static void
 test_changes_in_mid_send(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     gint64 stale = post(world, QBOT_LETTER_ALERT, "stale", 0);
@@ -347,6 +362,7 @@ main(int argc, char **argv)
     add("/outbox/alerts-go-first", test_order);
     add("/outbox/word-of-the-queue-waits-for-a-poll", test_unknown_queue);
     add("/outbox/replies-and-edits-follow-their-parent", test_threads_and_edits);
+    add("/outbox/only-the-last-edit-counts", test_only_the_last_edit_counts);
     add("/outbox/a-failed-try-is-not-repeated-stale", test_changes_in_mid_send);
     add("/outbox/restart-takes-up-a-send", test_restart_in_mid_send);
     add("/outbox/refused-address-is-tried-once", test_refusal);
