@@ -227,12 +227,10 @@ qbot_route_unsubscribe(const QbotRequest *request, GError **error)
     const char *name = from_all ? "all" : qbot_notifier_get(chosen)->name;
 
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        if (from_all || channel == chosen) {
+        if (from_all || channel == chosen)
             qbot_subscription_set(transaction, request->user, channel, NULL, request->now);
-            qbot_outbox_drop_for(transaction, request->user, channel, request->now);
-        } else if (person->address[channel] != NULL) {
+        else if (person->address[channel] != NULL)
             json_array_append_new(remaining, json_string(qbot_notifier_get(channel)->name));
-        }
     }
     if (!qbot_transaction_commit(transaction, error))
         return NULL;

@@ -214,6 +214,18 @@ qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel
                  "ss", name, user);
 }
 
+void
+qbot_outbox_readdress(QbotTransaction *transaction, const char *user, QbotChannel channel,
+                      const char *address)
+{
+    /* A code is meant for the address that it is to prove. */
+    qbot_sql_run(transaction,
+                 "UPDATE delivery SET address = ?1, next_try = 0"
+                 " WHERE +state IN ('queued', 'sending', 'failed') AND +channel = ?2 AND address != ?1"
+                 " AND letter IN (SELECT id FROM letter WHERE user = ?3 AND kind != 'account')",
+                 "sss", address, qbot_notifier_get(channel)->name, user);
+}
+
 json_t *
 qbot_outbox_history(QbotTransaction *transaction, const char *user, int limit)
 {

@@ -65,6 +65,10 @@ void qbot_outbox_withdraw_broadcast(QbotTransaction *transaction, gint64 broadca
 /* Drops what is queued for someone who has left a channel. */
 void qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now);
 
+/* Sends what has not left to the person's new address. */
+void qbot_outbox_readdress(QbotTransaction *transaction, const char *user, QbotChannel channel,
+                           const char *address);
+
 /* The person's latest deliveries, newest first: an array of
  * {id, channel, kind, subject, state, created, updated, tries, next_try, answer}; times are Unix seconds.
  * state is queued, sending, sent, failed or dropped. answer may be null, and so may next_try: at once, or

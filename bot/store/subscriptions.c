@@ -1,5 +1,6 @@
 #include "bot/store/subscriptions.h"
 
+#include "bot/store/outbox.h"
 #include "bot/store/sql.h"
 
 static const char *
@@ -53,6 +54,10 @@ qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChanne
                  "REPLACE INTO subscriptions (user, channel, address, changed) VALUES (?, ?, ?, ?)", "sssi",
                  user, name_of(channel), address, now);
     void_code(transaction, user, channel);
+    if (address != NULL)
+        qbot_outbox_readdress(transaction, user, channel, address);
+    else
+        qbot_outbox_drop_for(transaction, user, channel, now);
 }
 
 gboolean

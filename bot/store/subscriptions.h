@@ -23,7 +23,8 @@ QbotSubscription qbot_subscription_get(QbotTransaction *transaction, const char 
 void qbot_subscription_clear(QbotSubscription *subscription);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotSubscription, qbot_subscription_clear)
 
-/* address NULL unsubscribes. A refusal is forgotten, and so is a code. */
+/* address NULL unsubscribes. A refusal is forgotten, and so is a code. What has not left follows the
+ * person to the new address, or is dropped. */
 void qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChannel channel,
                            const char *address, gint64 now);
 

@@ -244,6 +244,23 @@ test_refusal(World *world, G_GNUC_UNUSED gconstpointer data)
 }
 
 static void
+test_new_address(World *world, G_GNUC_UNUSED gconstpointer data)
+{
+    post(world, QBOT_LETTER_ALERT, "alert", 0);
+    assert_text(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_RETRY_ONE), "alert;");
+    post(world, QBOT_LETTER_ACCOUNT, "code", 0);
+    qbot_subscription_set(world->transaction, "ana", QBOT_CHANNEL_EMAIL, "ana@example.org", world->now);
+
+    g_autoptr(QbotDelivery) code = claim(world, QBOT_CHANNEL_EMAIL);
+    g_autoptr(QbotDelivery) alert = claim(world, QBOT_CHANNEL_EMAIL);
+    g_autoptr(QbotDelivery) on_slack = claim(world, QBOT_CHANNEL_SLACK);
+
+    g_assert_cmpstr(code->address, ==, "");
+    g_assert_cmpstr(alert->address, ==, "ana@example.org");
+    g_assert_cmpstr(on_slack->address, ==, "");
+}
+
+static void
 test_ageing(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     post(world, QBOT_LETTER_ALERT, "alert", 0);
@@ -366,6 +383,7 @@ main(int argc, char **argv)
     add("/outbox/a-failed-try-is-not-repeated-stale", test_changes_in_mid_send);
     add("/outbox/restart-takes-up-a-send", test_restart_in_mid_send);
     add("/outbox/refused-address-is-tried-once", test_refusal);
+    add("/outbox/what-waits-follows-a-new-address", test_new_address);
     add("/outbox/fails-after-four-days-and-is-pruned", test_ageing);
     add("/outbox/clock-jump-loses-nothing", test_clock_jumps);
     add("/broadcast/five-thousand-share-one-text", test_large_broadcast);
