@@ -1,6 +1,7 @@
 /* mute and unmute. */
 #include "bot/base/duration.h"
 #include "bot/control/account.h"
+#include "bot/store/dossier.h"
 
 #include <string.h>
 
@@ -109,6 +110,7 @@ qbot_route_mute(const QbotRequest *request, GError **error)
         qbot_mutes_add(transaction, request->user, &(QbotMute){job, request->now, until});
         json_array_append_new(muted, json_pack("{so sb}", "job", qbot_json_muted_job(job), "unseen", unseen));
     }
+    qbot_drafts_hold(transaction, request->setup->config, request->user, request->now);
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
     return json_pack("{ss sO so ss}", "user", request->user, "jobs", muted, "until",

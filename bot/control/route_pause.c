@@ -3,6 +3,7 @@
 #include "bot/base/text.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
+#include "bot/store/dossier.h"
 #include "bot/store/pauses.h"
 
 /* A pause that is forgotten must not switch qbot off for good. */
@@ -71,6 +72,7 @@ qbot_route_pause(const QbotRequest *request, GError **error)
     g_autofree char *shown = qbot_duration_format(length);
 
     qbot_pauses_add(transaction, partition, request->caller, request->now, request->now + length);
+    qbot_drafts_hold(transaction, request->setup->config, NULL, request->now);
 
     json_t *answer = commit_and_list(request, transaction, error);
 

@@ -1,5 +1,6 @@
 #include "bot/control/account.h"
 #include "bot/control/settings.h"
+#include "bot/store/dossier.h"
 
 static json_t *
 describe(const QbotRequest *request, const QbotPerson *person, const char *key)
@@ -29,5 +30,6 @@ qbot_route_set(const QbotRequest *request, GError **error)
     if (!qbot_setting_change(person, key, value != NULL ? value : "", request->now, error))
         return NULL;
     qbot_people_save(transaction, person);
+    qbot_drafts_hold(transaction, request->setup->config, request->user, request->now);
     return qbot_transaction_commit(transaction, error) ? describe(request, person, key) : NULL;
 }

@@ -79,6 +79,10 @@ QbotDossier *qbot_dossiers_get(GHashTable *dossiers, const char *user);
 void qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, gint64 letter,
                                 QbotLetterKind kind);
 
+/* For a change that may silence letters, such as a mute: keeps them in the outbox until the next poll has
+ * been through them. user NULL is everyone. */
+void qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const char *user, gint64 now);
+
 /* Each adds a blank row, marked as changed. */
 QbotRecord *qbot_dossier_add_record(QbotDossier *dossier);
 QbotNotice *qbot_dossier_add_notice(QbotDossier *dossier, const char *reservation);

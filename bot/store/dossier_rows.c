@@ -182,6 +182,22 @@ qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, g
             .state = QBOT_ROW_CHANGED, .letter = letter, .kind = kind, .covers_from = qbot_rows_int(rows, 1)};
 }
 
+void
+qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const char *user, gint64 now)
+{
+    /* The poll ends the hold. Should none come by then, the letters wait for one anyway. */
+    gint64 until = now + config->watch.interval + 5 * QBOT_MINUTE;
+    g_autoptr(QbotRows) rows = qbot_sql_query(
+        transaction, "SELECT letter FROM draft WHERE user = ifnull(?, user) AND held_until < ?", "si", user,
+        until);
+
+    while (qbot_rows_next(rows))
+        qbot_outbox_postpone(transaction, qbot_rows_int(rows, 0), until);
+    qbot_sql_run(transaction,
+                 "UPDATE draft SET held_until = ?2 WHERE user = ifnull(?1, user) AND held_until < ?2", "si",
+                 user, until);
+}
+
 static void
 save_dossier(G_GNUC_UNUSED gpointer user, gpointer value, gpointer transaction)
 {

@@ -159,6 +159,33 @@ def test_quiet_hours_and_pauses_hold_alerts_and_what_cleared_is_never_sent(cheap
         assert "hold" not in office.await_message(f"Job {job} ", "email", user).text
 
 
+@pytest.mark.office(watch={"never_after": "0s", "interval": "1h"})
+def test_what_is_silenced_does_not_leave_before_the_next_poll(cheap_cluster, office):
+    jobs = {user: cheap_cluster.submit(TOO_LONG, user) for user in ("ana", "ben", "cho")}
+    for user in jobs:
+        office.subscribe(user, ["email"])
+    office.fault["email"] = "busy"
+    office.restart()
+    lab.expect(lambda: len(office.json("outbox", None)["messages"]) == len(jobs), "no alerts were posted")
+
+    def held():
+        soon = datetime.datetime.now(datetime.UTC) + datetime.timedelta(minutes=30)
+        waits = {one["user"]: one["next_try"] for one in office.json("outbox", None)["messages"]}
+        return {user for user, until in waits.items() if until and datetime.datetime.fromisoformat(until) > soon}
+
+    office.qbot(f"mute {jobs['ana']}")
+    assert held() == {"ana"}
+    office.qbot("set alerts off", "ben")
+    assert held() == {"ana", "ben"}
+    office.qbot("pause --partition long --for 1m", None)
+    assert held() == set(jobs)
+
+    office.heal()
+    office.restart()
+    office.await_message(f"Job {jobs['cho']} ", "email", "cho")
+    assert [message.user for message in office.received] == ["cho"]
+
+
 def test_pause_resume_and_report_refuse_what_is_wrong(cheap_cluster, office):
     office.subscribe("ana", ["email"])
     office.qbot("pause --for 1h", None)
