@@ -85,18 +85,22 @@ attend(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
 {
     const QbotPerson *person = recipient->person;
     gint64 quiet_until = qbot_quiet_hours_end(&person->quiet_hours, person->zone, recipient->now);
+    /* Jobs that PrivateData has begun to hide have not left the queue, so what is known of them stays. */
+    gboolean in_sight = count > 0 || !(recipient->round->survey->snapshot->hidden & QBOT_HIDDEN_JOBS);
 
     recipient->quiet_until = quiet_until > recipient->now ? quiet_until : 0;
     qbot_recipient_close_drafts(recipient);
     qbot_recipient_observe(recipient, problems, count);
-    qbot_recipient_track(recipient);
+    if (in_sight)
+        qbot_recipient_track(recipient);
     qbot_recipient_alert(recipient);
     qbot_recipient_edit(recipient);
     qbot_recipient_notify(recipient);
     qbot_recipient_digest(recipient);
     if (recipient->round->show != NULL)
         return;
-    qbot_recipient_remember(recipient);
+    if (in_sight)
+        qbot_recipient_remember(recipient);
     qbot_recipient_prune(recipient);
 }
 

@@ -11,6 +11,7 @@
  *   set KEY VALUE · mute 1|all [FOR] · subscribe · unsubscribe · pause FOR [PARTITION] · resume
  *   outage · repair           the channels fail, and work again
  *   down · up                 there are no polls between these
+ *   hide · show               PrivateData hides the jobs between these
  *   jump -1d                  the clock is set; the table's times go on as before
  *   end                       nothing: the simulation lasts until the last row
  *

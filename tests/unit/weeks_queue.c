@@ -15,12 +15,13 @@ typedef struct {
 struct Queue {
     GHashTable *jobs;         /* id → Job */
     GHashTable *reservations; /* interned name → QbotReservation */
+    gboolean hidden;
 };
 
 Queue *
 queue_new(void)
 {
-    Queue *queue = g_new(Queue, 1);
+    Queue *queue = g_new0(Queue, 1);
 
     queue->jobs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     queue->reservations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -79,6 +80,8 @@ queue_act(Queue *queue, char **words, gint64 origin, gint64 now)
         reserve(queue, words + 1, origin);
     } else if (g_str_equal(words[0], "unreserve")) {
         g_hash_table_remove(queue->reservations, g_intern_string(words[1]));
+    } else if (g_str_equal(words[0], "hide") || g_str_equal(words[0], "show")) {
+        queue->hidden = g_str_equal(words[0], "hide");
     } else {
         return FALSE;
     }
@@ -231,7 +234,10 @@ queue_survey(Queue *queue, gint64 now)
     qbot_snapshot_add_user(snapshot, UID)->name = "ana";
     add_machines(snapshot);
     g_hash_table_foreach(queue->reservations, add_reservation, snapshot);
-    g_hash_table_foreach(queue->jobs, add_job, snapshot);
+    if (queue->hidden)
+        snapshot->hidden = QBOT_HIDDEN_JOBS;
+    else
+        g_hash_table_foreach(queue->jobs, add_job, snapshot);
     qbot_snapshot_seal(snapshot);
     return qbot_survey_new(snapshot, (const char *const[]){NULL});
 }
