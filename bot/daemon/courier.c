@@ -3,9 +3,12 @@
 #include "bot/daemon/dispatch.h"
 #include "bot/daemon/pace.h"
 #include "bot/daemon/state.h"
+#include "bot/store/milestones.h"
 
 #define LONGEST_SLEEP (QBOT_MINUTE * G_USEC_PER_SEC)
 #define STORE_RETRY ((gint64)2 * G_USEC_PER_SEC)
+/* After a restart, which may follow a change of relay or of the clock. */
+#define LONGEST_OLD_WAIT QBOT_HOUR
 
 typedef struct {
     QbotService *service;
@@ -117,14 +120,25 @@ take_next(Courier *courier, gint64 *wake)
     return NULL;
 }
 
+/* The name under which the store keeps the end of the service's Retry-After. */
+static char *
+wait_milestone(const Courier *courier)
+{
+    return g_strconcat("wait:", courier->notifier->name, NULL);
+}
+
 /* On a full disk the outcome waits in memory: were it forgotten, the message would be sent again. */
 static void
 record(Courier *courier, const QbotDelivery *delivery, const QbotOutcome *outcome)
 {
+    g_autofree char *milestone = wait_milestone(courier);
+
     do {
         g_autoptr(QbotTransaction) transaction = qbot_store_begin(courier->service->store);
 
         qbot_dispatch_record(transaction, courier->setup, delivery, outcome, qbot_now());
+        if (outcome->result == QBOT_SEND_RETRY && outcome->retry_after > 0)
+            qbot_milestone_set(transaction, milestone, qbot_now() + outcome->retry_after + 1);
         if (commit(courier, transaction))
             return;
     } while (!courier->once &&
@@ -253,6 +267,20 @@ keep_old_gap(const char *user, const char *address, gint64 age, gpointer data)
     qbot_pace_keep_gaps(courier->pace, 0, lane, now + left, now);
 }
 
+static void
+keep_old_wait(Courier *courier, QbotTransaction *transaction)
+{
+    g_autofree char *milestone = wait_milestone(courier);
+    gint64 left = MIN(qbot_milestone_get(transaction, milestone) - qbot_now(), LONGEST_OLD_WAIT);
+    const QbotOutcome busy = {.result = QBOT_SEND_RETRY,
+                              .answer = "it asked for a wait before qbot last ended"};
+
+    if (left <= 0)
+        return;
+    qbot_pace_obey(courier->pace, g_get_monotonic_time() + left * G_USEC_PER_SEC);
+    note_health(courier, &busy, TRUE);
+}
+
 /* A service's rate does not start afresh because qbot has. */
 static void
 resume_pace(Courier *courier)
@@ -264,6 +292,7 @@ resume_pace(Courier *courier)
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(courier->service->store);
 
     qbot_outbox_each_recent(transaction, courier->channel, qbot_now(), keep_old_gap, courier);
+    keep_old_wait(courier, transaction);
 }
 
 static gboolean

@@ -127,6 +127,12 @@ qbot_pace_rest_ends(const QbotPace *pace)
 }
 
 void
+qbot_pace_obey(QbotPace *pace, gint64 until)
+{
+    pace->asked_until = until;
+}
+
+void
 qbot_pace_end_rest(QbotPace *pace)
 {
     pace->failures = 0;

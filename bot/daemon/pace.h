@@ -39,6 +39,9 @@ gboolean qbot_pace_note(QbotPace *pace, const QbotTry *try, const QbotOutcome *o
 
 gint64 qbot_pace_rest_ends(const QbotPace *pace);
 
+/* The service has asked, before this run of qbot, that nothing go until that moment. */
+void qbot_pace_obey(QbotPace *pace, gint64 until);
+
 /* Ends a rest of qbot's own choosing; one that the service asked for stays. */
 void qbot_pace_end_rest(QbotPace *pace);
 

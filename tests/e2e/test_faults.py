@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 
-from harness import host, lab
+from harness import host, lab, web_server
 from harness.office import HOME
 
 STORE = HOME / "qbot.db"
@@ -93,6 +93,26 @@ def test_what_went_stale_in_the_outbox_is_not_sent(cheap_cluster, office):
     office.qbot("outbox retry all", None)
     lab.expect(lambda: not outbox(office)["messages"], "the outbox did not empty")
     assert not office.received
+
+
+def test_retry_after_outlasts_a_restart(make_office, monkeypatch):
+    monkeypatch.setattr(web_server, "RETRY_AFTER", 600)
+    office = make_office()
+    office.subscribe("ana", ["slack"])
+    office.fault["slack"] = "busy"
+    office.qbot("broadcast --yes --subject s first", None)
+    lab.expect(lambda: outbox(office)["messages"][0]["answer"], "it was not tried")
+    office.crash()
+    office.heal()
+    office.start()
+    office.await_log("it asked for a wait")
+
+    office.subscribe("ben", ["email", "slack"])
+    office.qbot("broadcast --yes --subject s second", None)
+    office.await_message("second", "email", "ben")
+    office.stop()
+    office.qbot("run --once || true", "dee")
+    assert len(office.tries["slack"]) == 1
 
 
 def test_a_hung_service_holds_up_nothing_else(office):
