@@ -14,10 +14,10 @@ qbot_request_channel(const QbotRequest *request, QbotChannel *channel, GError **
 }
 
 char *
-qbot_request_show_address(const QbotRequest *request, QbotChannel channel, const char *stored, GError **error)
+qbot_request_show_address(const QbotRequest *request, QbotChannel channel, const char *stored)
 {
     if (*stored == '\0')
-        return qbot_site_address(request->setup->config, request->user, error);
+        return qbot_site_address(request->setup->config, request->user, NULL);
     return qbot_notifier_get(channel)->show_address(stored);
 }
 

@@ -10,8 +10,7 @@ gboolean qbot_request_channel(const QbotRequest *request, QbotChannel *channel, 
 
 /* Where a stored address leads, fit to show. It may look up the site address, so keep it out of transactions.
  * NULL where that fails. */
-char *qbot_request_show_address(const QbotRequest *request, QbotChannel channel, const char *stored,
-                                GError **error);
+char *qbot_request_show_address(const QbotRequest *request, QbotChannel channel, const char *stored);
 
 /* The message of templates/account/NAME/. It adds the values that all of them have. */
 QbotMessage *qbot_request_compose(const QbotRequest *request, const char *name, json_t *values);

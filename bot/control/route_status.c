@@ -3,12 +3,20 @@
 #include "bot/base/text.h"
 #include "bot/control/account.h"
 #include "bot/control/settings.h"
+#include "bot/daemon/address.h"
 #include "bot/store/outbox.h"
 #include "bot/store/pauses.h"
 
 enum {
-    DELIVERIES = 10
+    DELIVERIES = 10,
+    LOOKUP_SECONDS = 2, /* the rest of the answer must not wait for a directory that hangs */
 };
+
+/* Looked up once, for all the channels that use it. */
+typedef struct {
+    char *address;
+    GError *error;
+} SiteAddress;
 
 static const char *
 state_of(const QbotConfig *config, const QbotPerson *person, QbotChannel channel,
@@ -23,15 +31,23 @@ state_of(const QbotConfig *config, const QbotPerson *person, QbotChannel channel
 
 static json_t *
 describe_channel(const QbotRequest *request, const QbotPerson *person, QbotChannel channel,
-                 const QbotSubscription *subscription)
+                 const QbotSubscription *subscription, SiteAddress *site)
 {
     const char *stored = subscription->chosen ? subscription->address : person->address[channel];
-    g_autoptr(GError) error = NULL;
-    g_autofree char *address =
-        stored != NULL ? qbot_request_show_address(request, channel, stored, &error) : NULL;
-    const char *problem = subscription->refusal != NULL ? subscription->refusal
-                          : error != NULL               ? error->message
-                                                        : NULL;
+    const char *problem = subscription->refusal;
+    g_autofree char *address = NULL;
+
+    if (stored != NULL && *stored != '\0') {
+        address = qbot_notifier_get(channel)->show_address(stored);
+    } else if (stored != NULL) {
+        if (site->address == NULL && site->error == NULL)
+            site->address =
+                qbot_site_address_within(request->setup->config, request->user, LOOKUP_SECONDS, &site->error);
+        if (problem == NULL && site->error != NULL)
+            problem = site->error->message;
+        address = g_strdup(site->address);
+    }
+
     g_autofree char *answer = problem != NULL ? qbot_text_line(problem, 500) : NULL;
     gint64 rest = 0;
     /* What the service said may be about someone else's message, so only the fact is passed on. */
@@ -137,6 +153,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
     g_autoptr(json_t) pauses = describe_pauses(transaction, request, person->zone);
     g_autoptr(json_t) channels = json_array();
     QbotSubscription subscriptions[QBOT_CHANNEL_COUNT];
+    SiteAddress site = {0};
 
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
         subscriptions[channel] = qbot_subscription_get(transaction, request->user, channel, request->now);
@@ -144,9 +161,12 @@ qbot_route_status(const QbotRequest *request, GError **error)
     gboolean is_read = qbot_transaction_commit(transaction, error);
 
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        json_array_append_new(channels, describe_channel(request, person, channel, &subscriptions[channel]));
+        json_array_append_new(channels,
+                              describe_channel(request, person, channel, &subscriptions[channel], &site));
         qbot_subscription_clear(&subscriptions[channel]);
     }
+    g_free(site.address);
+    g_clear_error(&site.error);
     if (!is_read)
         return NULL;
 

@@ -158,7 +158,7 @@ static json_t *
 describe(const QbotRequest *request, QbotChannel channel, const char *address, gboolean needs_code)
 {
     const char *name = qbot_notifier_get(channel)->name;
-    g_autofree char *shown = qbot_request_show_address(request, channel, address, NULL);
+    g_autofree char *shown = qbot_request_show_address(request, channel, address);
 
     g_message(needs_code ? "%s was sent a code by %s" : "%s subscribed to %s", request->user, name);
     return json_pack("{ss ss ss? ss sb}", "user", request->user, "channel", name, "address", shown, "state",

@@ -156,7 +156,7 @@ qbot_route_test(const QbotRequest *request, GError **error)
         return NULL;
     QBOT_EACH (const Probe, probe, probes) {
         const char *name = qbot_notifier_get(probe->channel)->name;
-        g_autofree char *address = qbot_request_show_address(request, probe->channel, probe->address, NULL);
+        g_autofree char *address = qbot_request_show_address(request, probe->channel, probe->address);
         g_autofree char *answer = qbot_text_line(probe->outcome.answer, 1000);
 
         g_message("test for %s by %s: %s: %s", request->user, name, results[probe->outcome.result], answer);

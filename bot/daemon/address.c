@@ -104,12 +104,11 @@ recall(const char *key, char **address)
     return is_known;
 }
 
-gboolean
-qbot_site_address_run_command(const QbotConfig *config, const char *user, char **address, GError **error)
+static gboolean
+run_command(const QbotConfig *config, const char *user, gint64 seconds, char **address, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autofree char *output =
-        qbot_command_output(config->users.address_command, user, COMMAND_SECONDS, &problem);
+    g_autofree char *output = qbot_command_output(config->users.address_command, user, seconds, &problem);
 
     if (output == NULL)
         return qbot_fail(error, QBOT_ERROR_FAILED, "[users] address_command: %s", problem->message);
@@ -123,14 +122,20 @@ qbot_site_address_run_command(const QbotConfig *config, const char *user, char *
     return TRUE;
 }
 
+gboolean
+qbot_site_address_run_command(const QbotConfig *config, const char *user, char **address, GError **error)
+{
+    return run_command(config, user, COMMAND_SECONDS, address, error);
+}
+
 static gboolean
-ask_command(const QbotConfig *config, const char *user, char **address, GError **error)
+ask_command(const QbotConfig *config, const char *user, gint64 seconds, char **address, GError **error)
 {
     g_autofree char *key = g_strconcat(config->users.address_command, "\n", user, NULL);
 
     if (recall(key, address))
         return TRUE;
-    if (!qbot_site_address_run_command(config, user, address, error))
+    if (!run_command(config, user, seconds, address, error))
         return FALSE;
     pthread_mutex_lock(&cache.lock);
     g_hash_table_insert(cache.answers, g_steal_pointer(&key), g_strdup(*address));
@@ -148,14 +153,14 @@ is_bare_uid(const char *user)
 }
 
 char *
-qbot_site_address(const QbotConfig *config, const char *user, GError **error)
+qbot_site_address_within(const QbotConfig *config, const char *user, gint64 seconds, GError **error)
 {
     g_autofree char *address = NULL;
 
     if (config->users.address_map != NULL && !ask_map(config->users.address_map, user, &address, error))
         return NULL;
     if (address == NULL && config->users.address_command != NULL &&
-        !ask_command(config, user, &address, error))
+        !ask_command(config, user, seconds, &address, error))
         return NULL;
     if (address == NULL && config->users.mail_domain != NULL && !is_bare_uid(user))
         address = g_strconcat(user, "@", config->users.mail_domain, NULL);
@@ -163,4 +168,10 @@ qbot_site_address(const QbotConfig *config, const char *user, GError **error)
         return g_steal_pointer(&address);
     g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "this site knows no mail address for %s", user);
     return NULL;
+}
+
+char *
+qbot_site_address(const QbotConfig *config, const char *user, GError **error)
+{
+    return qbot_site_address_within(config, user, COMMAND_SECONDS, error);
 }

@@ -7,6 +7,9 @@
  * transaction or a poll. QBOT_ERROR_NOT_FOUND means that the user has none; anything else may pass. */
 char *qbot_site_address(const QbotConfig *config, const char *user, GError **error);
 
+/* The same, for a caller who cannot give the command its usual time. */
+char *qbot_site_address_within(const QbotConfig *config, const char *user, gint64 seconds, GError **error);
+
 /* Reads the whole of address_map, and counts its addresses. */
 gboolean qbot_site_address_check_map(const QbotConfig *config, guint *count, GError **error);
 

@@ -128,6 +128,17 @@ def test_site_addresses(make_office, scratch):
     refused(office, "subscribe email", "qbot subscribe email ADDRESS", "u0003")
 
 
+def test_status_does_not_wait_for_a_directory_that_hangs(make_office, scratch):
+    script = scratch / "lookup"
+    script.write_text(f'#!/bin/sh\n[ "$1" = ben ] || exit 0\necho >>{scratch}/asked\nexec sleep 60\n')
+    script.chmod(0o755)
+    office = make_office()
+    office.subscribe("ben", ["email", "slack"])
+    office.reload(users={"address_command": script})
+    assert "did not finish in 2 s" in channel(office, "slack", "ben")["answer"]
+    assert (scratch / "asked").read_text() == "\n"
+
+
 def test_settings(make_office):
     office = make_office(**{"partition gpu": {"pending_after": "12h"}})
     assert re.search(r"12h +in partition gpu", office.qbot("status"))
