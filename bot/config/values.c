@@ -20,13 +20,6 @@ qbot_value_split(const char *text)
 }
 
 static gboolean
-is_off(const char *text)
-{
-    return g_ascii_strcasecmp(text, "off") == 0 || g_ascii_strcasecmp(text, "never") == 0 ||
-           g_ascii_strcasecmp(text, "none") == 0;
-}
-
-static gboolean
 parse_duration(const QbotKey *key, const char *text, gpointer field, GError **error)
 {
     gint64 *seconds = field;
@@ -45,13 +38,13 @@ static gboolean
 parse_duration_or_off(const QbotKey *key, const char *text, gpointer field, GError **error)
 {
     *(gint64 *)field = QBOT_UNLIMITED;
-    return is_off(text) || parse_duration(key, text, field, error);
+    return qbot_means_off(text) || parse_duration(key, text, field, error);
 }
 
 static gboolean
 parse_marks(const QbotKey *key, const char *text, gpointer field, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(is_off(text) ? "" : text, ",", -1);
+    g_auto(GStrv) parts = g_strsplit(qbot_means_off(text) ? "" : text, ",", -1);
     GArray *marks = *(GArray **)field = g_array_new(FALSE, FALSE, sizeof(gint64));
 
     for (char **part = parts; *part != NULL; part++) {

@@ -80,14 +80,6 @@ qbot_mute_is_spent(const QbotMute *mute, GHashTable *own_jobs, gint64 now)
 }
 
 json_t *
-qbot_json_time(gint64 time, GTimeZone *zone)
-{
-    g_autofree char *text = time != 0 && time != QBOT_UNLIMITED ? qbot_time_rfc3339(time, zone) : NULL;
-
-    return text != NULL ? json_string(text) : json_null();
-}
-
-json_t *
 qbot_json_muted_job(guint32 job)
 {
     return job != 0 ? json_sprintf("%u", job) : json_string("all");

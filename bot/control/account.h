@@ -3,6 +3,7 @@
 
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
+#include "bot/control/stamps.h"
 #include "bot/store/subscriptions.h"
 
 /* The body's "channel", which is required. */
@@ -21,9 +22,6 @@ GHashTable *qbot_request_own_jobs(const QbotRequest *request);
 
 /* Whether the mute's job has left the queue. own_jobs is nullable. */
 gboolean qbot_mute_is_spent(const QbotMute *mute, GHashTable *own_jobs, gint64 now);
-
-/* RFC 3339; null for 0 and QBOT_UNLIMITED. */
-json_t *qbot_json_time(gint64 time, GTimeZone *zone);
 
 /* "4701", or "all" for 0. */
 json_t *qbot_json_muted_job(guint32 job);

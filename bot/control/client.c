@@ -2,13 +2,12 @@
 
 #include "bot/base/user.h"
 #include "bot/control/seal.h"
+#include "notifiers/transfer.h"
 
 #include <curl/curl.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/random.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 
 enum {
     CONNECT_SECONDS = 5,

@@ -123,16 +123,13 @@ record(const QbotRequest *request, const GPtrArray *probes, GError **error)
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
 
     QBOT_EACH (const Probe, probe, probes) {
-        g_auto(QbotSubscription) now =
-            qbot_subscription_get(transaction, request->user, probe->channel, request->now);
-
         if (request->setup->config->trial.to != NULL ||
-            g_strcmp0(now.chosen ? now.address : "", probe->address) != 0)
+            !qbot_people_uses_address(transaction, request->user, probe->channel, probe->address))
             continue;
         if (probe->outcome.result == QBOT_SEND_REFUSED)
             qbot_people_note_refusal(transaction, request->user, probe->channel, probe->outcome.answer,
                                      request->now);
-        else if (probe->outcome.result == QBOT_SEND_DELIVERED && now.refusal != NULL)
+        else if (probe->outcome.result == QBOT_SEND_DELIVERED)
             qbot_subscription_wake(transaction, request->user, probe->channel);
     }
     return qbot_transaction_commit(transaction, error);

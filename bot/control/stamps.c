@@ -4,12 +4,19 @@
 #include "bot/control/protocol.h"
 
 json_t *
+qbot_json_time(gint64 time, GTimeZone *zone)
+{
+    g_autofree char *text = time != 0 && time != QBOT_UNLIMITED ? qbot_time_rfc3339(time, zone) : NULL;
+
+    return text != NULL ? json_string(text) : json_null();
+}
+
+json_t *
 qbot_json_stamp_new(gint64 time)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    g_autofree char *text = time != 0 ? qbot_time_rfc3339(time, zone) : NULL;
 
-    return text != NULL ? json_string(text) : json_null();
+    return qbot_json_time(time, zone);
 }
 
 void

@@ -3,6 +3,9 @@
 
 #include "bot/base/base.h"
 
+/* RFC 3339; null for 0 and QBOT_UNLIMITED. */
+json_t *qbot_json_time(gint64 time, GTimeZone *zone);
+
 /* In each object of the array, turns the numbers under these keys into times in the daemon's zone. */
 void qbot_json_stamp(json_t *array, const char *const *keys);
 
