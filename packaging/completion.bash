@@ -13,13 +13,13 @@ _qbot_choices() {
     *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
     *" --partition") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
     *" --for" | *" --pick" | *" --user") ;;
-    why* | fix) _qbot_jobs ;;
+    why* | fix | "fix --all") _qbot_jobs ;;
     mute* | unmute*) echo all && _qbot_jobs ;;
     set) echo pending_after remind_after alerts digest quiet_hours timezone ;;
     "set alerts") echo on off default ;;
     "set digest") echo daily weekly off default ;;
     "set digest weekly") echo mon tue wed thu fri sat sun ;;
-    "set remind_after" | "set quiet_hours") echo off default ;;
+    "set pending_after" | "set remind_after" | "set quiet_hours") echo off default ;;
     "set timezone") awk '!/^#/ {print $3}' /usr/share/zoneinfo/zone.tab 2>/dev/null ;;
     broadcast) echo list cancel ;;
     outbox) echo retry drop ;;
