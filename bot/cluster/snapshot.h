@@ -25,8 +25,9 @@ typedef struct {
     gboolean enforces_associations, enforces_limits, enforces_qos, safe_budgets;
     QbotUnit unit;
     gboolean counts_memory, one_task_per_core, bills_largest;
-    gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
-    const char *gres_prefix;   /* "gres:" or "gres/" */
+    gboolean accounts_inherit;    /* a partition's lists of accounts match their children too */
+    const char *gres_prefix;      /* "gres:" or "gres/" */
+    gboolean parts_are_namesakes; /* a singleton's later parts wait for its first */
     gboolean backfills;
     gint64 backfill_interval, backfill_window, backfill_depth;
     gint64 half_life;  /* of usage; 0 is no decay */

@@ -20,6 +20,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
  * verdict, the first here is its root cause. */
 #define QBOT_CAUSES(X)                                                                                       \
     X(DEPENDENCY_FAILED, "dependency-failed", "DependencyNeverSatisfied")                                    \
+    X(SINGLETON_PARTS, "singleton-parts", "Dependency")                                                      \
     X(INVALID_ACCOUNT, "invalid-account", "InvalidAccount")                                                  \
     X(INVALID_QOS, "invalid-qos", "InvalidQOS")                                                              \
     X(PARTITION_ACCESS, "partition-access", "PartitionConfig,AccountNotAllowed,QOSNotAllowed")               \

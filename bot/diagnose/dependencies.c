@@ -27,6 +27,9 @@ qbot_term_target(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTer
 gboolean
 qbot_term_has_failed(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term)
 {
+    if (term->type == QBOT_SINGLETON)
+        return job->is_component && job->task > 0 && snapshot->settings.parts_are_namesakes &&
+               qbot_snapshot_family(snapshot, job->family)->first->name == job->name;
     if (term->failed || (term->type != QBOT_AFTER_OK && term->type != QBOT_AFTER_NOT_OK))
         return term->failed;
 
@@ -144,11 +147,13 @@ qbot_check_dependency(QbotCase *c)
         return;
     }
 
-    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_DEPENDENCY_FAILED, QBOT_VERDICT_NEVER, NULL);
+    QbotFinding *finding = qbot_report(
+        c, failed->type == QBOT_SINGLETON ? QBOT_CAUSE_SINGLETON_PARTS : QBOT_CAUSE_DEPENDENCY_FAILED,
+        QBOT_VERDICT_NEVER, NULL);
 
     finding->key.detail = failed->job;
     finding->levers = QBOT_BY(FAILED_DEPENDENCIES);
     qbot_fact_count(finding, "more_failed", failures - 1);
-    if (c->details != NULL)
+    if (c->details != NULL && failed->type != QBOT_SINGLETON)
         describe_failure(c, finding, failed);
 }

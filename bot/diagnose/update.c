@@ -262,7 +262,8 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
     diff_extras(&diff);
     if (changed->dependency.terms != job->dependency.terms) {
         set_taken(&diff, "Dependency", qbot_dependency_format(&changed->dependency));
-        qbot_fact_flag(add_step(&diff, "dependency"), "keeps_others", changed->dependency.count > 0);
+        qbot_fact_flag(add_step(&diff, job->is_component && job->task > 0 ? "part-dependency" : "dependency"),
+                       "keeps_others", changed->dependency.count > 0);
     }
     if (change->partition == NULL && changed->partition != job->partition && diff.keys->len > 0)
         set_text(&diff, "Partition", changed->partition);

@@ -221,6 +221,19 @@ stage_throttle(QbotSample *sample, QbotJob *job)
 }
 
 static void
+stage_parts(QbotSample *sample, QbotJob *job)
+{
+    QbotJob *part = qbot_sample_job(sample, sample->batch);
+
+    part->family = job->family;
+    part->is_component = job->is_component = TRUE;
+    job->task = 0;
+    part->task = 1;
+    qbot_sample_depend(sample, part, "singleton(unfulfilled)");
+    sample->snapshot->settings.parts_are_namesakes = TRUE;
+}
+
+static void
 stage(QbotSample *sample, QbotJob *job, QbotCause cause)
 {
     switch (cause) {
@@ -255,6 +268,9 @@ stage(QbotSample *sample, QbotJob *job, QbotCause cause)
     case QBOT_CAUSE_BEGINS_LATER:
         job->is_cron = cause == QBOT_CAUSE_SCRONTAB;
         job->begin_time = sample->snapshot->now + 3 * QBOT_HOUR;
+        break;
+    case QBOT_CAUSE_SINGLETON_PARTS:
+        stage_parts(sample, job);
         break;
     case QBOT_CAUSE_ARRAY_THROTTLE:
         stage_throttle(sample, job);

@@ -74,8 +74,7 @@ class Maker:
         job.begins_later = bool(self.add(0.03, "--begin=now+10minutes"))
         if self.chance(0.04):
             self.component()
-            # A singleton's second part would else wait for every job that has the default name.
-            job.options += [":", "-A", account, "-q", qos, *(["-J", job.name] if job.name else [])]
+            job.options += [":", "-A", account, "-q", qos]
             self.component()
             return job
         self.component()

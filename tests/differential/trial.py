@@ -161,6 +161,7 @@ class Trial:
             *(f"qbot: {finding['cause']} {json.dumps(finding['facts'])}" for finding in answer["findings"]),
             *note.splitlines(),
             f"Slurm: {now.describe(job.id)}",
+            *(f"Slurm: node {line}" for line in lab.sh("sinfo -hR -o '%N %T: %E'").splitlines()),
             *(f"| {line}" for line in self.centre.describe(subjects)),
         ]
         title = f"{kind} [{causes}] [{now.describe(job.id)}]: --seed {self.centre.seed} --only {job.key}"
