@@ -3,8 +3,6 @@
 #include "bot/base/text.h"
 #include "bot/base/user.h"
 #include "bot/control/client.h"
-#include "bot/diagnose/diagnosis.h"
-
 #include <unistd.h>
 
 gboolean
@@ -47,13 +45,16 @@ qbot_inquiry_parse_id(const char *word, QbotJobId *id, GError **error)
 }
 
 static gboolean
-survey(QbotInquiry *inquiry, gboolean whole_queue, GError **error)
+survey(QbotInquiry *inquiry, QbotSight sight, GError **error)
 {
-    QbotSnapshot *snapshot = qbot_cluster_snapshot(inquiry->cluster, whole_queue, error);
+    QbotSnapshot *snapshot = sight == QBOT_SIGHT_EVERYTHING
+                                 ? qbot_cluster_load(error)
+                                 : qbot_cluster_snapshot(inquiry->cluster, sight == QBOT_SIGHT_QUEUE, error);
 
     if (snapshot == NULL)
         return FALSE;
     g_clear_pointer(&inquiry->survey, qbot_survey_unref);
+    inquiry->sight = sight;
     inquiry->survey = qbot_survey_new(snapshot, (const char *const *)inquiry->config->site.never_suggest);
     return TRUE;
 }
@@ -64,7 +65,10 @@ survey_owner(QbotInquiry *inquiry, guint32 uid, GError **error)
     g_clear_pointer(&inquiry->cluster, qbot_cluster_close);
     inquiry->cluster = qbot_cluster_open(uid, error);
     inquiry->owner = uid;
-    return inquiry->cluster != NULL && survey(inquiry, FALSE, error);
+    if (inquiry->cluster == NULL || !survey(inquiry, QBOT_SIGHT_OWNER, error))
+        return FALSE;
+    inquiry->slurm_staff = inquiry->survey->snapshot->caller_is_staff;
+    return TRUE;
 }
 
 static gboolean
@@ -76,7 +80,7 @@ is_staff(const QbotInquiry *inquiry)
         if (**name == '@' ? qbot_user_is_in_group(me, *name + 1) : g_str_equal(me, *name))
             return TRUE;
     }
-    return inquiry->survey->snapshot->caller_is_staff;
+    return inquiry->slurm_staff;
 }
 
 /* What only the daemon may see, it explains; where it cannot, the entry says what was hidden. */
@@ -130,24 +134,29 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
                     "job %u is someone else's; qbot explains only your own", id.job);
         return NULL;
     }
-    if (job->state == QBOT_JOB_PENDING && qbot_needs_whole_queue(inquiry->survey, job)) {
-        if (!survey(inquiry, TRUE, error) || (job = find_job(inquiry, &id, error)) == NULL)
-            return NULL;
-    }
+    QbotSight sight =
+        job->state == QBOT_JOB_PENDING ? qbot_sight_needed(inquiry->survey, job) : QBOT_SIGHT_OWNER;
+
+    if (sight > inquiry->sight &&
+        (!survey(inquiry, sight, error) || (job = find_job(inquiry, &id, error)) == NULL))
+        return NULL;
 
     json_t *entry = ask_daemon(inquiry, job, word, flags);
 
     return entry != NULL ? entry : qbot_explain_id(&inquiry->voice, inquiry->survey, &id, flags);
 }
 
-static gboolean
-any_needs_whole_queue(const QbotSurvey *owners)
+static QbotSight
+most_sight_needed(const QbotSurvey *owners)
 {
+    QbotSight sight = QBOT_SIGHT_OWNER;
+
     QBOT_EACH (const QbotProblem, problem, owners->problems) {
-        if (qbot_needs_whole_queue(owners, problem->jobs->pdata[0]))
-            return TRUE;
+        QbotSight needed = qbot_sight_needed(owners, problem->jobs->pdata[0]);
+
+        sight = MAX(sight, needed);
     }
-    return FALSE;
+    return sight;
 }
 
 /* The daemon's own list will do if it has the very jobs that Slurm shows now. */
@@ -182,7 +191,9 @@ qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flag
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;
     }
-    if (any_needs_whole_queue(inquiry->survey) && !survey(inquiry, TRUE, error))
+    QbotSight sight = most_sight_needed(inquiry->survey);
+
+    if (sight > inquiry->sight && !survey(inquiry, sight, error))
         return NULL;
 
     json_t *entries = ask_daemon_for_all(inquiry, uid, flags);

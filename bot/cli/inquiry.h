@@ -3,6 +3,7 @@
 
 #include "bot/cli/cli.h"
 #include "bot/cluster/cluster.h"
+#include "bot/diagnose/diagnosis.h"
 #include "bot/message/explain.h"
 
 typedef struct {
@@ -11,7 +12,9 @@ typedef struct {
     QbotVoice voice;
     QbotCluster *cluster; /* nullable */
     guint32 owner;        /* for whom it was opened */
-    QbotSurvey *survey;   /* nullable: the latest */
+    gboolean slurm_staff;
+    QbotSight sight;    /* of the survey */
+    QbotSurvey *survey; /* nullable: the latest */
 } QbotInquiry;
 
 /* Asks Slurm nothing yet. */

@@ -26,8 +26,10 @@ static void
 add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
 {
     const QbotNode *node = offer->node;
-    gint64 memory =
-        shape->memory.per_cpu ? qbot_multiply(shape->memory.size, offer->room.cpus) : shape->memory.size;
+    gint64 cpus = shape->extras->threads_per_core > 0
+                      ? node->cpus * qbot_threads_used(shape, node) / node->threads_per_core
+                      : node->cpus;
+    gint64 memory = shape->memory.per_cpu ? qbot_multiply(shape->memory.size, cpus) : shape->memory.size;
 
     add_to(amounts, QBOT_TRES_CPU, offer->taken * node->cpus);
     add_to(amounts, QBOT_TRES_MEMORY, qbot_multiply(offer->taken, memory));
@@ -111,10 +113,16 @@ qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, con
     amounts[QBOT_TRES_NODE] = MAX(amounts[QBOT_TRES_NODE], shape->min_nodes);
     if (!shape->whole_nodes || sample == NULL)
         add_shared_nodes(shape, sample, generous, amounts);
-    for (guint i = 0; i < extras->gres_count; i++)
+    for (guint i = 0; i < extras->gres_count; i++) {
+        gint64 devices = 0;
+
+        for (guint j = 0; generous && shape->whole_nodes && j < count; j++)
+            devices += offers[j].taken *
+                       qbot_gres_on(offers[j].node, &(QbotGresRequest){.name = extras->gres[i].name}, FALSE);
+        devices = MAX(devices, gres_total(shape, &extras->gres[i], amounts[QBOT_TRES_NODE]));
         add_to(amounts, QBOT_TRES_MEMORY,
-               qbot_multiply(gres_total(shape, &extras->gres[i], amounts[QBOT_TRES_NODE]),
-                             qbot_shape_memory_each(shape, &extras->gres[i])));
+               qbot_multiply(devices, qbot_shape_memory_each(shape, &extras->gres[i])));
+    }
     for (guint i = 0; i < extras->licence_count && !extras->any_licence; i++)
         add_to(amounts, extras->licences[i].tres, extras->licences[i].count);
     /* Where memory is not handed out, a job that has been placed counts as having none. */

@@ -18,12 +18,8 @@ static void
 check_wall(const QbotLimitCase *l)
 {
     const QbotCase *c = l->c;
-    /* A job with no time of its own shows the partition's, and Slurm trims that to fit. */
-    gboolean maybe_unset = c->job->time_limit == c->partition->max_time && !c->partition->has_default_time &&
-                           c->original == NULL &&
-                           !qbot_cause_has_reason(QBOT_CAUSE_LIMIT_TIME, c->job->reason);
 
-    if (l->minutes <= l->limit.value || maybe_unset || slurm_let_it_pass(c))
+    if (l->minutes <= l->limit.value || slurm_let_it_pass(c))
         return;
 
     QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_TIME, QBOT_VERDICT_NEVER);

@@ -28,7 +28,7 @@ QbotFinding *qbot_report(const QbotCase *c, QbotCause cause, QbotVerdict verdict
 /* Whether Slurm's reason is one of these patterns, and was given for this very partition and QOS. */
 gboolean qbot_slurm_says(const QbotCase *c, const char *patterns);
 
-/* The shortest that Slurm may make the job, with --time-min. */
+/* The shortest that Slurm may make the job, with --time-min. It does not for a heterogeneous one. */
 gint64 qbot_least_time(const QbotCase *c);
 
 /* Whether nodes for the job are free now, counting only the needs in taken as used up. */
@@ -45,5 +45,6 @@ void qbot_check_access(QbotCase *c);
 void qbot_check_partition(QbotCase *c);
 void qbot_check_own_reservation(QbotCase *c);
 gboolean qbot_check_fit(QbotCase *c); /* whether the nodes exist at all */
+void qbot_check_parts(QbotCase *c);
 void qbot_check_availability(QbotCase *c);
 void qbot_check_limits(QbotCase *c);

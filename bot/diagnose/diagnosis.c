@@ -21,33 +21,38 @@ waits_on_stranger(const QbotSnapshot *snapshot, const QbotJob *job)
 {
     for (guint i = 0; i < job->dependency.count; i++) {
         const QbotTerm *term = &job->dependency.terms[i];
+        QbotTarget target = qbot_term_target(snapshot, job, term);
+        const QbotJob *parent = target.family != NULL ? target.family->first : target.record;
+        gboolean unseen = qbot_snapshot_job(snapshot, term->job) == NULL &&
+                          qbot_snapshot_family(snapshot, term->job) == NULL;
 
-        if (term->type != QBOT_SINGLETON && !term->failed && qbot_snapshot_job(snapshot, term->job) == NULL &&
-            qbot_snapshot_family(snapshot, term->job) == NULL)
+        if (term->type != QBOT_SINGLETON && !term->failed &&
+            (unseen || (parent != NULL && parent->uid != job->uid)))
             return TRUE;
     }
     return FALSE;
 }
 
-gboolean
-qbot_needs_whole_queue(const QbotSurvey *survey, const QbotJob *job)
+QbotSight
+qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job)
 {
     const QbotSnapshot *snapshot = survey->snapshot;
     QbotVerdict verdict = qbot_standing(survey->diagnoser, job)->verdict;
 
-    if (!snapshot->one_owner || snapshot->hidden & QBOT_HIDDEN_JOBS)
-        return FALSE;
+    if (snapshot->hidden & QBOT_HIDDEN_JOBS)
+        return QBOT_SIGHT_OWNER;
     if (verdict == QBOT_VERDICT_WAITING)
-        return qbot_standing(survey->diagnoser, job)->key.cause == QBOT_CAUSE_QUEUE;
+        return qbot_standing(survey->diagnoser, job)->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SIGHT_QUEUE
+                                                                                    : QBOT_SIGHT_OWNER;
     if (job->dependency.count == 0 && !job->is_component)
-        return FALSE;
+        return QBOT_SIGHT_OWNER;
     /* The chain may leave the owner's jobs anywhere. */
     for (const QbotJob *own = qbot_snapshot_user(snapshot, job->uid)->first_job; own != NULL;
          own = own->next_of_user) {
         if (own->state == QBOT_JOB_PENDING && waits_on_stranger(snapshot, own))
-            return TRUE;
+            return QBOT_SIGHT_EVERYTHING;
     }
-    return FALSE;
+    return QBOT_SIGHT_OWNER;
 }
 
 static QbotCase

@@ -44,8 +44,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotDiagnosis, qbot_diagnosis_free)
 /* Arrays count by their tasks, and a heterogeneous job once. */
 guint64 qbot_count_tasks(const GPtrArray *jobs);
 
-/* Whether the answer would be better for knowing other people's jobs. */
-gboolean qbot_needs_whole_queue(const QbotSurvey *survey, const QbotJob *job);
+typedef enum {
+    QBOT_SIGHT_OWNER,      /* the owner's own jobs and limits */
+    QBOT_SIGHT_QUEUE,      /* everyone's jobs too, to count those ahead */
+    QBOT_SIGHT_EVERYTHING, /* and their limits, to judge one that it waits on */
+} QbotSight;
+
+/* How much of the cluster the answer needs. */
+QbotSight qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job);
 
 /* For diagnosis.c. */
 void qbot_add_fixes(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, gboolean for_shell);

@@ -28,8 +28,9 @@ qbot_least_time(const QbotCase *c)
 {
     const QbotJob *job = c->job;
 
-    return job->time_min > 0 && c->snapshot->settings.backfills ? MIN(job->time_min, job->time_limit)
-                                                                : job->time_limit;
+    return job->time_min > 0 && c->snapshot->settings.backfills && !job->is_component
+               ? MIN(job->time_min, job->time_limit)
+               : job->time_limit;
 }
 
 QbotVerdict
@@ -51,8 +52,10 @@ check_pair(QbotCase *c, const QbotPartition *partition, const QbotQos *qos)
     qbot_check_access(c);
     qbot_check_partition(c);
     qbot_check_own_reservation(c);
-    if (!(c->snapshot->hidden & QBOT_HIDDEN_NODES) && qbot_check_fit(c))
+    if (!(c->snapshot->hidden & QBOT_HIDDEN_NODES) && qbot_check_fit(c)) {
+        qbot_check_parts(c);
         qbot_check_availability(c);
+    }
     qbot_check_limits(c);
 }
 

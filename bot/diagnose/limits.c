@@ -115,11 +115,24 @@ add_other_parts(QbotLimitCase *l)
 
         const gint64 *amounts = c->original != NULL ? allocation.most : allocation.least;
         gint64 amount = l->limit.tres == QBOT_TRES_NONE ? 1 : MIN(amounts[l->limit.tres], G_MAXINT32);
-        gint64 time = c->original == NULL && part->time_min > 0 ? part->time_min : part->time_limit;
-
         l->others_amount += amount;
-        l->others_minutes += amount * MIN(time / QBOT_MINUTE, 1 << 24);
+        l->others_minutes += amount * MIN(part->time_limit / QBOT_MINUTE, 1 << 24);
     }
+}
+
+/* A job with no time of its own shows a partition's MaxTime, and Slurm trims it to fit the limits. */
+static gboolean
+may_have_no_time(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+    gboolean shows_most = FALSE, lacks_default = FALSE;
+
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        shows_most |= job->time_limit == partition->max_time;
+        lacks_default |= !partition->has_default_time;
+    }
+    return shows_most && lacks_default && c->original == NULL &&
+           !qbot_slurm_says(c, "*Wall*,*Minutes*,*RunMins*");
 }
 
 static void
@@ -130,7 +143,7 @@ time_job(QbotLimitCase *l)
     gboolean wall = l->limit.kind == QBOT_LIMIT_WALL || l->limit.kind == QBOT_LIMIT_GROUP_WALL;
     /* And backfill leaves the time alone where --time-min is all that the partition allows. */
     gboolean shortened = !wall && c->original == NULL && qbot_least_time(c) < c->partition->max_time;
-    gint64 time = shortened ? qbot_least_time(c) : c->job->time_limit;
+    gint64 time = may_have_no_time(c) ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
     l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;

@@ -16,7 +16,10 @@ check_time(const QbotCase *c)
 {
     gint64 allowed = c->partition->max_time;
 
-    if (qbot_least_time(c) <= allowed || (c->qos != NULL && c->qos->lifts_time))
+    if (qbot_least_time(c) <= allowed ||
+        (c->original == NULL && c->job->is_component && c->job->time_min > 0 &&
+         c->job->time_min <= allowed) ||
+        (c->qos != NULL && c->qos->lifts_time))
         return;
     /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
      * looks at priorities or nodes, so a job that shows one of those has been let through. */

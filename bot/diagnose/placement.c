@@ -273,6 +273,7 @@ mix(const QbotSnapshot *snapshot, Market *market, guint kind, Want want,
 {
     if (want.nodes <= 0 && is_housed(&want)) {
         widen(snapshot, market, FALSE, bounds);
+        widen(snapshot, market, TRUE, bounds);
         return;
     }
     if (kind == market->count)

@@ -1,13 +1,18 @@
 /* Updates that Slurm refuses an owner, although the job that they would make is sound. */
 #include "bot/diagnose/change.h"
 
-/* scontrol takes these two keys only for an id that names exactly one record. */
+/* scontrol takes these two keys only for an id that names exactly one record. A constraint
+ * that counts nodes would be at odds with a new count. */
 static gboolean
 may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
 {
     if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
         changed->extras->named == job->extras->named)
         return TRUE;
+    for (guint i = 0; changed->extras->features != NULL && i < changed->extras->features->count; i++) {
+        if (changed->extras->features->terms[i].nodes > 0)
+            return FALSE;
+    }
     return !job->is_component &&
            (job->task_list == NULL || qbot_snapshot_family(snapshot, job->family)->records == 1);
 }

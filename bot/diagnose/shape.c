@@ -74,6 +74,20 @@ apply_memory_cap(QbotShape *shape, const QbotSize *size)
     }
 }
 
+/* "a*2" takes two nodes, whatever else the job says; one node may or may not serve two such terms. */
+static void
+count_featured_nodes(QbotShape *shape)
+{
+    const QbotFeatures *features = shape->extras->features;
+    gint64 sum = 0;
+
+    for (guint i = 0; features != NULL && i < features->count; i++) {
+        shape->min_nodes = CLAMP(features->terms[i].nodes, shape->min_nodes, shape->max_nodes);
+        sum += features->terms[i].nodes;
+    }
+    shape->wanted_nodes = CLAMP(sum, shape->wanted_nodes, shape->max_nodes);
+}
+
 QbotShape
 qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
               const QbotQos *qos)
@@ -102,6 +116,8 @@ qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartit
         shape.max_nodes = MIN(shape.max_nodes, MAX(partition->max_nodes, size->max_nodes));
     shape.max_nodes = MAX(shape.max_nodes, shape.min_nodes);
     shape.wanted_nodes = size->max_nodes > 0 ? shape.max_nodes : shape.min_nodes;
+
+    count_featured_nodes(&shape);
 
     choose_memory(&shape, size);
     apply_memory_cap(&shape, size);
