@@ -67,6 +67,7 @@ survey_owner(QbotInquiry *inquiry, guint32 uid, GError **error)
     inquiry->owner = uid;
     if (inquiry->cluster == NULL || !survey(inquiry, QBOT_SIGHT_OWNER, error))
         return FALSE;
+    inquiry->waits_on_strangers = qbot_waits_on_strangers(inquiry->survey->snapshot);
     inquiry->slurm_staff = inquiry->survey->snapshot->caller_is_staff;
     return TRUE;
 }
@@ -134,8 +135,9 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
                     "job %u is someone else's; qbot explains only your own", id.job);
         return NULL;
     }
-    QbotSight sight =
-        job->state == QBOT_JOB_PENDING ? qbot_sight_needed(inquiry->survey, job) : QBOT_SIGHT_OWNER;
+    QbotSight sight = job->state == QBOT_JOB_PENDING
+                          ? qbot_sight_needed(inquiry->survey, job, inquiry->waits_on_strangers)
+                          : QBOT_SIGHT_OWNER;
 
     if (sight > inquiry->sight &&
         (!survey(inquiry, sight, error) || (job = find_job(inquiry, &id, error)) == NULL))
@@ -147,12 +149,13 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
 }
 
 static QbotSight
-most_sight_needed(const QbotSurvey *owners)
+most_sight_needed(const QbotInquiry *inquiry)
 {
     QbotSight sight = QBOT_SIGHT_OWNER;
 
-    QBOT_EACH (const QbotProblem, problem, owners->problems) {
-        QbotSight needed = qbot_sight_needed(owners, problem->jobs->pdata[0]);
+    QBOT_EACH (const QbotProblem, problem, inquiry->survey->problems) {
+        QbotSight needed =
+            qbot_sight_needed(inquiry->survey, problem->jobs->pdata[0], inquiry->waits_on_strangers);
 
         sight = MAX(sight, needed);
     }
@@ -191,7 +194,7 @@ qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flag
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;
     }
-    QbotSight sight = most_sight_needed(inquiry->survey);
+    QbotSight sight = most_sight_needed(inquiry);
 
     if (sight > inquiry->sight && !survey(inquiry, sight, error))
         return NULL;

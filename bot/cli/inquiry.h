@@ -12,7 +12,7 @@ typedef struct {
     QbotVoice voice;
     QbotCluster *cluster; /* nullable */
     guint32 owner;        /* for whom it was opened */
-    gboolean slurm_staff;
+    gboolean slurm_staff, waits_on_strangers;
     QbotSight sight;    /* of the survey */
     QbotSurvey *survey; /* nullable: the latest */
 } QbotInquiry;

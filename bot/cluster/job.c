@@ -2,16 +2,6 @@
 
 const QbotExtras qbot_no_extras;
 
-char *
-qbot_job_label(const QbotJob *job)
-{
-    if (job->task_list != NULL)
-        return g_strdup_printf("%u_[%s]", job->family, job->task_list);
-    if (job->task != QBOT_NO_TASK)
-        return g_strdup_printf("%u%c%u", job->family, job->is_component ? '+' : '_', job->task);
-    return g_strdup_printf("%u", job->id);
-}
-
 typedef struct {
     guint64 first, last, step;
 } Range;
@@ -48,6 +38,37 @@ qbot_task_list_has(const char *list, guint32 task)
             return TRUE;
     }
     return FALSE;
+}
+
+void
+qbot_task_list_append(GString *text, const char *list)
+{
+    const char *separator = "";
+
+    for (Range range; next_range(&list, &range);) {
+        for (guint64 task = range.first; task <= range.last; task += range.step, separator = ",") {
+            g_string_append_printf(text, "%s%" G_GUINT64_FORMAT, separator, task);
+            if (range.step == 1 && task < range.last) {
+                g_string_append_printf(text, "-%" G_GUINT64_FORMAT, range.last);
+                task = range.last;
+            }
+        }
+    }
+}
+
+char *
+qbot_job_label(const QbotJob *job)
+{
+    if (job->task_list != NULL) {
+        GString *text = g_string_new(NULL);
+
+        g_string_append_printf(text, "%u_[", job->family);
+        qbot_task_list_append(text, job->task_list);
+        return g_string_free(g_string_append_c(text, ']'), FALSE);
+    }
+    if (job->task != QBOT_NO_TASK)
+        return g_strdup_printf("%u%c%u", job->family, job->is_component ? '+' : '_', job->task);
+    return g_strdup_printf("%u", job->id);
 }
 
 char *

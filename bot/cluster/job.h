@@ -37,7 +37,6 @@ typedef struct {
     const QbotNodeSet *named, *excluded;
     const char *reservation; /* a comma list */
     gint64 disk, sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core;
-    gboolean contiguous;
 } QbotExtras;
 
 typedef struct {
@@ -105,6 +104,9 @@ char *qbot_job_label(const QbotJob *job);
 /* Reads a list such as "1-99:2,120". */
 guint32 qbot_task_list_count(const char *list);
 gboolean qbot_task_list_has(const char *list, guint32 task);
+
+/* Spells out steps, which Slurm prints but scontrol and scancel refuse. */
+void qbot_task_list_append(GString *text, const char *list);
 
 /* "2-00:00:00", as scontrol takes it. */
 char *qbot_slurm_time(gint64 seconds);

@@ -95,7 +95,9 @@ read_licences(QbotSnapshot *snapshot, QbotExtras *extras, const char *list)
 static const QbotNodeSet *
 read_nodes(QbotReader *reader, const char *text, const int32_t *ranges)
 {
-    return text == NULL || *text == '\0' ? NULL : qbot_read_node_set(reader, text, ranges);
+    return text == NULL || *text == '\0' || ranges == NULL || ranges[0] < 0
+               ? NULL
+               : qbot_read_node_set(reader, text, ranges);
 }
 
 const QbotExtras *
@@ -108,13 +110,19 @@ qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
     extras.features = qbot_features_parse(snapshot->arena, info->features);
     extras.named = read_nodes(reader, info->req_nodes, info->req_node_inx);
     extras.excluded = read_nodes(reader, info->exc_nodes, info->exc_node_inx);
+    /* From 23.02, a --nodelist of more nodes than the job takes means "any of these": the rest are excluded.
+     */
+    if (extras.named == NULL && extras.excluded == NULL && info->req_nodes != NULL) {
+        g_autofree char *others = g_strconcat("all but ", info->req_nodes, NULL);
+
+        extras.excluded = read_nodes(reader, others, info->exc_node_inx);
+    }
     extras.reservation = qbot_arena_intern(snapshot->arena, info->resv_name);
     extras.disk = info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk;
     extras.sockets_per_node = asked(info->sockets_per_node);
     extras.cores_per_socket = asked(info->cores_per_socket);
     extras.threads_per_core = asked(info->threads_per_core);
     extras.tasks_per_core = asked(info->ntasks_per_core);
-    extras.contiguous = asked(info->contiguous) != 0;
     if (info->tres_per_node || info->tres_per_job || info->tres_per_socket || info->tres_per_task)
         read_gres(snapshot, &extras, info);
     if (info->licenses != NULL)

@@ -103,6 +103,23 @@ check_qos(const QbotCase *c)
     qbot_fact_flag(finding, "unconfirmed", strcmp(job->reason, "InvalidQOS") != 0);
 }
 
+/* Slurm never looks again at a job that it has found invalid, until the job is updated. */
+static void
+check_stale_refusal(const QbotCase *c)
+{
+    gboolean qos = strcmp(c->job->reason, "InvalidQOS") == 0;
+    QbotCause cause = qos ? QBOT_CAUSE_INVALID_QOS : QBOT_CAUSE_INVALID_ACCOUNT;
+
+    if ((!qos && strcmp(c->job->reason, "InvalidAccount") != 0) ||
+        qbot_findings_find(c->findings, cause) != NULL)
+        return;
+
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_ACCESS_RESTORED, QBOT_VERDICT_NEVER, NULL);
+
+    finding->levers = QBOT_BY(RELEASE);
+    qbot_fact_text(finding, qos ? "qos" : "account", qos ? c->job->qos_name : c->job->account);
+}
+
 static void
 check_fair_share(const QbotCase *c)
 {
@@ -125,11 +142,14 @@ void
 qbot_check_access(QbotCase *c)
 {
     const QbotJob *job = c->job;
+    const char *reason = c->original != NULL ? c->original->reason : job->reason;
 
-    if (strcmp(job->reason, "InvalidAccount") == 0 && job->association == NULL)
+    if (strcmp(reason, "InvalidAccount") == 0 && job->association == NULL &&
+        (c->original == NULL || c->snapshot->settings.enforces_associations))
         qbot_fact_text(qbot_report(c, QBOT_CAUSE_INVALID_ACCOUNT, QBOT_VERDICT_NEVER, job->account),
                        "account", job->account);
     check_qos(c);
+    check_stale_refusal(c);
     check_lists(c);
     check_fair_share(c);
 }

@@ -200,6 +200,10 @@ qbot_check_availability(QbotCase *c)
     QbotPlacement left = qbot_place(&c->shape, &(QbotView){.in_service = TRUE, .within = c->view.within});
     const QbotReservation *culprit = find_culprit(c, in_the_way, left.fits);
 
+    /* Nodes that Slurm does not show may serve, unless the job names its own or all are taken. */
+    if (c->partition->nodes->unseen > 0 && c->original == NULL && c->shape.extras->named == NULL &&
+        (culprit == NULL || !culprit->all_nodes))
+        return;
     if (culprit != NULL)
         report_reservation(c, culprit->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
                            QBOT_VERDICT_BLOCKED, culprit);

@@ -23,6 +23,13 @@ refill_time(const QbotLimitCase *l, gint64 spent, gint64 target)
     return reset > 0 ? MIN(reset, decayed) : decayed;
 }
 
+/* Others go on spending while the message waits to be read. */
+static gint64
+with_margin(gint64 left)
+{
+    return left - qbot_divide_up(left, 50);
+}
+
 static QbotFinding *
 report(const QbotLimitCase *l, const Budget *budget, QbotCause cause, QbotVerdict verdict)
 {
@@ -37,7 +44,7 @@ report(const QbotLimitCase *l, const Budget *budget, QbotCause cause, QbotVerdic
         finding->levers = 0;
     else
         qbot_limit_offer_time(l, finding,
-                              budget->left - budget->claimed -
+                              with_margin(budget->left) - budget->claimed -
                                   (l->limit.tres == QBOT_TRES_NONE ? 0 : l->others_minutes));
     return finding;
 }
@@ -48,6 +55,10 @@ qbot_check_budget(const QbotLimitCase *l)
     const QbotCase *c = l->c;
     gboolean wall = l->limit.kind == QBOT_LIMIT_GROUP_WALL;
     gboolean free_of_charge = !wall && c->qos != NULL && c->qos->usage_factor == 0;
+    gboolean resized = c->original != NULL && c->snapshot->settings.safe_budgets &&
+                       (c->job->size.cpus != c->original->size.cpus ||
+                        c->job->size.memory.size != c->original->size.memory.size ||
+                        c->job->extras->gres != c->original->extras->gres);
     Budget budget = {
         /* Without AccountingStorageEnforce=safe, any job may start while anything is left. */
         .needed = c->snapshot->settings.safe_budgets
@@ -66,7 +77,7 @@ qbot_check_budget(const QbotLimitCase *l)
 
     if (budget.needed > l->limit.value) {
         report(l, &budget, QBOT_CAUSE_BUDGET_TOO_SMALL, QBOT_VERDICT_NEVER);
-    } else if (budget.needed > budget.left) {
+    } else if (budget.needed > (resized ? with_margin(budget.left) : budget.left)) {
         gint64 refills = refill_time(l, budget.spent, l->limit.value - budget.needed);
         QbotFinding *finding = report(l, &budget, QBOT_CAUSE_BUDGET_SPENT,
                                       refills > 0 ? QBOT_VERDICT_BLOCKED : QBOT_VERDICT_NEVER);

@@ -152,6 +152,8 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
 
         qbot_limit_fact(l, finding, "asked", needed);
         qbot_limit_fact(l, finding, "used", used);
+        if (by_time)
+            qbot_limit_offer_time(l, finding, l->limit.value - used);
         qbot_fact_flag(finding, "counts_jobs", l->limit.tres == QBOT_TRES_NONE);
         if (c->details != NULL)
             list_own_running(l, finding);

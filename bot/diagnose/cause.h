@@ -51,6 +51,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(HELD_AFTER_REQUEUE, "held-after-requeue", "JobHeldUser")                                               \
     X(HELD_RESERVATION_DELETED, "held-reservation-deleted", "ReservationDeleted")                            \
     X(HELD_BAD_CONSTRAINTS, "held-bad-constraints", "BadConstraints")                                        \
+    X(ACCESS_RESTORED, "access-restored", "InvalidQOS,InvalidAccount")                                       \
     X(HELD_BY_OWNER, "held-by-owner", "JobHeldUser")                                                         \
     X(DEPENDENCY_STUCK, "dependency-stuck", "Dependency")                                                    \
     X(LIMIT_IN_USE, "limit-in-use", QBOT_LIMIT_REASONS)                                                      \

@@ -48,23 +48,55 @@ move(const QbotDiagnoser *diagnoser, const QbotChange *change, QbotJob *job)
            (job->association != NULL && qbot_association_has_qos(job->association, change->qos));
 }
 
-static void
+/* Whether the term also waits on a job that is going to end by itself. */
+static gboolean
+has_live_members(const QbotDiagnoser *diagnoser, const QbotJob *job, const QbotTerm *term)
+{
+    const QbotFamily *family = qbot_term_target(diagnoser->snapshot, job, term).family;
+
+    if (family != NULL)
+        return family->running > 0 ||
+               family->pending_records >
+                   (qbot_term_stuck_on(diagnoser, job, term, QBOT_VERDICT_NEVER) != NULL);
+    if (term->type != QBOT_SINGLETON || job->is_component)
+        return FALSE;
+    for (const QbotJob *other = qbot_snapshot_user(diagnoser->snapshot, job->uid)->first_job; other != NULL;
+         other = other->next_of_user) {
+        if (other->name == job->name && (other->state == QBOT_JOB_RUNNING ||
+                                         (other->state == QBOT_JOB_PENDING &&
+                                          qbot_standing(diagnoser, other)->verdict != QBOT_VERDICT_NEVER)))
+            return TRUE;
+    }
+    return job->is_array;
+}
+
+/* FALSE where that would also stop the job waiting for one that is alive. */
+static gboolean
 drop_dead_terms(const QbotDiagnoser *diagnoser, const QbotChange *change, const QbotJob *job,
                 QbotArena *arena, QbotDependency *dependency)
 {
     QbotTerm *kept = qbot_arena_new(arena, QbotTerm, job->dependency.count);
+    gboolean any_dead = FALSE;
 
     *dependency = (QbotDependency){.terms = kept, .any = job->dependency.any};
     for (guint i = 0; i < job->dependency.count; i++) {
         const QbotTerm *term = &job->dependency.terms[i];
+        gboolean stuck = qbot_term_stuck_on(diagnoser, job, term, QBOT_VERDICT_NEVER) != NULL;
+        gboolean dead =
+            qbot_term_has_failed(diagnoser->snapshot, job, term) || (change->drops_stuck_terms && stuck);
 
-        if (!qbot_term_has_failed(diagnoser->snapshot, job, term) &&
-            !(change->drops_stuck_terms &&
-              qbot_term_stuck_on(diagnoser, job, term, QBOT_VERDICT_NEVER) != NULL))
+        any_dead |= dead;
+        if (!dead)
             kept[dependency->count++] = *term;
+        else if (has_live_members(diagnoser, job, term) && stuck)
+            return FALSE;
+        else if (has_live_members(diagnoser, job, term))
+            kept[dependency->count++] =
+                (QbotTerm){.type = QBOT_AFTER_ANY, .job = term->job, .task = term->task};
     }
-    if (dependency->count == job->dependency.count)
+    if (!any_dead)
         *dependency = job->dependency;
+    return TRUE;
 }
 
 static void
@@ -203,8 +235,9 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     changed->size.exclusive |= job->size.maybe_exclusive;
     if (!move(diagnoser, change, changed))
         return FALSE;
-    if (PULLS(change, FAILED_DEPENDENCIES))
-        drop_dead_terms(diagnoser, change, job, arena, &changed->dependency);
+    if (PULLS(change, FAILED_DEPENDENCIES) &&
+        !drop_dead_terms(diagnoser, change, job, arena, &changed->dependency))
+        return FALSE;
     if (PULLS(change, TIME)) {
         changed->time_limit = MIN(job->time_limit, VALUE(change, TIME));
         changed->time_min = MIN(job->time_min, changed->time_limit);
@@ -217,6 +250,8 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     if (job->priority == 0 && PULLS(change, RELEASE) &&
         qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted,BadConstraints"))
         changed->priority = 1;
+    if (PULLS(change, RELEASE) && qbot_reason_in(job->reason, "InvalidQOS,InvalidAccount"))
+        changed->reason = "None";
     if (g_str_equal(job->reason, "ReservationInvalid") &&
         changed->extras->reservation != job->extras->reservation) {
         changed->priority = MAX(changed->priority, 1);

@@ -53,7 +53,7 @@ label_tasks(QbotArena *arena, const QbotJob *const *records, guint count)
         if (i > 0)
             g_string_append_c(text, ',');
         if (records[i]->task_list != NULL)
-            g_string_append(text, records[i]->task_list);
+            qbot_task_list_append(text, records[i]->task_list);
         else
             g_string_append_printf(text, last > i ? "%u-%u" : "%u", records[i]->task, records[last]->task);
     }

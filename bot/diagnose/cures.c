@@ -278,6 +278,22 @@ add_if_it_starts(Search *search, QbotCures *cures, QbotChange change)
         cures->items[cures->count++] = change;
 }
 
+/* The time at which the job would fit what running jobs have left of a limit or budget; else 0. */
+static gint64
+time_under_limit(Search *search)
+{
+    Trial trial;
+
+    if (!try_change(search, &(QbotChange){0}, &trial))
+        return 0;
+
+    const QbotFinding *worst = qbot_findings_worst(&trial.findings);
+
+    return worst->verdict == QBOT_VERDICT_WAITING && worst->fitting_time >= 5 * QBOT_MINUTE
+               ? worst->fitting_time
+               : 0;
+}
+
 QbotCures
 qbot_find_shortcuts(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotArena *arena)
 {
@@ -305,7 +321,7 @@ qbot_find_shortcuts(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotAren
     if (job->extras->excluded != NULL)
         add_if_it_starts(&search, &cures, (QbotChange){.levers = QBOT_BY(EXCLUDED_NODES)});
 
-    gint64 longest = 0;
+    gint64 longest = time_under_limit(&search);
 
     QBOT_EACH (const QbotReservation, reservation, snapshot->reservations) {
         QbotChange shorter = {.levers = QBOT_BY(TIME),

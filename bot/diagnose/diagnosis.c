@@ -16,43 +16,34 @@ qbot_count_tasks(const GPtrArray *jobs)
     return count;
 }
 
-static gboolean
-waits_on_stranger(const QbotSnapshot *snapshot, const QbotJob *job)
+gboolean
+qbot_waits_on_strangers(const QbotSnapshot *snapshot)
 {
-    for (guint i = 0; i < job->dependency.count; i++) {
-        const QbotTerm *term = &job->dependency.terms[i];
-        QbotTarget target = qbot_term_target(snapshot, job, term);
-        const QbotJob *parent = target.family != NULL ? target.family->first : target.record;
-        gboolean unseen = qbot_snapshot_job(snapshot, term->job) == NULL &&
-                          qbot_snapshot_family(snapshot, term->job) == NULL;
+    QBOT_EACH (const QbotJob, job, snapshot->jobs) {
+        for (guint i = 0; job->state == QBOT_JOB_PENDING && i < job->dependency.count; i++) {
+            const QbotTerm *term = &job->dependency.terms[i];
 
-        if (term->type != QBOT_SINGLETON && !term->failed &&
-            (unseen || (parent != NULL && parent->uid != job->uid)))
-            return TRUE;
+            if (term->type != QBOT_SINGLETON && !term->failed &&
+                qbot_snapshot_job(snapshot, term->job) == NULL &&
+                qbot_snapshot_family(snapshot, term->job) == NULL)
+                return TRUE;
+        }
     }
     return FALSE;
 }
 
 QbotSight
-qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job)
+qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_strangers)
 {
-    const QbotSnapshot *snapshot = survey->snapshot;
-    QbotVerdict verdict = qbot_standing(survey->diagnoser, job)->verdict;
+    const QbotStanding *standing = qbot_standing(survey->diagnoser, job);
 
-    if (snapshot->hidden & QBOT_HIDDEN_JOBS)
+    if (survey->snapshot->hidden & QBOT_HIDDEN_JOBS)
         return QBOT_SIGHT_OWNER;
-    if (verdict == QBOT_VERDICT_WAITING)
-        return qbot_standing(survey->diagnoser, job)->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SIGHT_QUEUE
-                                                                                    : QBOT_SIGHT_OWNER;
-    if (job->dependency.count == 0 && !job->is_component)
-        return QBOT_SIGHT_OWNER;
+    if (standing->verdict == QBOT_VERDICT_WAITING)
+        return standing->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SIGHT_QUEUE : QBOT_SIGHT_OWNER;
     /* The chain may leave the owner's jobs anywhere. */
-    for (const QbotJob *own = qbot_snapshot_user(snapshot, job->uid)->first_job; own != NULL;
-         own = own->next_of_user) {
-        if (own->state == QBOT_JOB_PENDING && waits_on_stranger(snapshot, own))
-            return QBOT_SIGHT_EVERYTHING;
-    }
-    return QBOT_SIGHT_OWNER;
+    return waits_on_strangers && (job->dependency.count > 0 || job->is_component) ? QBOT_SIGHT_EVERYTHING
+                                                                                  : QBOT_SIGHT_OWNER;
 }
 
 static QbotCase

@@ -16,10 +16,11 @@ typedef struct {
     const QbotJob *job; /* the one that the steps speak of */
     GPtrArray *steps;   /* QbotStep */
     GPtrArray *commands;
-    gboolean several; /* it acts on more jobs than that one */
-    guint64 tasks;    /* how many it cancels */
-    guint64 left_out; /* how many of those asked about it does not help */
-    gboolean varies;  /* some get another change than the steps tell of */
+    gboolean several;  /* it acts on more jobs than that one */
+    guint64 tasks;     /* how many it cancels */
+    guint64 followers; /* how many of those only wait on the others */
+    guint64 left_out;  /* how many of those asked about it does not help */
+    gboolean varies;   /* some get another change than the steps tell of */
 } QbotFix;
 
 typedef struct {
@@ -50,8 +51,11 @@ typedef enum {
     QBOT_SIGHT_EVERYTHING, /* and their limits, to judge one that it waits on */
 } QbotSight;
 
+/* Whether any job of a snapshot of one owner waits on a job that is not in it. */
+gboolean qbot_waits_on_strangers(const QbotSnapshot *snapshot);
+
 /* How much of the cluster the answer needs. */
-QbotSight qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job);
+QbotSight qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_strangers);
 
 /* For diagnosis.c. */
 void qbot_add_fixes(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, gboolean for_shell);

@@ -230,11 +230,11 @@ qbot_check_fit(QbotCase *c)
     QbotPlacement placement = qbot_place(&c->shape, &c->view);
 
     c->groups = placement.groups;
+    if (placement.fits)
+        return TRUE;
     /* The nodes that Slurm does not show may be the very ones. */
     if (c->partition->nodes->unseen > 0 && c->original == NULL && !qbot_slurm_says(c, QBOT_FIT_REASONS))
         return FALSE;
-    if (placement.fits)
-        return TRUE;
     if (!check_totals(c))
         return FALSE;
 

@@ -262,6 +262,38 @@ add_cutting_loose(Planner *planner)
     add_fix(planner, QBOT_EFFECT_UNBLOCKS, &cures.items[0]);
 }
 
+static gboolean
+needs_success_of(const QbotJob *job, const QbotJob *leader)
+{
+    for (guint i = 0; i < job->dependency.count; i++) {
+        const QbotTerm *term = &job->dependency.terms[i];
+
+        if ((term->type == QBOT_AFTER_OK || term->type == QBOT_AFTER_CORRESPONDING) &&
+            (term->job == leader->id || term->job == leader->family))
+            return TRUE;
+    }
+    return job->family == leader->family;
+}
+
+/* A follower that only waits for these to end, such as a clean-up, is freed by cancelling them, and stays. */
+static void
+add_doomed(const QbotDiagnoser *diagnoser, GPtrArray *jobs)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    QBOT_EACH (QbotJob, job, jobs)
+        g_hash_table_add(seen, job);
+    for (guint i = 0; i < jobs->len; i++) {
+        const QbotJob *leader = jobs->pdata[i];
+
+        for (const QbotJob *follower = qbot_standing(diagnoser, leader)->first_follower; follower != NULL;
+             follower = qbot_standing(diagnoser, follower)->next_follower) {
+            if (needs_success_of(follower, leader) && g_hash_table_add(seen, (gpointer)follower))
+                g_ptr_array_add(jobs, (gpointer)follower);
+        }
+    }
+}
+
 static void
 add_cancelling(const Planner *planner)
 {
@@ -272,9 +304,12 @@ add_cancelling(const Planner *planner)
 
     g_ptr_array_extend(all, diagnosis->own, NULL, NULL);
     g_ptr_array_extend(all, diagnosis->twins, NULL, NULL);
-    g_ptr_array_extend(all, diagnosis->followers, NULL, NULL);
+    guint64 leaders = qbot_count_tasks(all);
+
+    add_doomed(planner->diagnoser, all);
     qbot_script_cancel(&script, all);
     fix->tasks = qbot_count_tasks(all);
+    fix->followers = fix->tasks - MIN(leaders, fix->tasks);
     g_ptr_array_add(diagnosis->fixes, fix);
 }
 

@@ -158,8 +158,8 @@ is_looked_into(const QbotCase *c)
         return TRUE;
     if (c->partition == NULL || c->snapshot->hidden & (QBOT_HIDDEN_NODES | QBOT_HIDDEN_RESERVATIONS))
         return strcmp(reason, "Resources") == 0;
-    return qbot_reason_in(reason,
-                          "Resources,ReqNodeNotAvail,Reservation,BeginTime,Dependency,JobArrayTaskLimit") ||
+    return qbot_reason_in(reason, "Resources,ReqNodeNotAvail,Reservation,BeginTime,Dependency,"
+                                  "JobArrayTaskLimit,PartitionTimeLimit") ||
            c->job->partitions->len > 1;
 }
 

@@ -23,7 +23,8 @@ check_time(const QbotCase *c)
         return;
     /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
      * looks at priorities or nodes, so a job that shows one of those has been let through. */
-    if (c->job->time_min == 0 && qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses"))
+    if (c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
+        qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*"))
         return;
 
     QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_TIME_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(TIME));
@@ -31,6 +32,7 @@ check_time(const QbotCase *c)
     finding->fitting_time = allowed;
     qbot_fact_duration(finding, "asked", qbot_least_time(c));
     qbot_fact_duration(finding, "allowed", allowed);
+    qbot_fact_flag(finding, "unconfirmed", !g_str_equal(c->job->reason, "PartitionTimeLimit"));
     qbot_fact_flag(finding, "at_least", qbot_least_time(c) < c->job->time_limit);
 }
 

@@ -267,7 +267,7 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
     }
     if (change->partition == NULL && changed->partition != job->partition && diff.keys->len > 0)
         set_text(&diff, "Partition", changed->partition);
-    if (job->priority == 0 && changed->priority != 0) {
+    if ((job->priority == 0 && changed->priority != 0) || changed->reason != job->reason) {
         update.release = qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted");
         if (update.release || diff.keys->len == 0)
             qbot_fact_flag(add_step(&diff, update.release ? "release" : "nudge"), "own_hold",

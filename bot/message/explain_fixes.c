@@ -124,13 +124,14 @@ add_cancel(Writer *writer, const QbotFix *fix)
 
     qbot_values_set_flag(values, "alternative", writer->runnable > 0);
     qbot_values_set_count(values, "jobs", fix->tasks > 1 ? fix->tasks : 0);
-    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->followers));
+    qbot_values_set_count(values, "followers", fix->followers);
+    qbot_values_set_flag(values, "frees_others", qbot_count_tasks(diagnosis->followers) > fix->followers);
     add_entry(writer, "cancels", qbot_paragraph_render(writer->voice, "fixes/cancel", values),
               commands_of(writer, fix));
 }
 
 static void
-add_advice(Writer *writer, const char *cause, const json_t *facts)
+add_advice(Writer *writer, const char *cause, const QbotJob *job, const json_t *facts)
 {
     g_autofree char *name = g_strconcat("fixes/advice/", cause, NULL);
 
@@ -141,7 +142,7 @@ add_advice(Writer *writer, const char *cause, const json_t *facts)
 
     qbot_values_set_flag(values, "has_fix", writer->runnable > 0);
     qbot_values_set_text(values, "support", writer->voice->config->site.support);
-    qbot_values_take(values, "job", qbot_job_name(writer->snapshot, writer->diagnosis->job));
+    qbot_values_take(values, "job", qbot_job_name(writer->snapshot, job));
     qbot_values_set_flag(values, "many_alike",
                          writer->diagnosis->twins->len >= 20 && !writer->diagnosis->job->is_array);
 
@@ -161,13 +162,13 @@ add_all_advice(Writer *writer, const json_t *findings)
     gsize most = json_array_size(writer->fixes) + MOST_ADVICE;
 
     if (diagnosis->job->is_cron && diagnosis->verdict >= QBOT_VERDICT_BLOCKED) {
-        add_advice(writer, "change-scrontab", NULL);
+        add_advice(writer, "change-scrontab", diagnosis->job, NULL);
         return;
     }
     for (guint i = 0; i < diagnosis->findings.count && json_array_size(writer->fixes) < most; i++) {
         if (items[i].verdict >= MIN(diagnosis->verdict, QBOT_VERDICT_BLOCKED) &&
             (i == 0 || items[i].key.cause != items[i - 1].key.cause))
-            add_advice(writer, qbot_cause_name(items[i].key.cause),
+            add_advice(writer, qbot_cause_name(items[i].key.cause), items[i].job,
                        json_object_get(json_array_get(findings, i), "facts"));
     }
 }

@@ -125,6 +125,9 @@ stage_account(QbotSample *sample, QbotJob *job, QbotCause cause)
         sample->own->qos_ids++;
         sample->own->qos_count--;
         break;
+    case QBOT_CAUSE_ACCESS_RESTORED:
+        job->reason = "InvalidQOS";
+        break;
     case QBOT_CAUSE_LIMIT_TIME:
         qbot_sample_limit(sample, limits, QBOT_LIMIT_WALL, QBOT_TRES_NONE, 30);
         break;
