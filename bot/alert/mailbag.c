@@ -1,12 +1,10 @@
 #include "bot/alert/mailbag.h"
 
+#include "bot/base/parallel.h"
 #include "bot/message/compose.h"
 
-#include <pthread.h>
-
 enum {
-    MOST_HELPERS = 3,
-    LETTERS_FOR_A_HELPER = 50
+    LETTERS_A_BATCH = 25
 };
 
 typedef struct {
@@ -21,7 +19,6 @@ typedef struct {
 struct QbotMailbag {
     const QbotRound *round;
     GArray *postings;
-    gint next_to_word; /* atomic */
 };
 
 static void
@@ -82,32 +79,13 @@ qbot_round_word(const QbotRound *round, const QbotPerson *person, QbotLetterKind
     return qbot_compose_alert(&composer, contents);
 }
 
-static void *
-word_the_next_ones(void *data)
+static void
+word(guint index, gpointer data)
 {
     QbotMailbag *bag = data;
+    Posting *posting = &g_array_index(bag->postings, Posting, index);
 
-    for (guint i = 0; (i = (guint)g_atomic_int_add(&bag->next_to_word, 1)) < bag->postings->len;) {
-        Posting *posting = &g_array_index(bag->postings, Posting, i);
-
-        posting->message = qbot_round_word(bag->round, posting->person, posting->kind, &posting->contents);
-    }
-    return NULL;
-}
-
-static void
-word_all(QbotMailbag *bag)
-{
-    pthread_t helpers[MOST_HELPERS];
-    guint spare_processors = g_get_num_processors() - 1;
-    guint wanted = MIN(MIN(spare_processors, MOST_HELPERS), bag->postings->len / LETTERS_FOR_A_HELPER);
-    guint started = 0;
-
-    while (started < wanted && pthread_create(&helpers[started], NULL, word_the_next_ones, bag) == 0)
-        started++;
-    word_the_next_ones(bag);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    posting->message = qbot_round_word(bag->round, posting->person, posting->kind, &posting->contents);
 }
 
 gint64
@@ -141,7 +119,7 @@ post(const QbotRound *round, QbotTransaction *transaction, const Posting *postin
 void
 qbot_mailbag_post(QbotMailbag *bag, QbotTransaction *transaction)
 {
-    word_all(bag);
+    qbot_parallel_for(bag->postings->len, LETTERS_A_BATCH, word, bag);
     for (guint i = 0; i < bag->postings->len; i++)
         post(bag->round, transaction, &g_array_index(bag->postings, Posting, i));
 }

@@ -70,6 +70,16 @@ compare_ids(gconstpointer a, gconstpointer b)
     return (first > second) - (first < second);
 }
 
+static gboolean
+is_in_order(const GPtrArray *jobs)
+{
+    for (guint i = 1; i < jobs->len; i++) {
+        if (compare_ids(&jobs->pdata[i - 1], &jobs->pdata[i]) > 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static void
 join_family(QbotSnapshot *snapshot, QbotJob *job)
 {
@@ -98,7 +108,8 @@ qbot_snapshot_seal(QbotSnapshot *snapshot)
 {
     QbotUser *user = NULL;
 
-    g_ptr_array_sort(snapshot->jobs, compare_ids);
+    if (!is_in_order(snapshot->jobs))
+        g_ptr_array_sort(snapshot->jobs, compare_ids);
     /* Backwards, so that each linked list comes out in the order of ids. */
     for (guint i = snapshot->jobs->len; i-- > 0;) {
         QbotJob *job = snapshot->jobs->pdata[i];

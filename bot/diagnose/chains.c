@@ -202,12 +202,13 @@ pass_on(Spread *spread, const QbotJob *leader)
 
 /* A part that waits as it asked to holds back those that wait only for nodes. */
 static void
-settle_parts(QbotDiagnoser *diagnoser, const QbotJob *first)
+settle_parts(G_GNUC_UNUSED gpointer id, gpointer family, gpointer diagnoser)
 {
-    const QbotJob *leader = first;
+    const QbotJob *first = ((const QbotFamily *)family)->first, *leader = first;
 
     for (const QbotJob *part = first; part != NULL; part = part->next_of_family) {
-        if (part->state != QBOT_JOB_PENDING || is_stuck(diagnoser, part, QBOT_VERDICT_BLOCKED))
+        if (!part->is_component || part->state != QBOT_JOB_PENDING ||
+            is_stuck(diagnoser, part, QBOT_VERDICT_BLOCKED))
             return;
         if (qbot_standing(diagnoser, part)->verdict < qbot_standing(diagnoser, leader)->verdict)
             leader = part;
@@ -221,6 +222,7 @@ settle_parts(QbotDiagnoser *diagnoser, const QbotJob *first)
 static void
 spread_verdict(QbotDiagnoser *diagnoser, QbotVerdict level)
 {
+    const GPtrArray *jobs = diagnoser->snapshot->jobs;
     g_autoptr(QbotArena) scratch = qbot_arena_create();
     Spread spread = {
         .diagnoser = diagnoser,
@@ -233,15 +235,15 @@ spread_verdict(QbotDiagnoser *diagnoser, QbotVerdict level)
         .stuck = G_QUEUE_INIT,
     };
 
-    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
-        if (job->state == QBOT_JOB_PENDING && qbot_standing(diagnoser, job)->verdict == level)
-            g_queue_push_tail(&spread.stuck, (gpointer)job);
+    for (guint i = 0; i < jobs->len; i++) {
+        if (diagnoser->standings[i].verdict == level)
+            g_queue_push_tail(&spread.stuck, jobs->pdata[i]);
     }
     if (g_queue_is_empty(&spread.stuck))
         return;
-    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
-        if (job->state == QBOT_JOB_PENDING)
-            index_job(&spread, job);
+    for (guint i = 0; i < jobs->len; i++) {
+        if (diagnoser->standings[i].has_dependency)
+            index_job(&spread, jobs->pdata[i]);
     }
     while (!g_queue_is_empty(&spread.stuck))
         pass_on(&spread, g_queue_pop_head(&spread.stuck));
@@ -254,8 +256,5 @@ qbot_chains_resolve(QbotDiagnoser *diagnoser)
     diagnoser->singletons = qbot_arena_table(diagnoser->arena, NULL, NULL);
     spread_verdict(diagnoser, QBOT_VERDICT_NEVER);
     spread_verdict(diagnoser, QBOT_VERDICT_BLOCKED);
-    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
-        if (job->is_component && job->id == job->family)
-            settle_parts(diagnoser, job);
-    }
+    g_hash_table_foreach(diagnoser->snapshot->families, settle_parts, diagnoser);
 }

@@ -4,12 +4,13 @@
 #include "bot/diagnose/judge.h"
 #include "bot/diagnose/survey.h"
 
-/* Where one pending job stands. */
+/* Where one pending job stands; all zero for any other job. A pass over these is cheaper than over the jobs.
+ */
 typedef struct {
     QbotKey key; /* its own worst finding */
     QbotVerdict own_verdict;
     QbotVerdict verdict; /* with the jobs that it waits for, and its other parts */
-    gboolean in_maintenance;
+    gboolean in_maintenance, has_dependency;
     const QbotPartition *partition; /* nullable: the best of its list */
     guint64 groups;                 /* of the nodes there that would do */
     const QbotJob *root;            /* the job whose own finding decides the verdict; often itself */

@@ -240,13 +240,24 @@ widen(const QbotSnapshot *snapshot, const Market *market, gboolean generous, Qbo
 
     qbot_allocation_add_up(snapshot, market->shape, market->offers, market->count, generous, amounts);
     for (guint i = 0; i < snapshot->tres->len; i++) {
-        gint64 per_node = amounts[i] == 0 ? 0 : amounts[i] / amounts[QBOT_TRES_NODE];
+        gint64 per_node = amounts[i] == 0 || amounts[QBOT_TRES_NODE] == 1
+                              ? amounts[i]
+                              : amounts[i] / amounts[QBOT_TRES_NODE];
 
         bounds->least[i] = MIN(bounds->least[i], amounts[i]);
         bounds->most[i] = MAX(bounds->most[i], amounts[i]);
         bounds->least_per_node[i] = MIN(bounds->least_per_node[i], per_node);
         bounds->most_per_node[i] = MAX(bounds->most_per_node[i], per_node);
     }
+}
+
+/* Whether the generous sum can differ from the other. */
+static gboolean
+leaves_doubt(const Market *market)
+{
+    return market->count > 1 || market->shape->extras->gres_count > 0 ||
+           !market->shape->settings->counts_memory ||
+           qbot_cpu_unit(market->shape, market->offers[0].node) > 1;
 }
 
 /* On a busy cluster, a job that leaves its count of nodes to Slurm can get a little of each of many. */
@@ -313,7 +324,8 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
             widen(snapshot, &market, FALSE, allocation);
             if (shape->wanted_nodes > shape->min_nodes)
                 fill(&market, lead, shape->wanted_nodes);
-            widen(snapshot, &market, TRUE, allocation);
+            if (shape->wanted_nodes > shape->min_nodes || leaves_doubt(&market))
+                widen(snapshot, &market, TRUE, allocation);
             if (per_node)
                 widen_spread_thin(snapshot, &market, lead, allocation);
             fits = TRUE;

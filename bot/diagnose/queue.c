@@ -42,20 +42,18 @@ compare_places(const void *a, const void *b)
 }
 
 static gboolean
-is_in_line(const QbotDiagnoser *diagnoser, const QbotJob *job)
+is_in_line(const QbotStanding *standing)
 {
-    const QbotStanding *standing = qbot_standing(diagnoser, job);
-
-    return job->state == QBOT_JOB_PENDING && standing->verdict == QBOT_VERDICT_WAITING &&
-           standing->key.cause == QBOT_CAUSE_QUEUE && standing->partition != NULL;
+    return standing->verdict == QBOT_VERDICT_WAITING && standing->key.cause == QBOT_CAUSE_QUEUE &&
+           standing->partition != NULL;
 }
 
+/* Neighbours in the queue are mostly alike, so the last lane is tried first. */
 static Lane *
-lane_of(QbotDiagnoser *diagnoser, GHashTable *lanes, const QbotJob *job)
+lane_of(QbotDiagnoser *diagnoser, GHashTable *lanes, Lane *last, const QbotStanding *standing)
 {
-    const QbotStanding *standing = qbot_standing(diagnoser, job);
     Lane wanted = {.partition = standing->partition, .groups = standing->groups};
-    Lane *lane = g_hash_table_lookup(lanes, &wanted);
+    Lane *lane = last != NULL && same_lane(last, &wanted) ? last : g_hash_table_lookup(lanes, &wanted);
 
     if (lane == NULL) {
         lane = qbot_arena_copy(diagnoser->arena, &wanted, sizeof wanted);
@@ -84,24 +82,29 @@ void
 qbot_queue_build(QbotDiagnoser *diagnoser)
 {
     g_autoptr(GHashTable) lanes = g_hash_table_new(hash_lane, same_lane);
+    const GPtrArray *jobs = diagnoser->snapshot->jobs;
+    Lane *last = NULL;
 
     diagnoser->lanes = qbot_arena_list(diagnoser->arena);
     find_shared_nodes(diagnoser);
-    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
-        if (is_in_line(diagnoser, job))
-            lane_of(diagnoser, lanes, job)->count++;
+    for (guint i = 0; i < jobs->len; i++) {
+        if (is_in_line(&diagnoser->standings[i])) {
+            last = lane_of(diagnoser, lanes, last, &diagnoser->standings[i]);
+            last->count++;
+        }
     }
     QBOT_EACH (Lane, lane, diagnoser->lanes) {
         lane->places = qbot_arena_new(diagnoser->arena, Place, lane->count);
         lane->count = 0;
     }
-    QBOT_EACH (const QbotJob, job, diagnoser->snapshot->jobs) {
-        Lane *lane = is_in_line(diagnoser, job) ? lane_of(diagnoser, lanes, job) : NULL;
+    for (guint i = 0; i < jobs->len; i++) {
+        const QbotJob *job = jobs->pdata[i];
 
-        if (lane != NULL)
-            lane->places[lane->count++] =
-                (Place){.rank = rank_of(job),
-                        .tasks = job->throttle > 0 ? MIN(job->tasks, job->throttle) : job->tasks};
+        if (!is_in_line(&diagnoser->standings[i]))
+            continue;
+        last = lane_of(diagnoser, lanes, last, &diagnoser->standings[i]);
+        last->places[last->count++] = (Place){
+            .rank = rank_of(job), .tasks = job->throttle > 0 ? MIN(job->tasks, job->throttle) : job->tasks};
     }
     QBOT_EACH (Lane, lane, diagnoser->lanes) {
         qsort(lane->places, lane->count, sizeof(Place), compare_places);

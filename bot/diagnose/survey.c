@@ -1,11 +1,21 @@
+#include "bot/base/parallel.h"
 #include "bot/diagnose/diagnoser.h"
 #include "bot/diagnose/reservations.h"
 
+enum {
+    JOBS_A_BATCH = 1000
+};
+
 static void
-judge_job(QbotDiagnoser *diagnoser, const QbotJob *job)
+judge_job(guint index, gpointer data)
 {
+    const QbotDiagnoser *diagnoser = data;
+    const QbotJob *job = diagnoser->snapshot->jobs->pdata[index];
     QbotFindings findings;
     QbotCase c = {.snapshot = diagnoser->snapshot, .job = job, .findings = &findings};
+
+    if (job->state != QBOT_JOB_PENDING)
+        return;
 
     qbot_judge(&c);
 
@@ -18,6 +28,7 @@ judge_job(QbotDiagnoser *diagnoser, const QbotJob *job)
         .verdict = worst->verdict,
         .in_maintenance =
             worst->verdict == QBOT_VERDICT_BLOCKED && maintenance != NULL && maintenance->under_way,
+        .has_dependency = job->dependency.count > 0,
         .partition = c.partition,
         .groups = c.groups,
         .root = job,
@@ -116,9 +127,11 @@ group_jobs(QbotSurvey *survey)
 
     /* The jobs that have the trouble come before those that wait on them. */
     for (gboolean followers = FALSE; followers <= TRUE; followers++) {
-        QBOT_EACH (const QbotJob, job, survey->snapshot->jobs) {
-            if (job->state == QBOT_JOB_PENDING &&
-                (qbot_standing(survey->diagnoser, job)->root != job) == followers)
+        for (guint i = 0; i < survey->snapshot->jobs->len; i++) {
+            const QbotJob *job = survey->snapshot->jobs->pdata[i],
+                          *root = survey->diagnoser->standings[i].root;
+
+            if (root != NULL && (root != job) == followers)
                 join_problem(survey, groups, job);
         }
     }
@@ -137,10 +150,7 @@ qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
     *diagnoser = (QbotDiagnoser){.snapshot = snapshot,
                                  .arena = arena,
                                  .standings = qbot_arena_new(arena, QbotStanding, snapshot->jobs->len)};
-    QBOT_EACH (const QbotJob, job, snapshot->jobs) {
-        if (job->state == QBOT_JOB_PENDING)
-            judge_job(diagnoser, job);
-    }
+    qbot_parallel_for(snapshot->jobs->len, JOBS_A_BATCH, judge_job, diagnoser);
     qbot_chains_resolve(diagnoser);
     qbot_queue_build(diagnoser);
     qbot_destinations_build(diagnoser, never_suggest);
