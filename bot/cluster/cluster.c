@@ -13,7 +13,11 @@ struct QbotCluster {
     QbotReplies replies;
     guint32 owner;
     QbotHidden hidden;
+    gboolean last_call;
 };
+
+/* Taking a large reply apart costs a tenth of loading it, and the end of the process does it for nothing. */
+static job_info_msg_t *volatile left_to_exit;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, slurm_free_job_info_msg)
 
@@ -229,6 +233,8 @@ qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error
     snapshot->one_owner = !whole_queue;
     read_replies(snapshot, cluster, jobs);
     qbot_snapshot_seal(snapshot);
+    if (cluster->last_call)
+        left_to_exit = g_steal_pointer(&jobs);
     return snapshot;
 }
 
@@ -238,6 +244,17 @@ qbot_cluster_load(GError **error)
     g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
 
     return cluster != NULL ? qbot_cluster_snapshot(cluster, TRUE, error) : NULL;
+}
+
+QbotSnapshot *
+qbot_cluster_load_once(GError **error)
+{
+    g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
+
+    if (cluster == NULL)
+        return NULL;
+    cluster->last_call = TRUE;
+    return qbot_cluster_snapshot(cluster, TRUE, error);
 }
 
 gboolean

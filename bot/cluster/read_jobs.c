@@ -9,7 +9,8 @@
 typedef struct {
     QbotReader *reader;
     GHashTable *partition_lists, *qos_lists; /* interned text → GPtrArray */
-    GHashTable *reasons, *states;            /* code → text */
+    const QbotJob *last;          /* neighbours are mostly alike, and comparing is cheaper than looking up */
+    GHashTable *reasons, *states; /* code → text */
 } JobReader;
 
 typedef gconstpointer Find(const QbotSnapshot *snapshot, const char *name);
@@ -45,6 +46,14 @@ resolve(QbotSnapshot *snapshot, GHashTable *known, const char *list, Find *find)
     }
     g_hash_table_insert(known, (gpointer)list, found);
     return found;
+}
+
+static const char *
+intern_like(QbotArena *arena, const char *text, const char *likely)
+{
+    return text != NULL && likely != NULL && strcmp(text, likely) == 0 && *text != '\0'
+               ? likely
+               : qbot_arena_intern(arena, text);
 }
 
 static void
@@ -173,8 +182,9 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
 {
     QbotSnapshot *snapshot = jobs->reader->snapshot;
     QbotArena *arena = snapshot->arena;
-    const char *name = qbot_arena_intern(arena, info->name);
-    const char *partition = qbot_arena_intern(arena, info->partition);
+    const QbotJob *last = jobs->last;
+    const char *name = intern_like(arena, info->name, last->name);
+    const char *partition = intern_like(arena, info->partition, last->partition);
     gboolean eligible = info->eligible_time > 0 && info->eligible_time <= snapshot->now;
 
     *job = (QbotJob){
@@ -186,9 +196,9 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .task = QBOT_NO_TASK,
         .name = name != NULL ? name : "",
         .partition = partition != NULL ? partition : "",
-        .account = qbot_arena_intern(arena, info->account),
-        .qos_name = qbot_arena_intern(arena, info->qos),
-        .submit_host = qbot_arena_intern(arena, info->alloc_node),
+        .account = intern_like(arena, info->account, last->account),
+        .qos_name = intern_like(arena, info->qos, last->qos_name),
+        .submit_host = intern_like(arena, info->alloc_node, last->submit_host),
         .association = g_hash_table_lookup(jobs->reader->associations, GUINT_TO_POINTER(info->assoc_id)),
         .submit_time = info->submit_time,
         .waiting_since = eligible && info->priority != 0 ? info->eligible_time : info->submit_time,
@@ -203,8 +213,12 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .extras = qbot_read_extras(jobs->reader, info),
         .dependency = qbot_dependency_parse(arena, info->dependency),
     };
-    job->partitions = resolve(snapshot, jobs->partition_lists, partition, find_partition);
-    job->qos = resolve(snapshot, jobs->qos_lists, job->qos_name, find_qos);
+    job->partitions = partition != NULL && partition == last->partition
+                          ? last->partitions
+                          : resolve(snapshot, jobs->partition_lists, partition, find_partition);
+    job->qos = last->qos != NULL && job->qos_name == last->qos_name
+                   ? last->qos
+                   : resolve(snapshot, jobs->qos_lists, job->qos_name, find_qos);
     name_state(jobs, job, info);
     read_family(arena, job, info);
     read_size(job, info);
@@ -238,6 +252,7 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
     g_autoptr(QbotArena) scratch = qbot_arena_create();
     JobReader jobs = {
         .reader = reader,
+        .last = &(QbotJob){.uid = QBOT_EVERYONE},
         .partition_lists = qbot_arena_table(scratch, NULL, NULL),
         .qos_lists = qbot_arena_table(scratch, NULL, NULL),
         .reasons = qbot_arena_table(scratch, NULL, NULL),
@@ -251,8 +266,10 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
         if (info->job_state & JOB_REVOKED)
             continue;
         read_job(&jobs, &records[i], info);
-        if (reader->owner == QBOT_EVERYONE || reader->owner == info->user_id)
+        if (info->user_id != jobs.last->uid &&
+            (reader->owner == QBOT_EVERYONE || reader->owner == info->user_id))
             name_owner(snapshot, info->user_id);
         g_ptr_array_add(snapshot->jobs, &records[i]);
+        jobs.last = &records[i];
     }
 }

@@ -16,7 +16,7 @@ read_count(const char *start, const char *end, gboolean is_memory, gint64 *count
     if (unit_at == start || !g_ascii_isdigit(*start) || (unit_at != end && unit == NULL))
         return FALSE;
 
-    double value = g_ascii_strtod(start, NULL);
+    double value = unit_at - start == 1 ? *start - '0' : g_ascii_strtod(start, NULL);
 
     if (unit != NULL) {
         for (const char *step = units; step <= unit; step++)

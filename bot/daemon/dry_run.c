@@ -13,7 +13,7 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
     g_autoptr(QbotSetup) setup = qbot_setup_load(config_path, error);
     g_autoptr(QbotStore) store =
         setup != NULL ? qbot_store_open_copy(setup->config->store.path, error) : NULL;
-    QbotSnapshot *snapshot = store != NULL && qbot_cluster_init(error) ? qbot_cluster_load(error) : NULL;
+    QbotSnapshot *snapshot = store != NULL && qbot_cluster_init(error) ? qbot_cluster_load_once(error) : NULL;
 
     if (snapshot == NULL)
         return FALSE;
