@@ -184,10 +184,14 @@ read_replies(QbotSnapshot *snapshot, const QbotCluster *cluster, const job_info_
 {
     const QbotReplies *replies = &cluster->replies;
     g_autoptr(QbotArena) scratch = qbot_arena_create();
+    g_autoptr(GString) extras_key = g_string_new(NULL);
     QbotReader reader = {
         .snapshot = snapshot,
         .replies = replies,
         .owner = cluster->owner,
+        .scratch = scratch,
+        .extras = qbot_arena_table(scratch, g_str_hash, g_str_equal),
+        .extras_key = extras_key,
         .slots = qbot_arena_list(scratch),
         .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
         .associations = qbot_arena_table(scratch, NULL, NULL),

@@ -61,7 +61,10 @@ typedef struct {
 typedef struct {
     QbotSnapshot *snapshot;
     const QbotReplies *replies;
-    guint32 owner;            /* the only user whose name matters, or QBOT_EVERYONE */
+    guint32 owner; /* the only user whose name matters, or QBOT_EVERYONE */
+    QbotArena *scratch;
+    GHashTable *extras; /* what jobs ask for, spelt out in extras_key → QbotExtras */
+    GString *extras_key;
     GPtrArray *slots;         /* QbotNode or NULL, in the controller's own order */
     GHashTable *node_sets;    /* text → QbotNodeSet */
     GHashTable *associations; /* id → QbotAssociation */

@@ -10,6 +10,12 @@ asked(uint16_t value)
     return value >= NO_VAL16 ? 0 : value;
 }
 
+static gint64
+disk_of(const slurm_job_info_t *info)
+{
+    return info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk;
+}
+
 static QbotGresRequest *
 find_or_add(QbotSnapshot *snapshot, GArray *all, const QbotTresItem *item)
 {
@@ -100,13 +106,12 @@ read_nodes(QbotReader *reader, const char *text, const int32_t *ranges)
                : qbot_read_node_set(reader, text, ranges);
 }
 
-const QbotExtras *
-qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
+static const QbotExtras *
+read_anew(QbotReader *reader, const slurm_job_info_t *info)
 {
     QbotSnapshot *snapshot = reader->snapshot;
-    QbotExtras extras;
+    QbotExtras extras = {0};
 
-    memset(&extras, 0, sizeof extras); /* padding too, for the comparison below */
     extras.features = qbot_features_parse(snapshot->arena, info->features);
     extras.named = read_nodes(reader, info->req_nodes, info->req_node_inx);
     extras.excluded = read_nodes(reader, info->exc_nodes, info->exc_node_inx);
@@ -118,7 +123,7 @@ qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
         extras.excluded = read_nodes(reader, others, info->exc_node_inx);
     }
     extras.reservation = qbot_arena_intern(snapshot->arena, info->resv_name);
-    extras.disk = info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk;
+    extras.disk = disk_of(info);
     extras.sockets_per_node = asked(info->sockets_per_node);
     extras.cores_per_socket = asked(info->cores_per_socket);
     extras.threads_per_core = asked(info->threads_per_core);
@@ -128,8 +133,38 @@ qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
     if (info->licenses != NULL)
         read_licences(snapshot, &extras, info->licenses);
 
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
-    if (memcmp(&extras, &qbot_no_extras, sizeof extras) == 0)
-        return &qbot_no_extras;
     return qbot_arena_copy(snapshot->arena, &extras, sizeof extras);
+}
+
+/* Jobs that ask for the same share one record, which saves reading it again and lets the rules see twins. */
+const QbotExtras *
+qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
+{
+    const char *texts[] = {info->features,      info->req_nodes,       info->exc_nodes,
+                           info->resv_name,     info->licenses,        info->tres_per_node,
+                           info->tres_per_job,  info->tres_per_socket, info->tres_per_task,
+                           info->cpus_per_tres, info->mem_per_tres};
+    const gint64 numbers[] = {disk_of(info), asked(info->sockets_per_node), asked(info->cores_per_socket),
+                              asked(info->threads_per_core), asked(info->ntasks_per_core)};
+    GString *key = g_string_truncate(reader->extras_key, 0);
+
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (texts[i] != NULL)
+            g_string_append(g_string_append_c(g_string_append_c(key, '\n'), (char)('a' + i)), texts[i]);
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        if (numbers[i] != 0)
+            g_string_append_printf(key, "\n%u %" G_GINT64_FORMAT, i, numbers[i]);
+    }
+    if (key->len == 0)
+        return &qbot_no_extras;
+
+    const QbotExtras *extras = g_hash_table_lookup(reader->extras, key->str);
+
+    if (extras == NULL) {
+        extras = read_anew(reader, info);
+        g_hash_table_insert(reader->extras, qbot_arena_copy(reader->scratch, key->str, key->len + 1),
+                            (gpointer)extras);
+    }
+    return extras;
 }

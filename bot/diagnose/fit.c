@@ -1,5 +1,5 @@
 /* Whether the partition has such nodes at all, busy or not. */
-#include "bot/diagnose/case.h"
+#include "bot/diagnose/memo.h"
 
 #define BY_SIZE (QBOT_BY_CPUS | QBOT_BY(MEMORY) | QBOT_BY(GRES))
 
@@ -227,7 +227,7 @@ report_too_few(const QbotCase *c, const QbotPlacement *placement)
 gboolean
 qbot_check_fit(QbotCase *c)
 {
-    QbotPlacement placement = qbot_place(&c->shape, &c->view);
+    QbotPlacement placement = qbot_case_place(c);
 
     c->groups = placement.groups;
     if (placement.fits)

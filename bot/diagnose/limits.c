@@ -1,14 +1,17 @@
 /* Walks the limits that apply to a job, in Slurm's order: the two QOS, then the accounts from the user up. */
 #include "bot/diagnose/limits.h"
 
+#include "bot/diagnose/memo.h"
+
 /* What Slurm counts for a job with no time limit. */
 #define UNLIMITED_MINUTES ((gint64)G_MAXUINT32)
 
 typedef struct {
     const QbotCase *c;
-    const QbotQos *qos[2]; /* nullable; the first outranks the second */
-    gboolean allocated, allocated_per_node;
-    QbotAllocation allocation;
+    const QbotQos *qos[2];            /* nullable; the first outranks the second */
+    const QbotAllocation *allocation; /* NULL until a limit needs it */
+    gboolean allocated_per_node;
+    QbotAllocation room;
 } Walk;
 
 static gboolean
@@ -69,15 +72,14 @@ static gint64
 amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
 {
     const QbotCase *c = walk->c;
-    const QbotAllocation *allocation = &walk->allocation;
-
     if (limit->tres == QBOT_TRES_NONE)
         return 1;
-    if (!walk->allocated || (limit->kind == QBOT_LIMIT_PER_NODE && !walk->allocated_per_node)) {
-        walk->allocated = TRUE;
+    if (walk->allocation == NULL || (limit->kind == QBOT_LIMIT_PER_NODE && !walk->allocated_per_node)) {
         walk->allocated_per_node = limit->kind == QBOT_LIMIT_PER_NODE;
-        qbot_allocate(c->snapshot, &c->shape, &c->view, walk->allocated_per_node, &walk->allocation);
+        walk->allocation = qbot_case_allocate(c, walk->allocated_per_node, &walk->room);
     }
+
+    const QbotAllocation *allocation = walk->allocation;
 
     gboolean high = doubt_counts_against != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
@@ -196,7 +198,8 @@ qbot_check_limits(QbotCase *c)
     if (!c->snapshot->settings.enforces_limits)
         return;
     walk.c = c;
-    walk.allocated = walk.allocated_per_node = FALSE;
+    walk.allocation = NULL;
+    walk.allocated_per_node = FALSE;
     walk.qos[0] = own_first ? c->qos : c->partition->qos;
     walk.qos[1] = c->qos == c->partition->qos ? NULL : own_first ? c->partition->qos : c->qos;
     for (guint i = 0; i < 2; i++) {

@@ -1,21 +1,17 @@
 #include "bot/base/parallel.h"
 #include "bot/diagnose/diagnoser.h"
+#include "bot/diagnose/memo.h"
 #include "bot/diagnose/reservations.h"
 
 enum {
-    JOBS_A_BATCH = 1000
+    JOBS_A_BATCH = 4000
 };
 
 static void
-judge_job(guint index, gpointer data)
+judge_job(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotMemo *memo)
 {
-    const QbotDiagnoser *diagnoser = data;
-    const QbotJob *job = diagnoser->snapshot->jobs->pdata[index];
     QbotFindings findings;
-    QbotCase c = {.snapshot = diagnoser->snapshot, .job = job, .findings = &findings};
-
-    if (job->state != QBOT_JOB_PENDING)
-        return;
+    QbotCase c = {.snapshot = diagnoser->snapshot, .job = job, .memo = memo, .findings = &findings};
 
     qbot_judge(&c);
 
@@ -33,6 +29,19 @@ judge_job(guint index, gpointer data)
         .groups = c.groups,
         .root = job,
     };
+}
+
+static void
+judge_batch(guint batch, gpointer data)
+{
+    const QbotDiagnoser *diagnoser = data;
+    const GPtrArray *jobs = diagnoser->snapshot->jobs;
+    g_autofree QbotMemo *memo = qbot_memo_new();
+
+    for (guint i = batch * JOBS_A_BATCH; i < MIN((batch + 1) * JOBS_A_BATCH, jobs->len); i++) {
+        if (((const QbotJob *)jobs->pdata[i])->state == QBOT_JOB_PENDING)
+            judge_job(diagnoser, jobs->pdata[i], memo);
+    }
 }
 
 /* A job that is stuck behind someone else's is a problem of its own owner's, and says no more of the other.
@@ -150,7 +159,7 @@ qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
     *diagnoser = (QbotDiagnoser){.snapshot = snapshot,
                                  .arena = arena,
                                  .standings = qbot_arena_new(arena, QbotStanding, snapshot->jobs->len)};
-    qbot_parallel_for(snapshot->jobs->len, JOBS_A_BATCH, judge_job, diagnoser);
+    qbot_parallel_for(snapshot->jobs->len / JOBS_A_BATCH + 1, 1, judge_batch, diagnoser);
     qbot_chains_resolve(diagnoser);
     qbot_queue_build(diagnoser);
     qbot_destinations_build(diagnoser, never_suggest);
