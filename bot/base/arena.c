@@ -1,12 +1,12 @@
 #include "bot/base/arena.h"
 
+#include "bot/base/pages.h"
+
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     FIRST_BLOCK = 512,
     LARGEST_BLOCK = 1 << 20,
-    HUGE_PAGE = 2 << 20,
     ALIGNMENT = 8
 };
 
@@ -37,15 +37,6 @@ qbot_arena_free(QbotArena *arena)
     g_free(arena);
 }
 
-/* Filling an array of 100,000 jobs is otherwise mostly page faults. */
-static void
-ask_for_huge_pages(char *block, gsize size)
-{
-    gsize skipped = HUGE_PAGE - (guintptr)block % HUGE_PAGE;
-
-    (void)madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 void *
 qbot_arena_alloc(QbotArena *arena, gsize size)
 {
@@ -53,8 +44,7 @@ qbot_arena_alloc(QbotArena *arena, gsize size)
     if (size > arena->left) {
         arena->left = MAX(size, arena->block_size);
         arena->next = g_malloc0(arena->left);
-        if (arena->left >= 2 * HUGE_PAGE)
-            ask_for_huge_pages(arena->next, arena->left);
+        qbot_pages_prefer_huge(arena->next, arena->left);
         arena->blocks = g_slist_prepend(arena->blocks, arena->next);
         arena->block_size = MIN(2 * arena->block_size, (gsize)LARGEST_BLOCK);
     }

@@ -1,6 +1,7 @@
 /* The calls to slurmctld. */
 #include "bot/cluster/cluster.h"
 
+#include "bot/base/pages.h"
 #include "bot/cluster/libslurm.h"
 
 #include <errno.h>
@@ -253,6 +254,8 @@ qbot_cluster_load(GError **error)
 QbotSnapshot *
 qbot_cluster_load_once(GError **error)
 {
+    qbot_pages_prefer_huge_heap(1 << 30);
+
     g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
 
     if (cluster == NULL)
