@@ -1,4 +1,5 @@
 /* Jobs. This runs 100,000 times a poll, so what many jobs share is looked up once. */
+#include "bot/base/user.h"
 #include "bot/cluster/libslurm.h"
 #include "bot/cluster/tres.h"
 
@@ -9,7 +10,9 @@
 typedef struct {
     QbotReader *reader;
     GHashTable *partition_lists, *qos_lists; /* interned text → GPtrArray */
-    const QbotJob *last;          /* neighbours are mostly alike, and comparing is cheaper than looking up */
+    const QbotJob *last; /* neighbours are mostly alike, and comparing is cheaper than looking up */
+    gboolean any_groups; /* some partition is for certain groups only */
+    GHashTable *checked_users;
     GHashTable *reasons, *states; /* code → text */
 } JobReader;
 
@@ -244,6 +247,30 @@ name_owner(QbotSnapshot *snapshot, guint32 uid)
         user->name = qbot_arena_take(snapshot->arena, g_strdup_printf("%u", uid));
 }
 
+/* A directory may list a user's groups but no group's members, so ask once of each seeming outsider. */
+static void
+check_membership(JobReader *jobs, const QbotJob *job)
+{
+    QbotSnapshot *snapshot = jobs->reader->snapshot;
+    const char *user = qbot_snapshot_user_name(snapshot, job->uid);
+    gboolean outsider = FALSE;
+
+    QBOT_EACH (const QbotPartition, partition, job->partitions)
+        outsider |= user != NULL && partition->allow_groups != NULL &&
+                    !qbot_partition_has_member(snapshot, partition, job);
+    if (!outsider || !g_hash_table_add(jobs->checked_users, GUINT_TO_POINTER(job->uid)))
+        return;
+    QBOT_EACH (const QbotPartition, partition, snapshot->partitions) {
+        g_auto(GStrv) groups =
+            g_strsplit(partition->allow_groups != NULL ? partition->allow_groups : "", ",", -1);
+
+        for (char **group = groups; *group != NULL; group++) {
+            if (qbot_user_is_in_group(user, *group))
+                g_hash_table_add(partition->group_members, (gpointer)user);
+        }
+    }
+}
+
 void
 qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
 {
@@ -257,7 +284,11 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
         .qos_lists = qbot_arena_table(scratch, NULL, NULL),
         .reasons = qbot_arena_table(scratch, NULL, NULL),
         .states = qbot_arena_table(scratch, NULL, NULL),
+        .checked_users = qbot_arena_table(scratch, NULL, NULL),
     };
+
+    QBOT_EACH (const QbotPartition, partition, snapshot->partitions)
+        jobs.any_groups |= partition->allow_groups != NULL;
 
     for (guint i = 0; i < reply->record_count; i++) {
         const slurm_job_info_t *info = &reply->job_array[i];
@@ -269,6 +300,8 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
         if (info->user_id != jobs.last->uid &&
             (reader->owner == QBOT_EVERYONE || reader->owner == info->user_id))
             name_owner(snapshot, info->user_id);
+        if (records[i].state == QBOT_JOB_PENDING && jobs.any_groups)
+            check_membership(&jobs, &records[i]);
         g_ptr_array_add(snapshot->jobs, &records[i]);
         jobs.last = &records[i];
     }

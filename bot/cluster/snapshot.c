@@ -220,6 +220,16 @@ qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *n
     return QBOT_TRES_NONE;
 }
 
+gboolean
+qbot_partition_has_member(const QbotSnapshot *snapshot, const QbotPartition *partition, const QbotJob *job)
+{
+    char group[16];
+
+    g_snprintf(group, sizeof group, "#%u", job->gid);
+    return job->uid == 0 || g_hash_table_contains(partition->group_members, group) ||
+           g_hash_table_contains(partition->group_members, qbot_snapshot_user_name(snapshot, job->uid));
+}
+
 guint32
 qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid)
 {

@@ -96,6 +96,10 @@ const QbotJob *qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, 
 /* The place of "gres/gpu:a100", given as ("gres", "gpu", "a100"), or QBOT_TRES_NONE. model may be NULL. */
 int qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *name, const char *model);
 
+/* For a partition that has allow_groups. */
+gboolean qbot_partition_has_member(const QbotSnapshot *snapshot, const QbotPartition *partition,
+                                   const QbotJob *job);
+
 /* The uid in digits where it has no name. Knows the owner of every job. */
 const char *qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid);
 

@@ -25,17 +25,6 @@ lists_account(const QbotCase *c, const char *list)
     return qbot_list_has(list, c->job->account);
 }
 
-static gboolean
-is_member(const QbotCase *c)
-{
-    char group[16];
-
-    g_snprintf(group, sizeof group, "#%u", c->job->gid);
-    return c->job->uid == 0 || g_hash_table_contains(c->partition->group_members, group) ||
-           g_hash_table_contains(c->partition->group_members,
-                                 qbot_snapshot_user_name(c->snapshot, c->job->uid));
-}
-
 static QbotFinding *
 report_closed(const QbotCase *c, const char *why, const char *allowed)
 {
@@ -45,6 +34,8 @@ report_closed(const QbotCase *c, const char *why, const char *allowed)
     qbot_fact_text(finding, "partition", c->partition->name);
     qbot_fact_flag(finding, why, TRUE);
     qbot_fact_text(finding, "allowed", allowed);
+    qbot_fact_flag(finding, "unconfirmed",
+                   !qbot_cause_has_reason(QBOT_CAUSE_PARTITION_ACCESS, c->job->reason));
     return finding;
 }
 
@@ -74,7 +65,8 @@ check_lists(const QbotCase *c)
     if (partition->allow_qos != NULL ? !qbot_list_has(partition->allow_qos, qos)
                                      : qbot_list_has(partition->deny_qos, qos))
         qbot_fact_text(report_closed(c, "by_qos", partition->allow_qos), "qos", qos);
-    if (partition->allow_groups != NULL && !is_member(c) && may_go_by_own_view(c))
+    if (partition->allow_groups != NULL && !qbot_partition_has_member(c->snapshot, partition, job) &&
+        (may_go_by_own_view(c) || qbot_reason_in(job->reason, "JobHeld*,Dependency*,BeginTime")))
         report_closed(c, "by_group", partition->allow_groups);
     if (partition->submit_hosts != NULL && !qbot_list_has(partition->submit_hosts, job->submit_host) &&
         may_go_by_own_view(c))

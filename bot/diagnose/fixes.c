@@ -188,6 +188,18 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
         g_ptr_array_add(diagnosis->fixes, plan.fix);
 }
 
+/* What has the benefit of the doubt in a verdict does not have it in a fix. */
+static void
+add_if_in_doubt(Planner *planner, const QbotJob *job)
+{
+    QbotJob unchanged;
+
+    if (job->state == QBOT_JOB_PENDING && !g_ptr_array_find(planner->needed, job, NULL) &&
+        !qbot_change_cures(planner->diagnoser, &(QbotChange){0}, job, QBOT_VERDICT_BLOCKED,
+                           planner->diagnosis->arena, &unchanged))
+        g_ptr_array_add(planner->needed, (gpointer)job);
+}
+
 static gboolean
 find_needed(Planner *planner, gboolean upstream)
 {
@@ -195,6 +207,15 @@ find_needed(Planner *planner, gboolean upstream)
 
     QbotRoots roots = qbot_find_roots(planner->diagnoser, planner->diagnosis->job, upstream, planner->needed);
 
+    const QbotJob *job = planner->diagnosis->job;
+
+    if (!job->is_component)
+        add_if_in_doubt(planner, job);
+    for (const QbotJob *part = job->is_component
+                                   ? qbot_snapshot_family(planner->diagnoser->snapshot, job->family)->first
+                                   : NULL;
+         part != NULL; part = part->next_of_family)
+        add_if_in_doubt(planner, part);
     planner->also_blocked = roots == QBOT_ROOTS_ALSO_BLOCKED;
     return roots != QBOT_ROOTS_OUT_OF_REACH;
 }

@@ -88,6 +88,10 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
         (limit->kind == QBOT_LIMIT_PER_JOB || limit->kind == QBOT_LIMIT_USER_TRES ||
          limit->kind == QBOT_LIMIT_ACCOUNT_TRES || limit->kind == QBOT_LIMIT_GROUP_TRES))
         high = FALSE;
+    if (limit->tres == QBOT_TRES_NODE && high && c->original != NULL &&
+        limit->kind != QBOT_LIMIT_LEAST_PER_JOB)
+        return MAX(allocation->most[limit->tres],
+                   MIN(MIN(c->shape.max_nodes, c->shape.tasks), (gint64)c->partition->nodes->nodes->len));
     if (limit->kind != QBOT_LIMIT_PER_NODE)
         return high ? allocation->most[limit->tres] : allocation->least[limit->tres];
     return high ? allocation->most_per_node[limit->tres] : allocation->least_per_node[limit->tres];
@@ -133,8 +137,7 @@ may_have_no_time(const QbotCase *c)
         shows_most |= job->time_limit == partition->max_time;
         lacks_default |= !partition->has_default_time;
     }
-    return shows_most && lacks_default && c->original == NULL &&
-           !qbot_slurm_says(c, "*Wall*,*Minutes*,*RunMins*");
+    return shows_most && lacks_default && c->original == NULL && !qbot_reason_in(job->reason, "*Wall*");
 }
 
 static void
@@ -145,7 +148,10 @@ time_job(QbotLimitCase *l)
     gboolean wall = l->limit.kind == QBOT_LIMIT_WALL || l->limit.kind == QBOT_LIMIT_GROUP_WALL;
     /* And backfill leaves the time alone where --time-min is all that the partition allows. */
     gboolean shortened = !wall && c->original == NULL && qbot_least_time(c) < c->partition->max_time;
-    gint64 time = may_have_no_time(c) ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
+    /* In a count of minutes it gets the partition's default, or where there is none, a time without end. */
+    gint64 time = (wall || c->partition->has_default_time) && may_have_no_time(c) ? QBOT_MINUTE
+                  : shortened                                                     ? qbot_least_time(c)
+                                                                                  : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
     l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;

@@ -72,7 +72,7 @@ class Centre:
         return self.random.random() < probability
 
     def _some_nodes(self, least: int, most: int) -> list[str]:
-        return sorted(self.random.sample(self.names, self.random.randint(least, most)))
+        return sorted(self.random.sample(self.names, self.random.randint(least, min(most, len(self.names)))))
 
     def _nodes(self) -> list[lab.Node]:
         pick = self.random.choice
