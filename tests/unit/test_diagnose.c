@@ -192,6 +192,45 @@ test_dependencies_on_stuck_jobs(void)
 }
 
 static void
+test_cancelling_spares_a_job_that_it_frees(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample);
+    qbot_sample_depend(&sample, qbot_sample_job(&sample, sample.batch), "afterok:4701(unfulfilled)");
+    qbot_sample_depend(&sample, qbot_sample_job(&sample, sample.batch), "afterany:4701(unfulfilled)");
+    qbot_sample_depend(&sample, qbot_sample_job(&sample, sample.batch), "afterok:4703(unfulfilled)");
+    assert_first(&sample, QBOT_EXPLAIN_WHOLE_PROBLEM, "* | cancels: scancel 4701 4702");
+}
+
+static void
+test_a_singleton_is_not_cut_loose_from_a_running_namesake(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample);
+    qbot_sample_running(&sample, sample.batch, "c1");
+    qbot_sample_depend(&sample, qbot_sample_job(&sample, sample.batch), "singleton(unfulfilled)");
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+
+    assert_answer(survey, 4703, 0, "never | * JobId=4701 TimeLimit=2-00:00:00 | cancels: scancel 4703");
+}
+
+static void
+test_memory_counts_only_where_it_is_handed_out(void)
+{
+    for (gboolean counted = FALSE; counted <= TRUE; counted++) {
+        QbotSample sample = qbot_sample_new(NOW);
+
+        qbot_sample_job(&sample, sample.batch);
+        sample.snapshot->settings.counts_memory = counted;
+        qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_MEMORY, 500);
+        assert_first(&sample, 0, counted ? "never*" : "waiting*");
+    }
+}
+
+static void
 test_the_first_to_set_a_limit_wins(void)
 {
     for (gboolean overrides = FALSE; overrides <= TRUE; overrides++) {
@@ -276,6 +315,9 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/jobs-that-differ", test_a_job_that_differs_gets_its_own_change);
     g_test_add_func("/diagnose/deep-chain", test_a_deep_chain_is_one_problem);
     g_test_add_func("/diagnose/dependencies", test_dependencies_on_stuck_jobs);
+    g_test_add_func("/diagnose/cancelling", test_cancelling_spares_a_job_that_it_frees);
+    g_test_add_func("/diagnose/singleton", test_a_singleton_is_not_cut_loose_from_a_running_namesake);
+    g_test_add_func("/diagnose/uncounted-memory", test_memory_counts_only_where_it_is_handed_out);
     g_test_add_func("/diagnose/order-of-limits", test_the_first_to_set_a_limit_wins);
     g_test_add_func("/diagnose/whole-nodes", test_whole_nodes_are_costed_at_their_cheapest);
     g_test_add_func("/diagnose/exempted", test_a_job_that_slurm_lets_through_is_not_called_never);
