@@ -20,8 +20,6 @@ struct QbotCluster {
 /* Taking a large reply apart costs a tenth of loading it, and the end of the process does it for nothing. */
 static job_info_msg_t *volatile left_to_exit;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, slurm_free_job_info_msg)
-
 const char *
 qbot_cluster_built_for(void)
 {
@@ -146,15 +144,7 @@ qbot_cluster_close(QbotCluster *cluster)
 {
     if (cluster == NULL)
         return;
-
-    QbotReplies *replies = &cluster->replies;
-
-    g_clear_pointer(&replies->conf, slurm_free_ctl_conf);
-    g_clear_pointer(&replies->accounting, slurm_free_assoc_mgr_info_msg);
-    g_clear_pointer(&replies->nodes, slurm_free_node_info_msg);
-    g_clear_pointer(&replies->partitions, slurm_free_partition_info_msg);
-    g_clear_pointer(&replies->reservations, slurm_free_reservation_info_msg);
-    g_clear_pointer(&replies->licences, slurm_free_license_info_msg);
+    qbot_replies_clear(&cluster->replies);
     g_free(cluster);
 }
 

@@ -57,6 +57,10 @@ typedef struct {
     license_info_msg_t *licences;
 } QbotReplies;
 
+void qbot_replies_clear(QbotReplies *replies);
+void qbot_jobs_reply_free(job_info_msg_t *reply);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, qbot_jobs_reply_free)
+
 /* Turns replies into a snapshot. */
 typedef struct {
     QbotSnapshot *snapshot;
@@ -76,7 +80,7 @@ void qbot_read_accounting(QbotReader *reader);
 void qbot_read_nodes(QbotReader *reader);
 void qbot_read_partitions(QbotReader *reader);
 void qbot_read_reservations(QbotReader *reader);
-void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *jobs);
+void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
 
 /* ranges is a node_inx field, and text the list of names beside it. Both may be NULL. */
 const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, const int32_t *ranges);

@@ -188,6 +188,8 @@ pass_on(Spread *spread, const QbotJob *leader)
 
     tell_waiters(spread, leader, leader);
     tell_namesakes(spread, leader);
+    if (family == NULL)
+        return;
     if (leader->is_array && g_hash_table_add(spread->told_arrays, (gpointer)family)) {
         if (!g_hash_table_contains(diagnoser->stuck_arrays, family))
             g_hash_table_insert(diagnoser->stuck_arrays, (gpointer)family, (gpointer)leader);

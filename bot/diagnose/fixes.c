@@ -85,8 +85,8 @@ are_twins(const QbotJob *a, const QbotJob *b)
                    b->is_cron ==
                0 &&
            a->task_list == b->task_list &&
-           memcmp(&a->size, &b->size, sizeof a->size) ==
-               0; // NOLINT(*-memory-comparison,cert-*): a miss costs a trial
+           // NOLINTNEXTLINE(*-memory-comparison,cert-*): a miss only costs a trial
+           memcmp(&a->size, &b->size, sizeof a->size) == 0;
 }
 
 static gboolean

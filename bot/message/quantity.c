@@ -98,7 +98,7 @@ char *
 qbot_say_resource_minutes(gint64 minutes, const char *resource)
 {
     gboolean memory = strcmp(resource, "mem") == 0,
-             long_span = minutes >= (memory ? 1024 : 1) * 1000 * QBOT_MINUTE;
+             long_span = minutes >= QBOT_MINUTE * 1000 * (memory ? 1024 : 1);
     g_autofree char *noun = memory ? g_strdup(long_span ? "GB" : "MB") : noun_for(resource);
     g_autofree char *unit = g_strconcat(noun, long_span ? "-hour" : "-minute", NULL);
 

@@ -86,7 +86,7 @@ class Stage:
         if done.returncode == 0:
             self.ids[job.key] = job.id = done.stdout.strip()
             if job.held_by_staff:
-                lab.sh(f"scontrol hold {job.id}")
+                lab.attempt(f"scontrol hold {job.id}")  # it may hold the job and complain of the partition
         return done.returncode == 0
 
     def empty(self) -> None:

@@ -108,3 +108,12 @@ def test_held_for_its_exit_code(me):
     job = me.cluster.submit("--requeue", me.user, '[ -n "$SLURM_RESTART_COUNT" ] || exit 42')
     lab.expect(lambda: me.cluster.field(job, "%T") == "SPECIAL_EXIT", "the job was not held")
     return Stuck(job, "never", unblock=f"scontrol release {job}", deferred=True)
+
+
+@held
+def test_what_libslurm_forgets_to_free(me):
+    """Under a leak checker, qbot fails if it loses any of these strings."""
+    job = me.submit("-H --prefer=intel")
+    lab.sh(f"scontrol update JobId={job} AdminComment=seen")
+    lab.sh("scontrol update NodeName=c1 Comment=new Extra=fan")
+    return Stuck(job, "never", unblock=f"scontrol release {job}")
