@@ -47,7 +47,8 @@ typedef struct {
     gboolean tasks_asked;  /* else there is one for each node */
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
-    gboolean maybe_exclusive; /* a job stays so once Slurm has tried it in a partition that shares no node */
+    gboolean maybe_exclusive; /* in a partition that shares no node, Slurm shows every job so */
+    gboolean nodes_lost;      /* Slurm has overwritten min_nodes with a number that no cluster has */
     gboolean cpus_added;      /* Slurm shows more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
@@ -84,7 +85,9 @@ typedef struct QbotJob {
     guint32 restarts;
     int exit_code, exit_signal;
     gboolean is_array, is_component, is_cron, succeeded;
-    guint32 task;          /* an array's task, a component's number, or QBOT_NO_TASK */
+    gboolean reason_is_early; /* given at submission, before the scheduler had seen the job */
+    gboolean time_given; /* by a fix; of a real job, Slurm does not show whether it has a limit of its own */
+    guint32 task;        /* an array's task, a component's number, or QBOT_NO_TASK */
     const char *task_list; /* nullable: "5-99", where the record stands for several tasks */
     guint32 throttle;      /* 0 is none */
     QbotSize size;

@@ -85,6 +85,9 @@ void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
 /* ranges is a node_inx field, and text the list of names beside it. Both may be NULL. */
 const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, const int32_t *ranges);
 
+/* The job's partitions and state come first. */
+void qbot_read_size(QbotJob *job, const slurm_job_info_t *info);
+
 /* What the job asks for beyond its size. */
 const QbotExtras *qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info);
 

@@ -107,63 +107,6 @@ read_family(QbotArena *arena, QbotJob *job, const slurm_job_info_t *info)
     }
 }
 
-static gint32
-count_or(uint32_t value, uint32_t unset, gint32 otherwise)
-{
-    return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
-}
-
-/* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
- * But it starts from the real request again in each partition, and after each update. */
-static void
-undo_added_cpus(QbotSize *size, const QbotPartition *partition, gboolean cpus_asked)
-{
-    const GPtrArray *nodes = partition->nodes->nodes;
-    gint64 cap = partition->max_memory.size;
-    gint64 per_node = size->memory.size == 0 && nodes->len > 0 ? ((const QbotNode *)nodes->pdata[0])->memory
-                                                               : size->memory.size;
-    gint32 tasks_per_node = MAX(size->tasks_per_node, 1), shown = size->cpus_per_node + size->cpus_per_task;
-
-    if (!size->memory.per_cpu && size->cpus_per_node == (per_node + cap - 1) / cap) {
-        size->cpus_per_task = cpus_asked ? size->cpus_per_task : 1;
-        size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * tasks_per_node);
-    } else if (size->memory.per_cpu && !cpus_asked && size->cpus_per_task > 1 && size->memory.size <= cap &&
-               (size->memory.size * size->cpus_per_task + cap - 1) / cap == size->cpus_per_task) {
-        size->memory.size *= size->cpus_per_task;
-        size->cpus = MIN(size->cpus, MAX(size->tasks, size->min_nodes));
-        size->cpus_per_task = 1;
-        size->cpus_per_node = tasks_per_node;
-    }
-    size->cpus_added |= size->cpus_per_node + size->cpus_per_task != shown;
-}
-
-static void
-read_size(QbotJob *job, const slurm_job_info_t *info)
-{
-    QbotSize *size = &job->size;
-    /* num_nodes is only Slurm's guess; the totals keep what was asked. */
-    gint64 nodes = qbot_tres_count(info->tres_req_str, "node");
-
-    size->max_nodes = count_or(info->max_nodes, NO_VAL, 0);
-    size->min_nodes = (gint32)CLAMP(nodes, 1, MAX(count_or(info->num_nodes, NO_VAL, 1), size->max_nodes));
-    size->tasks_per_node = count_or(info->ntasks_per_node, NO_VAL16, 0);
-    size->tasks = count_or(info->num_tasks, NO_VAL, size->min_nodes);
-    size->tasks_asked = (info->bitflags & JOB_NTASKS_SET) != 0 || size->tasks != size->min_nodes;
-    size->cpus_per_task = count_or(info->cpus_per_task, NO_VAL16, 1);
-    size->cpus = count_or(info->num_cpus, NO_VAL, 1);
-    size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
-    size->memory = qbot_slurm_memory(info->pn_min_memory);
-    size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
-    size->memory_shown = size->memory_asked ? size->memory.size : 0;
-    QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        if (partition->max_memory.per_cpu && partition->max_memory.size > 0 && job->state == QBOT_JOB_PENDING)
-            undo_added_cpus(size, partition, (info->bitflags & JOB_CPUS_SET) != 0);
-        size->maybe_exclusive |= partition->whole_nodes && job->partitions->len > 1;
-    }
-    /* The same field says "--exclusive" and "in a partition that shares no node". */
-    size->exclusive = info->shared == JOB_SHARED_NONE && !size->maybe_exclusive;
-}
-
 static gint64
 count_gpus(const QbotJob *job, const char *totals)
 {
@@ -212,6 +155,8 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .time_min = info->time_min >= NO_VAL ? 0 : qbot_slurm_minutes(info->time_min),
         .priority = info->priority,
         .restarts = info->restart_cnt,
+        .reason_is_early = SLURM_AT_LEAST(23, 2) && info->last_sched_eval <= info->submit_time &&
+                           snapshot->now < info->submit_time + 5 * QBOT_MINUTE,
         .is_cron = (info->bitflags & CRON_JOB) != 0,
         .extras = qbot_read_extras(jobs->reader, info),
         .dependency = qbot_dependency_parse(arena, info->dependency),
@@ -224,7 +169,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
                    : resolve(snapshot, jobs->qos_lists, job->qos_name, find_qos);
     name_state(jobs, job, info);
     read_family(arena, job, info);
-    read_size(job, info);
+    qbot_read_size(job, info);
     job->total_cpus = job->size.cpus;
     job->total_gpus = job->extras->gres_count > 0 ? count_gpus(job, info->tres_req_str) : 0;
 }

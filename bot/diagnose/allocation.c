@@ -39,9 +39,30 @@ add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
     }
 }
 
+/* Where too few nodes hand out single CPUs, the others round up to cores. */
+static gint64
+least_on_mixed_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, gint64 on_each)
+{
+    gint64 rounding_nodes = shape->min_nodes, rounded = QBOT_UNLIMITED;
+
+    for (guint i = 0; i < count; i++) {
+        gint64 unit = qbot_cpu_unit(shape, offers[i].node);
+
+        if (unit == 1)
+            rounding_nodes -= offers[i].count;
+        else
+            rounded = MIN(rounded, round_up(on_each, unit));
+    }
+    if (rounding_nodes <= 0 || rounded == QBOT_UNLIMITED)
+        return 0;
+    return qbot_add(qbot_multiply(shape->min_nodes, on_each),
+                    qbot_multiply(rounding_nodes, rounded - on_each));
+}
+
 /* sample is nullable. */
 static void
-add_shared_nodes(const QbotShape *shape, const QbotNode *sample, gboolean generous, gint64 *amounts)
+add_shared_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, const QbotNode *sample,
+                 gboolean generous, gint64 *amounts)
 {
     gint64 nodes = amounts[QBOT_TRES_NODE], cpus = shape->cpus;
     gint64 threads = sample != NULL ? sample->threads_per_core : 1;
@@ -60,7 +81,14 @@ add_shared_nodes(const QbotShape *shape, const QbotNode *sample, gboolean genero
     if (generous && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
         cpus += (nodes - 1) * (unit - 1) / unit * unit;
     cpus = round_up(cpus, unit);
-    cpus = MAX(cpus, qbot_multiply(nodes, round_up(shape->cpus_per_node, unit)));
+    /* Of the CPUs that Slurm adds for memory, it may hand out only those that make up whole tasks. */
+    gint64 on_each = shape->cpus_per_node -
+                     (shape->node_raised && !generous ? shape->cpus_per_node % shape->cpus_per_task : 0);
+
+    cpus = MAX(cpus, qbot_multiply(nodes, round_up(on_each, unit)));
+    if (unit == 1 && shape->extras->threads_per_core == 0 && shape->extras->tasks_per_core == 0 &&
+        !shape->settings->one_task_per_core)
+        cpus = MAX(cpus, least_on_mixed_nodes(shape, offers, count, on_each));
     amounts[QBOT_TRES_CPU] =
         shape->settings->unit == QBOT_UNIT_CPU ? cpus : qbot_multiply(cpus / used, threads);
     if (shape->extras->threads_per_core == 0)
@@ -112,7 +140,7 @@ qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, con
     }
     amounts[QBOT_TRES_NODE] = MAX(amounts[QBOT_TRES_NODE], shape->min_nodes);
     if (!shape->whole_nodes || sample == NULL)
-        add_shared_nodes(shape, sample, generous, amounts);
+        add_shared_nodes(shape, offers, count, sample, generous, amounts);
     for (guint i = 0; i < extras->gres_count; i++) {
         gint64 devices = 0;
 

@@ -34,12 +34,9 @@ reservations_in_the_way(const QbotCase *c)
     return found;
 }
 
-gboolean
-qbot_fits_now(const QbotCase *c, QbotNeeds taken)
+QbotPlacement
+qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken)
 {
-    if (c->partition->free_groups->len == 0)
-        return FALSE;
-
     g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
     QbotView view = {.in_service = TRUE,
                      .taken = taken,
@@ -47,7 +44,13 @@ qbot_fits_now(const QbotCase *c, QbotNeeds taken)
                      .barred = (const QbotReservation *const *)in_the_way->pdata,
                      .barred_count = in_the_way->len};
 
-    return qbot_place(&c->shape, &view).fits;
+    return qbot_place(&c->shape, &view);
+}
+
+gboolean
+qbot_fits_now(const QbotCase *c, QbotNeeds taken)
+{
+    return c->partition->free_groups->len > 0 && qbot_place_on_open_nodes(c, taken).fits;
 }
 
 static gboolean

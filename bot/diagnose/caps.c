@@ -78,6 +78,7 @@ list_own_running(const QbotLimitCase *l, QbotFinding *finding)
     for (const QbotJob *job = qbot_snapshot_user(c->snapshot, c->job->uid)->first_job; job != NULL;
          job = job->next_of_user) {
         gboolean holds_none = l->limit.tres >= QBOT_TRES_FIXED && !job->size.exclusive &&
+                              !job->size.maybe_exclusive &&
                               job->extras->gres_count + job->extras->licence_count == 0;
 
         if (job->state != QBOT_JOB_RUNNING || holds_none || !qbot_limit_counts(l, job))

@@ -34,6 +34,9 @@ gboolean qbot_slurm_says(const QbotCase *c, const char *patterns);
 /* The shortest that Slurm may make the job, with --time-min. It does not for a heterogeneous one. */
 gint64 qbot_least_time(const QbotCase *c);
 
+/* On the nodes that are in service and not set aside for others. */
+QbotPlacement qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken);
+
 /* Whether nodes for the job are free now, counting only the needs in taken as used up. */
 gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
 

@@ -25,6 +25,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(INVALID_QOS, "invalid-qos", "InvalidQOS")                                                              \
     X(PARTITION_ACCESS, "partition-access", "PartitionConfig,AccountNotAllowed,QOSNotAllowed")               \
     X(PARTITION_TIME_LIMIT, "partition-time-limit", "PartitionTimeLimit")                                    \
+    X(NODE_COUNT_LOST, "node-count-lost", "PartitionNodeLimit")                                              \
     X(PARTITION_MAX_NODES, "partition-max-nodes", "PartitionNodeLimit")                                      \
     X(PARTITION_MIN_NODES, "partition-min-nodes", "PartitionNodeLimit")                                      \
     X(PARTITION_MEMORY_LIMIT, "partition-memory-limit", "MaxMemPerLimit")                                    \
@@ -38,6 +39,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(LIMIT_EXCEEDED, "limit-exceeded", QBOT_LIMIT_REASONS)                                                  \
     X(LIMIT_MINIMUM, "limit-minimum", "QOSMin*")                                                             \
     X(BUDGET_TOO_SMALL, "budget-too-small", "*Grp*Minutes*,*GrpWall*")                                       \
+    X(NO_TIME_LIMIT, "no-time-limit", "*Minutes*")                                                           \
     X(RESERVATION_GAP, "reservation-gap", "ReqNodeNotAvail")                                                 \
     X(MAINTENANCE, "maintenance", "ReqNodeNotAvail")                                                         \
     X(PARTITION_DOWN, "partition-down", "PartitionDown,PartitionInactive")                                   \
@@ -67,6 +69,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(LOW_PRIORITY, "low-priority", "")                                                                      \
     X(START_ESTIMATE, "start-estimate", "")                                                                  \
     X(LIMIT_ON_SOME_NODES, "limit-on-some-nodes", QBOT_LIMIT_REASONS)                                        \
+    X(MAYBE_NO_TIME_LIMIT, "maybe-no-time-limit", "")                                                        \
     X(OTHER_PARTITION, "other-partition", "")                                                                \
     X(HIDDEN, "hidden", "")
 

@@ -3,6 +3,7 @@
 
 #include "bot/diagnose/access.h"
 #include "bot/diagnose/terms.h"
+#include "bot/diagnose/timeless.h"
 
 #define PULLS(change, lever) (((change)->levers & QBOT_BY(lever)) != 0)
 #define VALUE(change, lever) ((change)->values[QBOT_LEVER_##lever])
@@ -232,7 +233,7 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     const guint plain = QBOT_BY(RELEASE) | QBOT_BY(FAILED_DEPENDENCIES) | QBOT_BY(TIME);
 
     *changed = *job;
-    changed->size.exclusive |= job->size.maybe_exclusive;
+
     if (!move(diagnoser, change, changed))
         return FALSE;
     if (PULLS(change, FAILED_DEPENDENCIES) &&
@@ -241,6 +242,12 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     if (PULLS(change, TIME)) {
         changed->time_limit = MIN(job->time_limit, VALUE(change, TIME));
         changed->time_min = MIN(job->time_min, changed->time_limit);
+    }
+    changed->time_given = job->time_limit != QBOT_UNLIMITED && qbot_may_have_no_time(job) &&
+                          qbot_job_has_limit(diagnoser->snapshot, changed, qbot_limit_counts_minutes);
+    if (job->size.nodes_lost && PULLS(change, RELEASE)) {
+        changed->size.nodes_lost = FALSE;
+        changed->size.max_nodes = changed->size.min_nodes;
     }
     if (change->levers & ~plain || change->reservation != NULL) {
         resize(change, &changed->size);

@@ -34,17 +34,32 @@ qbot_change_is_whole(const QbotChange *change)
     return (change->levers & ~WHOLE) == 0;
 }
 
+static void
+judge_trial(const Search *search, Trial *trial)
+{
+    trial->c = (QbotCase){.snapshot = search->diagnoser->snapshot,
+                          .job = &trial->job,
+                          .original = search->job,
+                          .findings = &trial->findings};
+    qbot_judge(&trial->c);
+}
+
 static gboolean
 try_change(Search *search, const QbotChange *change, Trial *trial)
 {
     if (search->trials_left-- <= 0 ||
         !qbot_change_apply(search->diagnoser, change, search->job, search->arena, &trial->job))
         return FALSE;
-    trial->c = (QbotCase){.snapshot = search->diagnoser->snapshot,
-                          .job = &trial->job,
-                          .original = search->job,
-                          .findings = &trial->findings};
-    qbot_judge(&trial->c);
+    judge_trial(search, trial);
+    /* If it may or may not take whole nodes, the change must hold both ways. */
+    if (trial->job.size.maybe_exclusive && qbot_case_verdict(&trial->c) < QBOT_VERDICT_BLOCKED) {
+        trial->job.size.exclusive = TRUE;
+        judge_trial(search, trial);
+    }
+    /* Slurm tests an update against any one partition of the list, and refuses it if that one fails. So a fix
+     * narrows the list, which it cannot do to a partition that is draining. */
+    if (trial->c.some_partition_fails && !trial->c.partition->accepts)
+        return FALSE;
     return trial->c.partition != NULL || (search->diagnoser->snapshot->hidden & QBOT_HIDDEN_PARTITIONS) != 0;
 }
 
@@ -58,8 +73,7 @@ qbot_change_cures(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
     if (!try_change(&search, change, &trial) || qbot_case_verdict(&trial.c) >= blocker)
         return FALSE;
     *changed = trial.job;
-    /* Slurm tests an update against any one partition of the list, and refuses it if that one fails. */
-    if (trial.c.some_partition_fails && trial.c.partition->accepts)
+    if (trial.c.some_partition_fails)
         changed->partition = trial.c.partition->name;
     return TRUE;
 }

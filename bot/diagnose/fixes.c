@@ -101,6 +101,8 @@ cover(const Planner *planner, Plan *plan, const QbotJob *job)
                 qbot_find_cures(planner->diagnoser, job, plan->blocker, planner->diagnosis->arena);
 
             if (cures.count > 0) {
+                cures.items[0].drops_stuck_terms = plan->changes[0].drops_stuck_terms;
+                cures.items[0].levers |= plan->changes[0].levers & QBOT_BY(FAILED_DEPENDENCIES);
                 plan->changes[plan->change_count++] = cures.items[0];
                 batch = try_changes(planner, plan, job, plan->change_count - 1);
             }
@@ -371,7 +373,8 @@ qbot_add_fixes(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, gboolea
         return;
     if (diagnosis->verdict == QBOT_VERDICT_WAITING) {
         add_shortcuts(&planner);
-        if (qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL &&
+        if ((qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL ||
+             qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_MAYBE_NO_TIME_LIMIT) != NULL) &&
             !diagnosis->job->is_component) {
             g_ptr_array_set_size(needed, 0);
             g_ptr_array_add(needed, (gpointer)diagnosis->job);

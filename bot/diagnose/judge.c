@@ -47,6 +47,7 @@ check_pair(QbotCase *c, const QbotPartition *partition, const QbotQos *qos)
     c->partition = partition;
     c->qos = qos;
     c->shape = qbot_shape_of(c->snapshot, c->job, partition, qos);
+    c->shape.cautious = c->original != NULL;
     c->view = (QbotView){0};
     c->groups = 0;
     qbot_check_access(c);
@@ -140,9 +141,12 @@ drop_what_can_wait(QbotCase *c)
         const QbotFinding *finding = &findings->items[i];
         gboolean dated =
             finding->key.cause == QBOT_CAUSE_MAINTENANCE || finding->key.cause == QBOT_CAUSE_NODES_RESERVED;
+        /* A fix is run now, and Slurm refuses to update a job in a closed partition. */
+        gboolean in_the_way = c->original != NULL && finding->key.cause == QBOT_CAUSE_PARTITION_DOWN;
 
-        if (finding->verdict == QBOT_VERDICT_WAITING || (finding->verdict == QBOT_VERDICT_BLOCKED && !dated &&
-                                                         c->earliest > c->snapshot->now + QBOT_HOUR))
+        if (finding->verdict == QBOT_VERDICT_WAITING ||
+            (finding->verdict == QBOT_VERDICT_BLOCKED && !dated && !in_the_way &&
+             c->earliest > c->snapshot->now + QBOT_HOUR))
             qbot_findings_remove(findings, i);
     }
     return scheduled;

@@ -2,6 +2,7 @@
 #include "bot/diagnose/limits.h"
 
 #include "bot/diagnose/memo.h"
+#include "bot/diagnose/timeless.h"
 
 /* What Slurm counts for a job with no time limit. */
 #define UNLIMITED_MINUTES ((gint64)G_MAXUINT32)
@@ -12,6 +13,8 @@ typedef struct {
     const QbotAllocation *allocation; /* NULL until a limit needs it */
     gboolean allocated_per_node;
     QbotAllocation room;
+    QbotLimitCase
+        by_minutes; /* the first limit that counts the job's minutes; its case is NULL if none does */
 } Walk;
 
 static gboolean
@@ -126,20 +129,6 @@ add_other_parts(QbotLimitCase *l)
     }
 }
 
-/* A job with no time of its own shows a partition's MaxTime, and Slurm trims it to fit the limits. */
-static gboolean
-may_have_no_time(const QbotCase *c)
-{
-    const QbotJob *job = c->job;
-    gboolean shows_most = FALSE, lacks_default = FALSE;
-
-    QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        shows_most |= job->time_limit == partition->max_time;
-        lacks_default |= !partition->has_default_time;
-    }
-    return shows_most && lacks_default && c->original == NULL && !qbot_reason_in(job->reason, "*Wall*");
-}
-
 static void
 time_job(QbotLimitCase *l)
 {
@@ -149,9 +138,9 @@ time_job(QbotLimitCase *l)
     /* And backfill leaves the time alone where --time-min is all that the partition allows. */
     gboolean shortened = !wall && c->original == NULL && qbot_least_time(c) < c->partition->max_time;
     /* In a count of minutes it gets the partition's default, or where there is none, a time without end. */
-    gint64 time = (wall || c->partition->has_default_time) && may_have_no_time(c) ? QBOT_MINUTE
-                  : shortened                                                     ? qbot_least_time(c)
-                                                                                  : c->job->time_limit;
+    gboolean trimmed =
+        (wall || c->partition->has_default_time) && c->original == NULL && qbot_may_have_no_time(c->job);
+    gint64 time = trimmed ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
     l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;
@@ -192,6 +181,9 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
             qbot_check_budget(&l);
         else
             qbot_check_cap(&l);
+        if (walk->by_minutes.c == NULL && l.amount > 0 &&
+            qbot_limit_counts_minutes(walk->c->snapshot, &l.limit))
+            walk->by_minutes = l;
     }
 }
 
@@ -204,6 +196,7 @@ qbot_check_limits(QbotCase *c)
     if (!c->snapshot->settings.enforces_limits)
         return;
     walk.c = c;
+    walk.by_minutes.c = NULL;
     walk.allocation = NULL;
     walk.allocated_per_node = FALSE;
     walk.qos[0] = own_first ? c->qos : c->partition->qos;
@@ -214,4 +207,30 @@ qbot_check_limits(QbotCase *c)
     }
     for (const QbotAssociation *level = c->job->association; level != NULL; level = level->parent)
         check_holder(&walk, NULL, level);
+    if (walk.by_minutes.c != NULL)
+        qbot_check_timeless(&walk.by_minutes);
+}
+
+static gboolean
+any_passes(const QbotSnapshot *snapshot, const QbotLimits *limits, QbotLimitTest *test)
+{
+    for (guint i = 0; i < limits->count; i++) {
+        if (test(snapshot, &limits->items[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean
+qbot_job_has_limit(const QbotSnapshot *snapshot, const QbotJob *job, QbotLimitTest *test)
+{
+    gboolean found = FALSE;
+
+    QBOT_EACH (const QbotQos, qos, job->qos)
+        found |= any_passes(snapshot, &qos->limits, test);
+    QBOT_EACH (const QbotPartition, partition, job->partitions)
+        found |= partition->qos != NULL && any_passes(snapshot, &partition->qos->limits, test);
+    for (const QbotAssociation *level = job->association; level != NULL; level = level->parent)
+        found |= any_passes(snapshot, &level->limits, test);
+    return found;
 }

@@ -38,5 +38,10 @@ void qbot_check_budget(const QbotLimitCase *l);
 /* For the other kinds. */
 void qbot_check_cap(const QbotLimitCase *l);
 
+typedef gboolean QbotLimitTest(const QbotSnapshot *snapshot, const QbotLimit *limit);
+
+/* Whether any limit of the job's QOS, partitions or accounts passes the test, outranked or not. */
+gboolean qbot_job_has_limit(const QbotSnapshot *snapshot, const QbotJob *job, QbotLimitTest *test);
+
 /* Whether that job, which need not be the case's, comes under the limit's holder. */
 gboolean qbot_limit_counts(const QbotLimitCase *l, const QbotJob *job);

@@ -33,7 +33,8 @@ key_of(const QbotCase *c, gboolean per_node, guint *slot)
     Key key = {{(gintptr)shape->partition, (gintptr)shape->extras, (gintptr)c->view.within, shape->min_nodes,
                 shape->max_nodes, shape->wanted_nodes, shape->tasks, shape->cpus_per_task, shape->cpus,
                 shape->cpus_per_node, shape->tasks_per_node, shape->memory.size, shape->memory.per_cpu,
-                shape->whole_nodes * 2 + shape->all_memory, c->view.in_service, per_node}};
+                shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory, c->view.in_service,
+                per_node}};
     guint64 hash = 0;
 
     for (guint i = 0; i < G_N_ELEMENTS(key.numbers); i++)

@@ -16,7 +16,13 @@ check_time(const QbotCase *c)
 {
     gint64 allowed = c->partition->max_time;
 
-    if (qbot_least_time(c) <= allowed ||
+    /* An update clears these reasons only if the whole time fits. */
+    gint64 time =
+        c->original != NULL && qbot_reason_in(c->original->reason, "DependencyNeverSatisfied,Invalid*")
+            ? c->job->time_limit
+            : qbot_least_time(c);
+
+    if (time <= allowed ||
         (c->original == NULL && c->job->is_component && c->job->time_min > 0 &&
          c->job->time_min <= allowed) ||
         (c->qos != NULL && c->qos->lifts_time))
@@ -24,7 +30,7 @@ check_time(const QbotCase *c)
     /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
      * looks at priorities or nodes, so a job that shows one of those has been let through. */
     if (c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
-        qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*"))
+        !c->job->reason_is_early && qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*"))
         return;
 
     QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_TIME_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(TIME));
@@ -43,6 +49,8 @@ check_node_counts(const QbotCase *c)
     const QbotSize *size = &c->job->size;
     gint64 most = MAX(size->max_nodes, size->min_nodes);
 
+    if (size->nodes_lost)
+        report(c, QBOT_CAUSE_NODE_COUNT_LOST, QBOT_VERDICT_NEVER, QBOT_BY(RELEASE));
     if (most > partition->max_nodes && (c->qos == NULL || !c->qos->lifts_max_nodes)) {
         QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_MAX_NODES, QBOT_VERDICT_NEVER, QBOT_BY(NODES));
 

@@ -43,8 +43,8 @@ qbot_check_parts(QbotCase *c)
         return;
 
     gint64 own = nodes_for(c, c->job, c->partition), needed = own;
-    gint64 total = c->original != NULL ? qbot_place(&c->shape, &(QbotView){.in_service = TRUE}).nodes
-                                       : c->partition->nodes->nodes->len;
+    gint64 total =
+        c->original != NULL ? qbot_place_on_open_nodes(c, 0).nodes : c->partition->nodes->nodes->len;
 
     for (const QbotJob *part = qbot_snapshot_family(c->snapshot, c->job->family)->first; part != NULL;
          part = part->next_of_family)

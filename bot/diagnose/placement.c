@@ -176,7 +176,7 @@ has_counted_features(const Market *market)
             if (qbot_feature_term_met(&features->terms[t], market->offers[i].node->features))
                 missing -= market->offers[i].count;
         }
-        if (missing > 0 || features->terms[t].nodes > market->shape->max_nodes)
+        if (missing > 0 || market->shape->featured_nodes > market->shape->max_nodes)
             return FALSE;
     }
     return TRUE;

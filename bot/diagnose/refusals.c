@@ -1,5 +1,6 @@
 /* Updates that Slurm refuses an owner, although the job that they would make is sound. */
 #include "bot/diagnose/change.h"
+#include "bot/diagnose/limits.h"
 
 /* scontrol takes these two keys only for an id that names exactly one record. A constraint
  * that counts nodes would be at odds with a new count. */
@@ -18,32 +19,15 @@ may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob
 }
 
 static gboolean
-has_billing_limit(const QbotLimits *limits)
+counts_billing(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *limit)
 {
-    for (guint i = 0; i < limits->count; i++) {
-        if (limits->items[i].tres == QBOT_TRES_BILLING)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static gboolean
-limits_billing(const QbotJob *job)
-{
-    gboolean found = FALSE;
-
-    QBOT_EACH (const QbotQos, qos, job->qos)
-        found |= has_billing_limit(&qos->limits);
-    QBOT_EACH (const QbotPartition, partition, job->partitions)
-        found |= partition->qos != NULL && has_billing_limit(&partition->qos->limits);
-    for (const QbotAssociation *level = job->association; level != NULL; level = level->parent)
-        found |= has_billing_limit(&level->limits);
-    return found;
+    return limit->tres == QBOT_TRES_BILLING;
 }
 
 /* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones. */
 static gboolean
-qos_would_take(const QbotChange *change, const QbotJob *job, const QbotJob *changed)
+qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
+               const QbotJob *changed)
 {
     const QbotQos *qos = changed->qos->len > 0 ? changed->qos->pdata[0] : NULL;
     const QbotPartition *old = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
@@ -60,7 +44,7 @@ qos_would_take(const QbotChange *change, const QbotJob *job, const QbotJob *chan
             changed->extras->gres == job->extras->gres &&
             changed->extras->licences == job->extras->licences &&
             (change->partition == NULL || old == NULL || old->billing_weights == NULL ||
-             !limits_billing(changed)));
+             !qbot_job_has_limit(snapshot, changed, counts_billing)));
 }
 
 /* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */
@@ -76,5 +60,5 @@ qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, c
                        const QbotJob *changed)
 {
     return job->is_cron || has_spare_cpus_with_gres(job, changed) ||
-           !may_change_nodes(snapshot, job, changed) || !qos_would_take(change, job, changed);
+           !may_change_nodes(snapshot, job, changed) || !qos_would_take(snapshot, change, job, changed);
 }

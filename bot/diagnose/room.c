@@ -50,6 +50,9 @@ usable_cpus(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
 
     if (shape->whole_nodes && (used > 0 || node->cpus > cap))
         return 0;
+    /* CPUs that Slurm adds for memory are not held to the cap. */
+    if (shape->node_raised && !shape->cautious)
+        cap = MAX(cap, shape->cpus_per_node);
     return MIN((node->cpus - used) * qbot_threads_used(shape, node) / node->threads_per_core, cap);
 }
 
@@ -58,21 +61,6 @@ usable_memory(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
 {
     return node->memory -
            (taken & QBOT_NEED_MEMORY && shape->settings->counts_memory ? node->memory_used : 0);
-}
-
-gint64
-qbot_usable_gres_on(const QbotShape *shape, const QbotNode *node, const QbotGresRequest *request,
-                    QbotNeeds taken)
-{
-    gint64 count = qbot_gres_on(node, request, (taken & QBOT_NEED_GRES) != 0);
-    gint64 cpus_each = qbot_shape_cpus_each(shape, request),
-           memory_each = qbot_shape_memory_each(shape, request);
-
-    if (cpus_each > 0)
-        count = MIN(count, usable_cpus(shape, node, taken) / cpus_each);
-    if (memory_each > 0 && shape->settings->counts_memory)
-        count = MIN(count, usable_memory(shape, node, taken) / memory_each);
-    return count;
 }
 
 /* The most CPUs for which there is memory. */
@@ -100,6 +88,26 @@ cpus_with_memory(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
     return cpus - cpus % (threads * qbot_cpu_unit(shape, node) / node->threads_per_core);
 }
 
+gint64
+qbot_usable_gres_on(const QbotShape *shape, const QbotNode *node, const QbotGresRequest *request,
+                    QbotNeeds taken)
+{
+    gint64 count = qbot_gres_on(node, request, (taken & QBOT_NEED_GRES) != 0);
+    gint64 cpus_each = qbot_shape_cpus_each(shape, request),
+           memory_each = qbot_shape_memory_each(shape, request);
+
+    if (cpus_each > 0)
+        count = MIN(count, usable_cpus(shape, node, taken) / cpus_each);
+    if (cpus_each > 0 && shape->cautious)
+        count = MIN(count, cpus_with_memory(shape, node, taken) / cpus_each);
+    if (memory_each > 0 && shape->settings->counts_memory)
+        count = MIN(count, usable_memory(shape, node, taken) / memory_each);
+    /* A whole node comes with all of its devices, and each with its CPUs and memory. */
+    if (shape->cautious && shape->whole_nodes && count < qbot_gres_on(node, request, FALSE))
+        return 0;
+    return count;
+}
+
 /* The most tasks for which there are devices. */
 static gint64
 tasks_with_gres(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, QbotNeeds taken)
@@ -112,6 +120,12 @@ tasks_with_gres(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, Q
                                                : qbot_usable_gres_on(shape, node, request, taken);
 
         if (count < qbot_shape_gres_per_node(shape, request))
+            return 0;
+        /* With --cpus-per-gpu, the tasks have only the CPUs that come with the devices. */
+        if (shape->cautious && request->cpus_each > 0 && request->per_task == 0 &&
+            shape->tasks >
+                qbot_multiply(request->cpus_each,
+                              MAX(request->per_job, qbot_multiply(request->per_node, shape->min_nodes))))
             return 0;
         if (request->per_task > 0)
             tasks = MIN(tasks, count / request->per_task);

@@ -61,8 +61,13 @@ apply_memory_cap(QbotShape *shape, const QbotSize *size)
         shape->cpus_per_task = qbot_multiply(shape->cpus_per_task, factor);
         shape->memory.size = qbot_divide_up(memory, factor);
     } else if (cap->per_cpu) {
-        shape->raised_for_memory = qbot_divide_up(memory, cap->size) > size->cpus_per_task;
-        shape->cpus_per_node = MAX(shape->cpus_per_node, qbot_divide_up(memory, cap->size));
+        gint64 cpus = qbot_divide_up(memory, cap->size);
+
+        shape->raised_for_memory = cpus > size->cpus_per_task;
+        if (cpus > shape->cpus_per_node && shape->tasks_per_node > 0)
+            shape->cpus_per_task = MAX(shape->cpus_per_task, qbot_divide_up(cpus, shape->tasks_per_node));
+        shape->node_raised = cpus > shape->cpus_per_node && shape->tasks_per_node == 0;
+        shape->cpus_per_node = MAX(shape->cpus_per_node, cpus);
     } else {
         gint64 tasks =
             MAX(size->tasks_per_node, size->max_nodes ? qbot_divide_up(size->tasks, size->max_nodes) : 1);
@@ -74,17 +79,36 @@ apply_memory_cap(QbotShape *shape, const QbotSize *size)
     }
 }
 
+static gboolean
+one_node_serves_two_counts(const QbotShape *shape)
+{
+    const QbotFeatures *features = shape->extras->features;
+
+    QBOT_EACH (const QbotNodeGroup, group, shape->partition->groups) {
+        guint served = 0;
+
+        for (guint i = 0; i < features->count; i++)
+            served += features->terms[i].nodes > 0 &&
+                      qbot_feature_term_met(&features->terms[i], group->sample->features);
+        if (served > 1)
+            return TRUE;
+    }
+    return shape->partition->nodes->unseen > 0;
+}
+
 /* "a*2" takes two nodes, whatever else the job says; one node may or may not serve two such terms. */
 static void
 count_featured_nodes(QbotShape *shape)
 {
     const QbotFeatures *features = shape->extras->features;
-    gint64 sum = 0;
+    gint64 sum = 0, largest = 0;
 
     for (guint i = 0; features != NULL && i < features->count; i++) {
-        shape->min_nodes = CLAMP(features->terms[i].nodes, shape->min_nodes, shape->max_nodes);
+        largest = MAX(largest, features->terms[i].nodes);
         sum += features->terms[i].nodes;
     }
+    shape->featured_nodes = sum > largest && !one_node_serves_two_counts(shape) ? sum : largest;
+    shape->min_nodes = CLAMP(shape->featured_nodes, shape->min_nodes, shape->max_nodes);
     shape->wanted_nodes = CLAMP(sum, shape->wanted_nodes, shape->max_nodes);
 }
 

@@ -99,9 +99,12 @@ diff_place(Diff *diff, const QbotChange *change)
 static void
 diff_time(Diff *diff)
 {
-    if (diff->changed->time_limit == diff->job->time_limit)
+    gboolean shorter = diff->changed->time_limit != diff->job->time_limit;
+
+    if (shorter || diff->changed->time_given)
+        set_taken(diff, "TimeLimit", qbot_slurm_time(diff->changed->time_limit));
+    if (!shorter)
         return;
-    set_taken(diff, "TimeLimit", qbot_slurm_time(diff->changed->time_limit));
     if (diff->changed->time_min != diff->job->time_min)
         set_taken(diff, "TimeMin", qbot_slurm_time(diff->changed->time_min));
     qbot_fact_duration(add_step(diff, "time"), "time", diff->changed->time_limit);
@@ -112,7 +115,8 @@ static void
 diff_size(Diff *diff)
 {
     const QbotSize *old = &diff->job->size, *size = &diff->changed->size;
-    gboolean nodes = size->min_nodes != old->min_nodes, per_task = size->cpus_per_task != old->cpus_per_task;
+    gboolean nodes = size->min_nodes != old->min_nodes || size->nodes_lost != old->nodes_lost,
+             per_task = size->cpus_per_task != old->cpus_per_task;
     gboolean resets = old->cpus_added && (nodes || size->max_nodes != old->max_nodes);
 
     if (nodes || size->max_nodes != old->max_nodes) {
@@ -121,6 +125,7 @@ diff_size(Diff *diff)
         set_taken(diff, "NumNodes", g_strdup_printf("%d-%d", size->min_nodes, size->max_nodes));
         qbot_fact_amount(step, "nodes", nodes ? size->min_nodes : size->max_nodes, "node");
         qbot_fact_flag(step, "more", size->min_nodes > old->min_nodes);
+        qbot_fact_flag(step, "lost", old->nodes_lost);
     }
     if (nodes || size->tasks != old->tasks)
         set_number(diff, "NumTasks", size->tasks);
@@ -277,6 +282,8 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
         if (!update.release && diff.keys->len == 0)
             set_taken(&diff, "TimeLimit", qbot_slurm_time(job->time_limit));
     }
+    if (changed->time_given && steps != NULL && steps->len == 0)
+        qbot_fact_duration(add_step(&diff, "own-time"), "time", changed->time_limit);
     update.keys = qbot_arena_take(arena, g_string_free(diff.keys, FALSE));
     return update;
 }

@@ -20,6 +20,10 @@ stage_partition(QbotSample *sample, QbotJob *job, QbotCause cause)
         sample->batch->max_nodes = 2;
         qbot_sample_ask_size(job, 3, 3, 1);
         break;
+    case QBOT_CAUSE_NODE_COUNT_LOST:
+        job->size.nodes_lost = TRUE;
+        job->reason = "PartitionNodeLimit";
+        break;
     case QBOT_CAUSE_PARTITION_MIN_NODES:
         sample->batch->min_nodes = 2;
         break;
@@ -139,6 +143,14 @@ stage_account(QbotSample *sample, QbotJob *job, QbotCause cause)
         qbot_sample_limit(sample, limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 32);
         qbot_sample_ask_size(job, 2, 2, 16);
         job->size.max_nodes = 4;
+        break;
+    case QBOT_CAUSE_NO_TIME_LIMIT:
+        job->reason = "QOSMaxCpuMinutesPerJobLimit";
+        G_GNUC_FALLTHROUGH;
+    case QBOT_CAUSE_MAYBE_NO_TIME_LIMIT:
+        qbot_sample_limit(sample, limits, QBOT_LIMIT_MINUTES_PER_JOB, QBOT_TRES_CPU, 60000);
+        sample->batch->has_default_time = FALSE;
+        job->time_limit = sample->batch->max_time;
         break;
     case QBOT_CAUSE_LIMIT_MINIMUM:
         qbot_sample_limit(sample, limits, QBOT_LIMIT_LEAST_PER_JOB, QBOT_TRES_CPU, 4);

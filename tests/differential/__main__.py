@@ -63,8 +63,12 @@ def main() -> int:
         counts = outcome.counts
         print("".join(f"{text}\n\n" for text in outcome.disagreements), end="")
     agreement = 1 - sum(counts[fault] for fault in FAULTS[:-1]) / max(counts["jobs"], 1)
+    wrong_when_idle = counts["false never"] + counts["false blocked"] + counts["left on the idle cluster"]
     print(", ".join(f"{name} {counts[name]}" for name in [*sorted(set(counts) - set(FAULTS)), *FAULTS]))
-    print(f"{agreement:.2%} of verdicts agree with Slurm; {time.monotonic() - began:.0f} s")
+    print(
+        f"{agreement:.2%} of verdicts agree with Slurm, and {1 - wrong_when_idle / max(counts['jobs'], 1):.2%} on the"
+        f" idle cluster alone; {time.monotonic() - began:.0f} s"
+    )
     fatal = counts["false never"] + counts["failing fix"] + counts["broken clusters"]
     return int(fatal > 0 or agreement < TARGET or not counts["jobs"])
 

@@ -15,6 +15,7 @@ SETTINGS = {
     "bf_max_job_test=100000,default_queue_depth=10000,bf_min_age_reserve=2000000,bf_window=43200",
 }
 MOST_TURNS = 8
+STAFF_QOS = "staff"  # so that the test's own jobs count against no limit
 STAFF_ONLY = "RootOnly=YES Hidden=YES AllowAccounts=root"
 
 
@@ -48,7 +49,8 @@ class Stage:
         all_qos = ",".join(JOB_QOS)
         accounts = [name for name in PARENTS if name not in ("phys", "astro")]
         self.cluster.account(
-            f"add qos {','.join([*JOB_QOS[1:], PARTITION_QOS])}",
+            f"add qos {','.join([*JOB_QOS[1:], PARTITION_QOS, STAFF_QOS])}",
+            f"modify user root set qos={STAFF_QOS} defaultqos={STAFF_QOS}",
             *(f"add account {name} parent={PARENTS[name]}" for name in accounts),
             *(f"add user {','.join(u for u in ACCOUNTS if name in ACCOUNTS[u])} account={name}" for name in accounts),
             f"modify account phys,bio set qos={all_qos}",
@@ -120,6 +122,29 @@ class Stage:
                     return scheduler.Queue()
                 now = scheduler.drain()
         return now
+
+    def offer_other_nodes(self, jobs: list[Job]) -> scheduler.Queue:
+        """Slurm tests a limit on the first nodes that it picks, and an idle cluster always offers the same ones.
+
+        So while any of these jobs waits, take the nodes away and give them back one by one, each kind first in turn.
+        """
+        drained = set(lab.sh("sinfo -h -N -t drain -o %N").split())
+        for kind in dict.fromkeys(node.name[0] for node in self.centre.nodes):
+            now = scheduler.Queue()
+            partitions = {name for job in jobs if now.waits(job.id) for name in job.subjects}
+            useful = set(lab.sh(f"sinfo -h -N -p {','.join(['clock', *partitions])} -o %N").split()) - drained
+            nodes = [node for node in self.centre.nodes if node.name in useful]
+            names = [node.name for node in sorted(nodes, key=lambda node: (node.name[0] != kind, node.gpus))]
+            if not names or names[0][0] != kind:
+                continue
+            self.refund()
+            lab.sh(f"scontrol update NodeName={','.join(names)} State=DRAIN Reason=away")
+            for name in names:
+                lab.sh(f"scontrol update NodeName={name} State=UNDRAIN")
+                if any(now.waits(job.id) for job in jobs):
+                    scheduler.await_backfill()
+                    now = scheduler.Queue()
+        return self.drain(jobs)
 
     def _try_each_first(self, jobs: list[str], now: scheduler.Queue) -> bool:
         """The main scheduler starts a few jobs that backfill cannot, but only at the head of the queue."""

@@ -92,7 +92,11 @@ class Trial:
         """Returns the jobs that qbot and Slurm agree are stuck."""
         verdicts = {job.id: answers[job.id]["verdict"] for job in self.jobs}
         hopeful = [job for job in self.jobs if verdicts[job.id] in ("waiting", "scheduled")]
-        now = self.stage.drain([job for job in hopeful if not self.still_reserved(job)])
+        expected = [job for job in hopeful if not self.still_reserved(job)]
+        now = self.stage.drain(expected)
+        if left := [job for job in expected if now.waits(job.id)]:
+            self.outcome.counts["left on the idle cluster"] += len(left)
+            now = self.stage.offer_other_nodes(left)
         stuck = []
         for job in self.jobs:
             verdict = verdicts[job.id]
@@ -161,6 +165,7 @@ class Trial:
             *(f"qbot: {finding['cause']} {json.dumps(finding['facts'])}" for finding in answer["findings"]),
             *note.splitlines(),
             f"Slurm: {now.describe(job.id)}",
+            *(f"Slurm: job {line}" for line in scheduler.sizes(job.id)),
             *(f"Slurm: node {line}" for line in lab.sh("sinfo -hR -o '%N %T: %E'").splitlines()),
             *(f"| {line}" for line in self.centre.describe(subjects)),
         ]

@@ -58,6 +58,12 @@ class Queue:
         return ", ".join(dict.fromkeys(words))
 
 
+def sizes(job: str) -> list[str]:
+    """What Slurm has made of the request, for each record of the job."""
+    field = r"\b(?:Partition|NodeList|Num\w+|CPUs/Task|TRES|Min\w+Node|MinMemoryCPU|TimeLimit|OverSubscribe)=\S+"
+    return [" ".join(re.findall(field, line)) for line in lab.attempt(f"scontrol -o show job {job}").stdout.splitlines()]
+
+
 def all_started(jobs: Iterable[str]) -> bool:
     now = Queue()
     return all(now.started(job) for job in jobs)

@@ -57,8 +57,9 @@ test_installed_slurm_has_no_other(void)
     for (int code = 0; code < 1000; code++) {
         const char *reason = reason_string((enum job_state_reason)code);
 
-        /* What Slurm says of a code that it does not use. */
-        if (reason == NULL || g_ascii_isdigit(reason[0]) || g_str_equal(reason, "InvalidReason"))
+        /* What Slurm says of a code that it does not use; 24.11 misspells it. */
+        if (reason == NULL || g_ascii_isdigit(reason[0]) || g_str_equal(reason, "InvalidReason") ||
+            g_str_equal(reason, "InvaildReason"))
             continue;
         if (!g_strv_contains((const char *const *)reasons, reason))
             g_error("Slurm has the reason %s (code %d), which bot/message/reasons.c lacks", reason, code);

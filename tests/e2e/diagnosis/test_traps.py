@@ -4,6 +4,16 @@ from diagnosis.judge import UPDATE, Scene, Stuck
 from harness import lab
 
 traps = Scene()
+odd = Scene(
+    twins=3,
+    nodes=[*lab.NODES, lab.Node("t1", "Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=64000")],
+    partitions=[
+        *lab.PARTITIONS,
+        "PartitionName=bare Nodes=c[1-4] MaxTime=240",
+        "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
+        "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
+    ],
+)
 
 
 @traps
@@ -41,3 +51,60 @@ def test_per_node_limit_on_an_idle_cluster(me):
     job = me.submit(f"-q {qos} -n8")
     me.await_reason(job, "PerNode")
     return Stuck(job, "never", says=(qos, r"\b4\b"), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@odd
+def test_slurm_loses_the_count_of_nodes(me):
+    """Slurm 22.05 does that if the first partition of the list is closed to the owner's groups."""
+    job = me.submit("-p staff,batch -n 3 -t 60 -H")
+    says = ("fault of Slurm",) if lab.slurm_release() == (22, 5) else ()
+    return Stuck(job, "never", says=says, unblock=f"{UPDATE}{job} Partition=batch NumNodes=1 && scontrol release {job}")
+
+
+@odd
+def test_no_time_counts_as_endless(me):
+    job = me.submit_before_staff(
+        f"-p bare -q {(qos := me.qos())}", f"modify qos {qos} set MaxTRESMinsPerJob=cpu=1000"
+    )
+    me.await_reason(job, "MinutesPerJob")
+    return Stuck(job, "never", says=("without --time",), unblock=f"{UPDATE}{job} TimeLimit=240", first_fix="4:00:00")
+
+
+@odd
+def test_fix_gives_a_time_to_a_job_without_one(me):
+    job = me.submit(f"-H -p bare -q {(qos := me.qos())}")
+    me.staff(f"modify qos {qos} set MaxTRESMinsPerJob=cpu=1000")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} TimeLimit=240 && scontrol release {job}", first_fix="TimeLimit")
+
+
+@odd
+def test_one_of_its_nodes_rounds_up_to_a_core(me):
+    job = me.submit(f"-p mixed -N 2 -q {me.qos('MaxTRESPerJob=cpu=2')}")
+    return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@odd
+def test_no_node_serves_both_counted_features(me):
+    job, _ = me.submit_before("-H -C '[intel*1&amd*1]'", "MaxNodes=1")
+    return Stuck(job, "never", says=("intel",), never_says=("Partition=batch",))
+
+
+@odd
+def test_cpus_for_memory_round_up_for_each_task(me):
+    """60000 MB takes 15 CPUs there, which for 10 tasks is 2 each, and no node has 20."""
+    job, _ = me.submit_before("-H -N 1 --ntasks-per-node 10 --mem 60000", "Nodes=c[1-4] MaxMemPerCPU=4000")
+    return Stuck(job, "never", says=("20 CPUs",), unblock=f"{UPDATE}{job} Partition=batch && scontrol release {job}")
+
+
+@odd
+def test_dead_dependency_with_time_min_over_the_partition(me):
+    job = me.submit(f"-d afterok:{me.ended(1)} -t 3-0 --time-min 60")
+    me.await_reason(job, "DependencyNeverSatisfied")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} Partition=long Dependency=")
+
+
+@odd
+def test_every_part_stops_waiting_for_a_stuck_job(me):
+    parent = me.stranger.submit("-t 3-0")
+    job = me.submit(f"-d afterok:{parent} -t 3-0 : -p gpu --gres gpu:1 -t 2-0")
+    return Stuck(job, "never", first_fix="Dependency=.*Dependency=")

@@ -1,0 +1,71 @@
+/* What a job asked for in nodes, tasks, CPUs and memory, which is not always what Slurm shows. */
+#include "bot/cluster/libslurm.h"
+#include "bot/cluster/tres.h"
+
+static gint32
+count_or(uint32_t value, uint32_t unset, gint32 otherwise)
+{
+    return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
+}
+
+/* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
+ * But it starts from the real request again in each partition, and after each update. */
+static void
+undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_info_t *info)
+{
+    gboolean cpus_asked = (info->bitflags & JOB_CPUS_SET) != 0;
+    const GPtrArray *nodes = partition->nodes->nodes;
+    gint64 cap = partition->max_memory.size;
+    gint64 per_node = size->memory.size == 0 && nodes->len > 0 ? ((const QbotNode *)nodes->pdata[0])->memory
+                                                               : size->memory.size;
+    gint32 tasks_per_node = MAX(size->tasks_per_node, 1), shown = size->cpus_per_node + size->cpus_per_task;
+
+    /* From 23.02 it rounds up to whole tasks, and raises the total too. */
+    gint64 rounding = size->cpus_per_node - (per_node + cap - 1) / cap;
+
+    if (!size->memory.per_cpu && rounding >= 0 && rounding < (SLURM_AT_LEAST(23, 2) ? size->tasks : 1)) {
+        gint64 typed = qbot_tres_count(info->tres_per_task, "cpu");
+
+        size->cpus_per_task =
+            cpus_asked ? (gint32)(typed > 0 ? MIN(typed, size->cpus_per_task) : size->cpus_per_task) : 1;
+        size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * tasks_per_node);
+        if (SLURM_AT_LEAST(23, 2))
+            size->cpus = (gint32)MIN(size->cpus, (gint64)size->tasks * size->cpus_per_task);
+    } else if (size->memory.per_cpu && !cpus_asked && size->cpus_per_task > 1 && size->memory.size <= cap &&
+               (size->memory.size * size->cpus_per_task + cap - 1) / cap == size->cpus_per_task) {
+        size->memory.size *= size->cpus_per_task;
+        size->cpus = MIN(size->cpus, MAX(size->tasks, size->min_nodes));
+        size->cpus_per_task = 1;
+        size->cpus_per_node = tasks_per_node;
+    }
+    size->cpus_added |= size->cpus_per_node + size->cpus_per_task != shown;
+}
+
+void
+qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
+{
+    QbotSize *size = &job->size;
+    /* num_nodes is only Slurm's guess; the totals keep what was asked. */
+    gint64 nodes = qbot_tres_count(info->tres_req_str, "node");
+
+    size->max_nodes = count_or(info->max_nodes, NO_VAL, 0);
+    size->min_nodes = (gint32)CLAMP(nodes < NO_VAL ? nodes : 1, 1,
+                                    MAX(count_or(info->num_nodes, NO_VAL, 1), size->max_nodes));
+    size->nodes_lost = job->state == QBOT_JOB_PENDING && info->num_nodes == INFINITE;
+    size->tasks_per_node = count_or(info->ntasks_per_node, NO_VAL16, 0);
+    size->tasks = count_or(info->num_tasks, NO_VAL, size->min_nodes);
+    size->tasks_asked = (info->bitflags & JOB_NTASKS_SET) != 0 || size->tasks != size->min_nodes;
+    size->cpus_per_task = count_or(info->cpus_per_task, NO_VAL16, 1);
+    size->cpus = count_or(info->num_cpus, NO_VAL, 1);
+    size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
+    size->memory = qbot_slurm_memory(info->pn_min_memory);
+    size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
+    size->memory_shown = size->memory_asked ? size->memory.size : 0;
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        if (partition->max_memory.per_cpu && partition->max_memory.size > 0 && job->state == QBOT_JOB_PENDING)
+            undo_added_cpus(size, partition, info);
+        size->maybe_exclusive |= partition->whole_nodes;
+    }
+    /* The same field says "--exclusive" and "in a partition that shares no node". */
+    size->exclusive = info->shared == JOB_SHARED_NONE && !size->maybe_exclusive;
+}
