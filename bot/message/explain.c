@@ -62,6 +62,17 @@ values_of(Writer *writer, const QbotFinding *finding)
     return values;
 }
 
+/* Two limits of one holder have the same clause. */
+static void
+add_clause(const Writer *writer, const char *clause)
+{
+    for (gsize i = 0; i < json_array_size(writer->clauses); i++) {
+        if (g_str_equal(json_string_value(json_array_get(writer->clauses, i)), clause))
+            return;
+    }
+    json_array_append_new(writer->clauses, json_string_nocheck(clause));
+}
+
 static json_t *
 word_finding(Writer *writer, const QbotFinding *finding)
 {
@@ -74,7 +85,7 @@ word_finding(Writer *writer, const QbotFinding *finding)
 
     if (json_array_size(writer->clauses) == 0 || (finding->verdict == diagnosis->verdict && !is_note &&
                                                   finding->job->family == diagnosis->job->family))
-        json_array_append_new(writer->clauses, json_string_nocheck(words.clause));
+        add_clause(writer, words.clause);
     json_object_set_new_nocheck(entry, "cause", json_string_nocheck(cause));
     json_object_set_new_nocheck(entry, "verdict", json_string_nocheck(qbot_verdict_name(verdict)));
     json_object_set_new_nocheck(entry, "text", json_string_nocheck(words.text));

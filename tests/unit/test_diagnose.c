@@ -300,6 +300,33 @@ test_text_stays_text_in_a_command(void)
     assert_first(&sample, 0, "never | unblocks: scontrol update JobId=4701 Partition='a b;$(c)'\\''' | *");
 }
 
+static void
+test_the_summary_says_nothing_twice(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    qbot_sample_ask_size(qbot_sample_job(&sample, sample.batch), 2, 2, 4);
+    qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 4);
+    qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_NODE, 1);
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+    g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
+
+    g_assert_cmpuint(json_array_size(json_object_get(entry, "findings")), ==, 2);
+    g_assert_null(strstr(text_of(entry, "summary"), ", and "));
+}
+
+static void
+test_a_reason_from_submission_exempts_nobody(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotJob *job = too_long(&sample);
+
+    job->reason = "Resources";
+    job->reason_is_early = TRUE;
+    assert_first(&sample, 0, "never | *");
+}
+
 int
 main(int argc, char **argv)
 {
@@ -321,6 +348,8 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/order-of-limits", test_the_first_to_set_a_limit_wins);
     g_test_add_func("/diagnose/whole-nodes", test_whole_nodes_are_costed_at_their_cheapest);
     g_test_add_func("/diagnose/exempted", test_a_job_that_slurm_lets_through_is_not_called_never);
+    g_test_add_func("/diagnose/early-reason", test_a_reason_from_submission_exempts_nobody);
+    g_test_add_func("/diagnose/summary", test_the_summary_says_nothing_twice);
     g_test_add_func("/diagnose/never-suggested", test_what_must_not_be_suggested);
     g_test_add_func("/diagnose/quoting", test_text_stays_text_in_a_command);
     return g_test_run();
