@@ -48,8 +48,9 @@ typedef struct {
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
     gboolean maybe_exclusive; /* in a partition that shares no node, Slurm shows every job so */
-    gboolean nodes_lost;      /* Slurm has overwritten min_nodes with a number that no cluster has */
-    gboolean cpus_added;      /* Slurm shows more CPUs than these, to cover the memory */
+    gboolean shown_exclusive;
+    gboolean nodes_lost; /* Slurm has overwritten min_nodes with a number that no cluster has */
+    gboolean cpus_added; /* Slurm shows more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;

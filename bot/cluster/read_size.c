@@ -67,5 +67,6 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
         size->maybe_exclusive |= partition->whole_nodes;
     }
     /* The same field says "--exclusive" and "in a partition that shares no node". */
-    size->exclusive = info->shared == JOB_SHARED_NONE && !size->maybe_exclusive;
+    size->shown_exclusive = info->shared == JOB_SHARED_NONE;
+    size->exclusive = size->shown_exclusive && !size->maybe_exclusive;
 }

@@ -39,24 +39,27 @@ add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
     }
 }
 
-/* Where too few nodes hand out single CPUs, the others round up to cores. */
+/* The least, or the most, CPUs for on_each on so many nodes, where some hand out single CPUs and others
+ * cores. */
 static gint64
-least_on_mixed_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, gint64 on_each)
+cpus_on_mixed_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, gint64 nodes,
+                    gint64 on_each, gboolean generous)
 {
-    gint64 rounding_nodes = shape->min_nodes, rounded = QBOT_UNLIMITED;
+    gint64 single = 0, cored = 0, rounded = generous ? 0 : QBOT_UNLIMITED;
 
     for (guint i = 0; i < count; i++) {
         gint64 unit = qbot_cpu_unit(shape, offers[i].node);
 
-        if (unit == 1)
-            rounding_nodes -= offers[i].count;
-        else
-            rounded = MIN(rounded, round_up(on_each, unit));
+        *(unit == 1 ? &single : &cored) += offers[i].count;
+        if (unit > 1)
+            rounded =
+                generous ? MAX(rounded, round_up(on_each, unit)) : MIN(rounded, round_up(on_each, unit));
     }
-    if (rounding_nodes <= 0 || rounded == QBOT_UNLIMITED)
-        return 0;
-    return qbot_add(qbot_multiply(shape->min_nodes, on_each),
-                    qbot_multiply(rounding_nodes, rounded - on_each));
+
+    gint64 rounding = CLAMP(generous ? nodes : nodes - single, 0, cored);
+
+    return qbot_add(qbot_multiply(nodes, on_each),
+                    rounding > 0 ? qbot_multiply(rounding, rounded - on_each) : 0);
 }
 
 /* sample is nullable. */
@@ -77,20 +80,25 @@ add_shared_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, c
         add_to(amounts, gres->model_tres, total);
         cpus = MAX(cpus, qbot_multiply(total, qbot_shape_cpus_each(shape, gres) * (generous ? threads : 1)));
     }
-    /* Tasks may fall on the nodes so that each has a core that is only partly used. */
-    if (generous && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
-        cpus += (nodes - 1) * (unit - 1) / unit * unit;
-    cpus = round_up(cpus, unit);
+
     /* Of the CPUs that Slurm adds for memory, it may hand out only those that make up whole tasks. */
     gint64 on_each = shape->cpus_per_node -
                      (shape->node_raised && !generous ? shape->cpus_per_node % shape->cpus_per_task : 0);
+    gboolean all_threads = shape->extras->threads_per_core == 0 && shape->extras->tasks_per_core == 0 &&
+                           !shape->settings->one_task_per_core;
+    gboolean even = cpus <= qbot_multiply(nodes, on_each);
 
-    cpus = MAX(cpus, qbot_multiply(nodes, round_up(on_each, unit)));
-    if (unit == 1 && shape->extras->threads_per_core == 0 && shape->extras->tasks_per_core == 0 &&
-        !shape->settings->one_task_per_core)
-        cpus = MAX(cpus, least_on_mixed_nodes(shape, offers, count, on_each));
+    /* Tasks may fall on the nodes so that each has a core that is only partly used. */
+    if (generous && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
+        cpus += (nodes - 1) * (unit - 1) / unit * unit;
+    cpus = MAX(round_up(cpus, unit), qbot_multiply(nodes, round_up(on_each, unit)));
+    if (all_threads && count > 1 && (even || unit == 1)) {
+        gint64 mixed = cpus_on_mixed_nodes(shape, offers, count, nodes, on_each, generous);
+
+        cpus = even ? mixed : MAX(cpus, mixed);
+    }
     amounts[QBOT_TRES_CPU] =
-        shape->settings->unit == QBOT_UNIT_CPU ? cpus : qbot_multiply(cpus / used, threads);
+        all_threads || shape->settings->unit == QBOT_UNIT_CPU ? cpus : qbot_multiply(cpus / used, threads);
     if (shape->extras->threads_per_core == 0)
         cpus = amounts[QBOT_TRES_CPU];
     add_to(amounts, QBOT_TRES_MEMORY,

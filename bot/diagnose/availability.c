@@ -178,6 +178,31 @@ report_outage(const QbotCase *c, const QbotPlacement *left)
         describe_outage(c, finding, needed != NULL ? named : c->partition->nodes);
 }
 
+gboolean
+qbot_check_limit_needs_reserved_nodes(const QbotCase *c, const QbotLimit *limit, gint64 factor)
+{
+    g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
+    gboolean per_node = limit->kind == QBOT_LIMIT_PER_NODE;
+    QbotView view = c->view;
+    QbotAllocation allocation;
+
+    g_ptr_array_sort(in_the_way, compare_starts);
+    view.barred = (const QbotReservation *const *)in_the_way->pdata;
+    for (view.barred_count = 1; view.barred_count <= in_the_way->len && qbot_place(&c->shape, &view).fits;
+         view.barred_count++) {
+        const QbotReservation *last = view.barred[view.barred_count - 1];
+
+        qbot_allocate(c->snapshot, &c->shape, &view, per_node, &allocation);
+        if (qbot_multiply((per_node ? allocation.least_per_node : allocation.least)[limit->tres], factor) >
+            limit->value) {
+            report_reservation(c, last->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
+                               QBOT_VERDICT_BLOCKED, last);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 static gboolean
 has_outage(const QbotPartition *partition)
 {

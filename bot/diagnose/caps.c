@@ -1,4 +1,5 @@
 /* Limits on one job, and on what runs at once. The same limit can mean "never" or "wait". */
+#include "bot/diagnose/judge.h"
 #include "bot/diagnose/limits.h"
 
 #include <string.h>
@@ -108,11 +109,13 @@ check_doubt(const QbotLimitCase *l, gboolean by_time, gboolean limit_is_free)
     if (most <= l->limit.value || qbot_findings_find(c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
         return;
 
-    gboolean refused =
-        limit_is_free && qbot_slurm_says(c, qbot_limit_reasons(l)) && qbot_fits_now(c, QBOT_NEED_ALL);
+    gboolean blocked = qbot_case_verdict(c) < QBOT_VERDICT_BLOCKED &&
+                       qbot_check_limit_needs_reserved_nodes(c, &l->limit, by_time ? l->minutes : 1);
+    gboolean refused = !blocked && limit_is_free && qbot_slurm_says(c, qbot_limit_reasons(l)) &&
+                       qbot_fits_now(c, QBOT_NEED_ALL);
 
-    if (!refused &&
-        (c->details == NULL || !(range || per_node || c->shape.whole_nodes || c->shape.all_memory)))
+    if (!refused && (c->details == NULL ||
+                     !(blocked || range || per_node || c->shape.whole_nodes || c->shape.all_memory)))
         return;
 
     QbotFinding *finding = refused

@@ -22,6 +22,7 @@ typedef struct {
     const QbotQos *qos; /* nullable */
     QbotShape shape;
     QbotView view;                 /* the nodes that are open to it */
+    gboolean made_exclusive;       /* by another partition of its list */
     gboolean some_partition_fails; /* of the job's list */
     guint64 groups;                /* those of them that would do, as in QbotPlacement */
 } QbotCase;
@@ -39,6 +40,9 @@ QbotPlacement qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken);
 
 /* Whether nodes for the job are free now, counting only the needs in taken as used up. */
 gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
+
+/* Reports the reservation, if only its nodes would keep the job, times factor, within a limit on a TRES. */
+gboolean qbot_check_limit_needs_reserved_nodes(const QbotCase *c, const QbotLimit *limit, gint64 factor);
 
 /* Of the job alone. */
 void qbot_check_holds(QbotCase *c);

@@ -48,6 +48,7 @@ check_pair(QbotCase *c, const QbotPartition *partition, const QbotQos *qos)
     c->qos = qos;
     c->shape = qbot_shape_of(c->snapshot, c->job, partition, qos);
     c->shape.cautious = c->original != NULL;
+    c->shape.whole_nodes |= c->made_exclusive;
     c->view = (QbotView){0};
     c->groups = 0;
     qbot_check_access(c);
@@ -84,6 +85,34 @@ note_other_partitions(QbotCase *c, const QbotFindings *others)
     }
 }
 
+/* Once Slurm has looked for nodes in a partition that shares none, the job takes whole nodes in all. */
+static gboolean
+was_made_exclusive(const QbotCase *c)
+{
+    const QbotJob *job = c->job;
+    QbotFindings findings;
+
+    if (!job->size.shown_exclusive || job->size.exclusive || job->partitions->len < 2 || job->qos->len > 1 ||
+        c->original != NULL || job->is_component || job->reason_is_early ||
+        !qbot_reason_in(job->reason, "Priority,Resources"))
+        return FALSE;
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        QbotCase attempt = *c;
+        gboolean looked = partition->whole_nodes && partition->starts;
+
+        attempt.findings = &findings;
+        findings.count = 0;
+        check_pair(&attempt, partition, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
+        /* Only limits on what it would be given are tested after that. */
+        for (guint i = 0; i < findings.count; i++)
+            looked &= findings.items[i].key.cause == QBOT_CAUSE_LIMIT_EXCEEDED ||
+                      findings.items[i].key.cause >= QBOT_CAUSE_FIRST_NOTE;
+        if (looked)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Slurm starts the job in whichever pair of partition and QOS first can. */
 static void
 check_best_pair(QbotCase *c)
@@ -94,6 +123,7 @@ check_best_pair(QbotCase *c)
     QbotFindings scratch, others;
 
     others.count = 0;
+    c->made_exclusive = was_made_exclusive(c);
     for (guint pair = 0; pairs > 1 && pair < pairs; pair++) {
         QbotCase attempt = *c;
 

@@ -121,7 +121,11 @@ explain_amount(const QbotLimitCase *l, QbotFinding *finding)
         g_str_has_prefix(resource_of(l), "license/"))
         return;
     if (c->shape.whole_nodes)
-        qbot_fact_flag(finding, c->partition->whole_nodes ? "whole_nodes" : "exclusive", TRUE);
+        qbot_fact_flag(finding,
+                       c->made_exclusive && !c->partition->whole_nodes ? "made_exclusive"
+                       : c->partition->whole_nodes                     ? "whole_nodes"
+                                                                       : "exclusive",
+                       TRUE);
     else if (c->shape.raised_for_memory && l->limit.tres != QBOT_TRES_MEMORY)
         qbot_fact_amount(finding, "memory_per_cpu", c->partition->max_memory.size, "mem");
     else if (l->limit.tres == QBOT_TRES_CPU && l->limit.kind != QBOT_LIMIT_PER_NODE &&

@@ -39,12 +39,14 @@ qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const Qbo
     if (qos != NULL && qos->needs_reservation && changed->extras->reservation == NULL &&
         (change->qos != NULL || job->extras->reservation != NULL))
         return FALSE;
+    /* So it does with a heterogeneous job, whose bill it does not work out again. */
+    if ((denies || job->is_component) && change->partition != NULL && old != NULL &&
+        (old->billing_weights != NULL || change->partition->billing_weights != NULL) &&
+        qbot_job_has_limit(snapshot, changed, counts_billing))
+        return FALSE;
     return !moved || !denies ||
            (changed->size.cpus == job->size.cpus && changed->size.memory.size == job->size.memory.size &&
-            changed->extras->gres == job->extras->gres &&
-            changed->extras->licences == job->extras->licences &&
-            (change->partition == NULL || old == NULL || old->billing_weights == NULL ||
-             !qbot_job_has_limit(snapshot, changed, counts_billing)));
+            changed->extras->gres == job->extras->gres && changed->extras->licences == job->extras->licences);
 }
 
 /* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */
@@ -55,10 +57,33 @@ has_spare_cpus_with_gres(const QbotJob *job, const QbotJob *changed)
            changed->size.cpus > changed->size.tasks * changed->size.cpus_per_task;
 }
 
+/* Slurm holds the memory of a whole node to MaxMemPerCPU times the CPUs of the partition's first, unless it
+ * has had to add CPUs. */
+static gboolean
+has_too_much_memory_for_first_node(const QbotJob *changed)
+{
+    const QbotSize *size = &changed->size;
+
+    QBOT_EACH (const QbotPartition, partition, changed->partitions) {
+        const GPtrArray *nodes = partition->nodes->nodes;
+
+        if (!(size->exclusive || partition->whole_nodes) || size->memory.per_cpu ||
+            !partition->max_memory.per_cpu || partition->max_memory.size == 0 || nodes->len == 0)
+            continue;
+
+        gint64 cpus = qbot_divide_up(size->memory.size, partition->max_memory.size);
+
+        if (cpus <= size->cpus_per_node && cpus > ((const QbotNode *)nodes->pdata[0])->cpus)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean
 qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                        const QbotJob *changed)
 {
-    return job->is_cron || has_spare_cpus_with_gres(job, changed) ||
-           !may_change_nodes(snapshot, job, changed) || !qos_would_take(snapshot, change, job, changed);
+    return job->is_cron || has_too_much_memory_for_first_node(changed) ||
+           has_spare_cpus_with_gres(job, changed) || !may_change_nodes(snapshot, job, changed) ||
+           !qos_would_take(snapshot, change, job, changed);
 }

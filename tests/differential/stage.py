@@ -123,29 +123,6 @@ class Stage:
                 now = scheduler.drain()
         return now
 
-    def offer_other_nodes(self, jobs: list[Job]) -> scheduler.Queue:
-        """Slurm tests a limit on the first nodes that it picks, and an idle cluster always offers the same ones.
-
-        So while any of these jobs waits, take the nodes away and give them back one by one, each kind first in turn.
-        """
-        drained = set(lab.sh("sinfo -h -N -t drain -o %N").split())
-        for kind in dict.fromkeys(node.name[0] for node in self.centre.nodes):
-            now = scheduler.Queue()
-            partitions = {name for job in jobs if now.waits(job.id) for name in job.subjects}
-            useful = set(lab.sh(f"sinfo -h -N -p {','.join(['clock', *partitions])} -o %N").split()) - drained
-            nodes = [node for node in self.centre.nodes if node.name in useful]
-            names = [node.name for node in sorted(nodes, key=lambda node: (node.name[0] != kind, node.gpus))]
-            if not names or names[0][0] != kind:
-                continue
-            self.refund()
-            lab.sh(f"scontrol update NodeName={','.join(names)} State=DRAIN Reason=away")
-            for name in names:
-                lab.sh(f"scontrol update NodeName={name} State=UNDRAIN")
-                if any(now.waits(job.id) for job in jobs):
-                    scheduler.await_backfill()
-                    now = scheduler.Queue()
-        return self.drain(jobs)
-
     def _try_each_first(self, jobs: list[str], now: scheduler.Queue) -> bool:
         """The main scheduler starts a few jobs that backfill cannot, but only at the head of the queue."""
         untried = [job for job in jobs if re.fullmatch("PENDING (Priority|None|Nodes required.*)", now.describe(job))]

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from differential.centre import Centre
 from differential.jobs import Job, make_jobs
+from differential.offers import offer_other_nodes
 from differential.stage import Stage
 from harness import lab, scheduler
 
@@ -96,7 +97,7 @@ class Trial:
         now = self.stage.drain(expected)
         if left := [job for job in expected if now.waits(job.id)]:
             self.outcome.counts["left on the idle cluster"] += len(left)
-            now = self.stage.offer_other_nodes(left)
+            now = offer_other_nodes(self.stage, left)
         stuck = []
         for job in self.jobs:
             verdict = verdicts[job.id]

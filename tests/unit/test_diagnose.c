@@ -261,6 +261,34 @@ test_whole_nodes_are_costed_at_their_cheapest(void)
 }
 
 static void
+test_one_partition_makes_a_job_exclusive_in_all(void)
+{
+    for (int tried = 0; tried < 2; tried++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+        sample.bigmem->whole_nodes = TRUE;
+        g_ptr_array_add(job->partitions, sample.bigmem);
+        job->size.shown_exclusive = job->size.maybe_exclusive = TRUE;
+        job->reason = tried ? "Priority" : "None";
+        qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 8);
+        assert_first(&sample, 0, tried ? "never*" : "waiting*");
+    }
+}
+
+static void
+test_only_reserved_nodes_are_within_the_limit(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    sample.batch->nodes = qbot_sample_nodes(&sample, "c1,m1");
+    qbot_sample_job(&sample, sample.batch)->size.exclusive = TRUE;
+    qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 16);
+    qbot_sample_reserve(&sample, "course", "c1", 0, QBOT_DAY)->users = "root";
+    assert_first(&sample, 0, "blocked | unblocks: *");
+}
+
+static void
 test_a_job_that_slurm_lets_through_is_not_called_never(void)
 {
     QbotSample sample = qbot_sample_new(NOW);
@@ -347,6 +375,8 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/uncounted-memory", test_memory_counts_only_where_it_is_handed_out);
     g_test_add_func("/diagnose/order-of-limits", test_the_first_to_set_a_limit_wins);
     g_test_add_func("/diagnose/whole-nodes", test_whole_nodes_are_costed_at_their_cheapest);
+    g_test_add_func("/diagnose/made-exclusive", test_one_partition_makes_a_job_exclusive_in_all);
+    g_test_add_func("/diagnose/limit-and-reservation", test_only_reserved_nodes_are_within_the_limit);
     g_test_add_func("/diagnose/exempted", test_a_job_that_slurm_lets_through_is_not_called_never);
     g_test_add_func("/diagnose/early-reason", test_a_reason_from_submission_exempts_nobody);
     g_test_add_func("/diagnose/summary", test_the_summary_says_nothing_twice);

@@ -108,3 +108,9 @@ def test_every_part_stops_waiting_for_a_stuck_job(me):
     parent = me.stranger.submit("-t 3-0")
     job = me.submit(f"-d afterok:{parent} -t 3-0 : -p gpu --gres gpu:1 -t 2-0")
     return Stuck(job, "never", first_fix="Dependency=.*Dependency=")
+
+
+@odd
+def test_minimum_that_mixed_nodes_cannot_reach(me):
+    job = me.submit_before_staff(f"-p mixed -N 1-2 -q {(qos := me.qos())}", f"modify qos {qos} set MinTRES=cpu=4")
+    return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
