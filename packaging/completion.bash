@@ -11,8 +11,8 @@ _qbot_choices() {
     "" | help) "$1" help 2>/dev/null | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p' ;;
     *" --to") echo subscribers active ;;
     *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
-    *" --partition") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
-    *" --for" | *" --pick" | *" --user") ;;
+    *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
+    *" --for" | *" --pick" | *" --user" | *" -u") ;;
     why* | fix | "fix --all") _qbot_jobs ;;
     mute* | unmute*) echo all && _qbot_jobs ;;
     set) echo pending_after remind_after alerts digest quiet_hours timezone ;;
