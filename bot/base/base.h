@@ -16,6 +16,7 @@ typedef enum {
     QBOT_ERROR_DENIED,      /* exit 1 */
     QBOT_ERROR_NOT_FOUND,   /* exit 1 */
     QBOT_ERROR_UNAVAILABLE, /* exit 1: the daemon or Slurm does not answer */
+    QBOT_ERROR_CONFLICT,    /* exit 1: a sound request that cannot be met as things stand */
 } QbotErrorCode;
 
 /* Sets the error and is FALSE, so that a failure is one statement: return qbot_fail(...). */

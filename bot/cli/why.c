@@ -103,7 +103,7 @@ qbot_cli_why(const QbotInvocation *invocation, GError **error)
     g_autofree char *user = NULL;
     const GOptionEntry options[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
-        {"user", 0, 0, G_OPTION_ARG_STRING, &user, "Staff: all of this user's pending jobs", "NAME"},
+        {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Staff: all of this user's pending jobs", "NAME"},
         {0},
     };
     g_auto(GStrv) words = qbot_cli_parse(invocation, "[JOB... | REASON]", options, 0, G_MAXUINT, error);

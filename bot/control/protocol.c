@@ -20,6 +20,7 @@ static const struct {
     [QBOT_ERROR_FAILED] = {"failed", 500},       [QBOT_ERROR_USAGE] = {"usage", 400},
     [QBOT_ERROR_CONFIG] = {"config", 500},       [QBOT_ERROR_DENIED] = {"denied", 403},
     [QBOT_ERROR_NOT_FOUND] = {"not-found", 404}, [QBOT_ERROR_UNAVAILABLE] = {"unavailable", 503},
+    [QBOT_ERROR_CONFLICT] = {"conflict", 409},
 };
 
 void

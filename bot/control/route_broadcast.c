@@ -163,7 +163,7 @@ qbot_route_broadcast_cancel(const QbotRequest *request, GError **error)
     if (answer == NULL)
         return NULL;
     if (!cancelled) {
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED,
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_CONFLICT,
                     "nothing of broadcast %" G_GINT64_FORMAT " is left to call off", id);
         return NULL;
     }

@@ -63,11 +63,11 @@ explain_no_change(gint64 id, const char *state, GError **error)
         return qbot_fail(error, QBOT_ERROR_NOT_FOUND,
                          "there is no message %" G_GINT64_FORMAT "; \"qbot outbox\" lists them", id);
     if (g_str_equal(state, "failed"))
-        return qbot_fail(error, QBOT_ERROR_FAILED,
+        return qbot_fail(error, QBOT_ERROR_CONFLICT,
                          "message %" G_GINT64_FORMAT
                          " is no longer wanted: it was called off, or its reader has left",
                          id);
-    return qbot_fail(error, QBOT_ERROR_FAILED, "message %" G_GINT64_FORMAT " %s %s", id,
+    return qbot_fail(error, QBOT_ERROR_CONFLICT, "message %" G_GINT64_FORMAT " %s %s", id,
                      g_str_equal(state, "sending") ? "is still" : "was already", state);
 }
 

@@ -20,7 +20,7 @@ check_enabled(const QbotConfig *config, QbotChannel wanted, GError **error)
             g_string_append_printf(offered, "%s%s", offered->len > 0 ? " and " : "",
                                    qbot_notifier_get(channel)->name);
     }
-    return qbot_fail(error, QBOT_ERROR_FAILED, "this site has not set up %s. It offers %s",
+    return qbot_fail(error, QBOT_ERROR_CONFLICT, "this site has not set up %s. It offers %s",
                      qbot_notifier_get(wanted)->name, offered->len > 0 ? offered->str : "no channel yet");
 }
 
@@ -76,11 +76,11 @@ usual_address(const QbotRequest *request, QbotChannel channel, GError **error)
     else if (current != NULL && *current != '\0')
         return g_steal_pointer(&current);
     else if (problem != NULL)
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED, "%s. Give one: qbot subscribe %s ADDRESS",
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_CONFLICT, "%s. Give one: qbot subscribe %s ADDRESS",
                     problem->message, qbot_notifier_get(channel)->name);
     else
         g_set_error(
-            error, QBOT_ERROR, QBOT_ERROR_FAILED,
+            error, QBOT_ERROR, QBOT_ERROR_CONFLICT,
             "this site has no shared Teams workflow. In Teams, open Workflows, make one that posts to a chat "
             "when a webhook request is received, and give its URL to: qbot subscribe teams -");
     return NULL;

@@ -55,7 +55,7 @@ list_probes(const QbotRequest *request, GError **error)
         return NULL;
     if (probes->len > 0)
         return g_steal_pointer(&probes);
-    g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED,
+    g_set_error(error, QBOT_ERROR, QBOT_ERROR_CONFLICT,
                 "%s has no channel to test. First run: qbot subscribe email", request->user);
     return NULL;
 }

@@ -272,3 +272,8 @@ def test_the_socket_file_and_a_dead_munged(make_office, login):
     office.qbot("status", config=login)
     office.stop()
     assert not SOCKET.exists()
+
+
+def test_a_request_that_cannot_be_met_is_not_the_daemons_fault(office):
+    status, body = ask("POST", "/v1/test", json.dumps({"user": "ana"}), over="socket")
+    assert (status, json.loads(body)["error"]["code"]) == (409, "conflict")
