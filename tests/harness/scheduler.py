@@ -61,7 +61,8 @@ class Queue:
 def sizes(job: str) -> list[str]:
     """What Slurm has made of the request, for each record of the job."""
     field = r"\b(?:Partition|NodeList|Num\w+|CPUs/Task|TRES|Min\w+Node|MinMemoryCPU|TimeLimit|OverSubscribe)=\S+"
-    return [" ".join(re.findall(field, line)) for line in lab.attempt(f"scontrol -o show job {job}").stdout.splitlines()]
+    records = lab.attempt(f"scontrol -o show job {job}").stdout.splitlines()
+    return [" ".join(re.findall(field, record)) for record in records]
 
 
 def all_started(jobs: Iterable[str]) -> bool:
