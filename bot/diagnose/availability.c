@@ -1,4 +1,5 @@
 /* The nodes exist. Are they in service, and not set aside for others? */
+#include "bot/diagnose/memo.h"
 #include "bot/diagnose/reservations.h"
 
 enum {
@@ -44,7 +45,7 @@ qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken)
                      .barred = (const QbotReservation *const *)in_the_way->pdata,
                      .barred_count = in_the_way->len};
 
-    return qbot_place(&c->shape, &view);
+    return qbot_case_place(c, &view);
 }
 
 gboolean
@@ -61,7 +62,7 @@ fits_without(const QbotCase *c, const GPtrArray *barred, guint count, gboolean i
     view.barred = (const QbotReservation *const *)barred->pdata;
     view.barred_count = count;
     view.in_service = in_service;
-    return qbot_place(&c->shape, &view).fits;
+    return qbot_case_place(c, &view).fits;
 }
 
 /* The one with which it first stops fitting, from the earliest on. */
@@ -188,11 +189,11 @@ qbot_check_limit_needs_reserved_nodes(const QbotCase *c, const QbotLimit *limit,
 
     g_ptr_array_sort(in_the_way, compare_starts);
     view.barred = (const QbotReservation *const *)in_the_way->pdata;
-    for (view.barred_count = 1; view.barred_count <= in_the_way->len && qbot_place(&c->shape, &view).fits;
+    for (view.barred_count = 1; view.barred_count <= in_the_way->len && qbot_case_place(c, &view).fits;
          view.barred_count++) {
         const QbotReservation *last = view.barred[view.barred_count - 1];
 
-        qbot_allocate(c->snapshot, &c->shape, &view, per_node, &allocation);
+        qbot_case_allocate(c, &view, per_node, &allocation);
         if (qbot_multiply((per_node ? allocation.least_per_node : allocation.least)[limit->tres], factor) >
             limit->value) {
             report_reservation(c, last->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
@@ -225,7 +226,7 @@ qbot_check_availability(QbotCase *c)
     if (!check_gaps(c, in_the_way))
         return;
 
-    QbotPlacement left = qbot_place(&c->shape, &(QbotView){.in_service = TRUE, .within = c->view.within});
+    QbotPlacement left = qbot_case_place(c, &(QbotView){.in_service = TRUE, .within = c->view.within});
     const QbotReservation *culprit = find_culprit(c, in_the_way, left.fits);
 
     /* Nodes that Slurm does not show may serve, unless the job names its own or all are taken. */

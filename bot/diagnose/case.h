@@ -4,8 +4,6 @@
 #include "bot/diagnose/finding.h"
 #include "bot/diagnose/placement.h"
 
-typedef struct QbotMemo QbotMemo;
-
 typedef struct {
     const QbotSnapshot *snapshot;
     const QbotJob *job;
@@ -13,7 +11,7 @@ typedef struct {
      * otherwise it counts for it, because a wrong "never" gets good work cancelled. */
     const QbotJob *original;
     QbotArena *details; /* nullable: where to keep the facts that take work, if they are wanted */
-    QbotMemo *memo;     /* nullable */
+    GHashTable *memo;   /* nullable: see memo.h */
     QbotFindings *findings;
     gint64 earliest; /* when the job could start, as far as it is up to the job */
 

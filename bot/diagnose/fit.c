@@ -227,7 +227,7 @@ report_too_few(const QbotCase *c, const QbotPlacement *placement)
 gboolean
 qbot_check_fit(QbotCase *c)
 {
-    QbotPlacement placement = qbot_case_place(c);
+    QbotPlacement placement = qbot_case_place(c, &c->view);
 
     c->groups = placement.groups;
     if (placement.fits)

@@ -9,10 +9,10 @@
 
 typedef struct {
     const QbotCase *c;
-    const QbotQos *qos[2];            /* nullable; the first outranks the second */
-    const QbotAllocation *allocation; /* NULL until a limit needs it */
+    const QbotQos *qos[2]; /* nullable; the first outranks the second */
+    gboolean allocated;    /* not until a limit needs it */
     gboolean allocated_per_node;
-    QbotAllocation room;
+    QbotAllocation allocation;
     QbotLimitCase
         by_minutes; /* the first limit that counts the job's minutes; its case is NULL if none does */
 } Walk;
@@ -77,12 +77,13 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
     const QbotCase *c = walk->c;
     if (limit->tres == QBOT_TRES_NONE)
         return 1;
-    if (walk->allocation == NULL || (limit->kind == QBOT_LIMIT_PER_NODE && !walk->allocated_per_node)) {
+    if (!walk->allocated || (limit->kind == QBOT_LIMIT_PER_NODE && !walk->allocated_per_node)) {
         walk->allocated_per_node = limit->kind == QBOT_LIMIT_PER_NODE;
-        walk->allocation = qbot_case_allocate(c, walk->allocated_per_node, &walk->room);
+        walk->allocated = TRUE;
+        qbot_case_allocate(c, &c->view, walk->allocated_per_node, &walk->allocation);
     }
 
-    const QbotAllocation *allocation = walk->allocation;
+    const QbotAllocation *allocation = &walk->allocation;
 
     gboolean high = doubt_counts_against != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
@@ -197,7 +198,7 @@ qbot_check_limits(QbotCase *c)
         return;
     walk.c = c;
     walk.by_minutes.c = NULL;
-    walk.allocation = NULL;
+    walk.allocated = FALSE;
     walk.allocated_per_node = FALSE;
     walk.qos[0] = own_first ? c->qos : c->partition->qos;
     walk.qos[1] = c->qos == c->partition->qos ? NULL : own_first ? c->partition->qos : c->qos;

@@ -3,74 +3,121 @@
 #include <string.h>
 
 enum {
-    SLOTS = 64
+    MOST_KEPT = 4096,
+    MOST_BARRED = 4
 };
 
 /* Whole numbers only, so that it has no padding. */
 typedef struct {
-    gint64 numbers[16];
+    gint64 numbers[MOST_BARRED + 17];
 } Key;
 
-struct QbotMemo {
-    struct {
-        Key key;
-        QbotPlacement placement;
-    } placed[SLOTS];
-    Key allocated[SLOTS];
-    QbotAllocation allocations[SLOTS]; /* last, and not cleared: few TRES of each are ever touched */
-};
+typedef enum {
+    ASKED_PLACEMENT,
+    ASKED_ALLOCATION,
+    ASKED_ALLOCATION_PER_NODE
+} Question;
 
-QbotMemo *
-qbot_memo_new(void)
-{
-    return memset(g_new(QbotMemo, 1), 0, offsetof(QbotMemo, allocations));
-}
+typedef struct {
+    Key key;
+    QbotPlacement placement;
+    gint64 bounds[]; /* those of an allocation, each cut to the cluster's TRES */
+} Answer;
 
-static Key
-key_of(const QbotCase *c, gboolean per_node, guint *slot)
+static guint
+hash_key(gconstpointer data)
 {
-    const QbotShape *shape = &c->shape;
-    Key key = {{(gintptr)shape->partition, (gintptr)shape->extras, (gintptr)c->view.within, shape->min_nodes,
-                shape->max_nodes, shape->wanted_nodes, shape->tasks, shape->cpus_per_task, shape->cpus,
-                shape->cpus_per_node, shape->tasks_per_node, shape->memory.size, shape->memory.per_cpu,
-                shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory, c->view.in_service,
-                per_node}};
+    const Key *key = data;
     guint64 hash = 0;
 
-    for (guint i = 0; i < G_N_ELEMENTS(key.numbers); i++)
-        hash = hash * 33 + (guint64)key.numbers[i];
-    *slot = (guint)(hash * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32) % SLOTS;
-    return key;
+    for (guint i = 0; i < G_N_ELEMENTS(key->numbers); i++)
+        hash = hash * 1021 + (guint64)key->numbers[i];
+    return (guint)(hash * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
+}
+
+static gboolean
+same_key(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(Key)) == 0;
+}
+
+GHashTable *
+qbot_memo_new(void)
+{
+    return g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+}
+
+/* NULL where the case keeps no answers. Unless *known, the caller must fill the answer in. */
+static Answer *
+recall(const QbotCase *c, const QbotView *view, Question question, gsize bounds_size, gboolean *known)
+{
+    if (c->memo == NULL || view->barred_count > MOST_BARRED)
+        return NULL;
+
+    const QbotShape *shape = &c->shape;
+    Key key = {{[MOST_BARRED] = (gintptr)view->within,
+                view->in_service,
+                view->taken,
+                question,
+                (gintptr)shape->partition,
+                (gintptr)shape->extras,
+                shape->min_nodes,
+                shape->max_nodes,
+                shape->wanted_nodes,
+                shape->tasks,
+                shape->cpus_per_task,
+                shape->cpus,
+                shape->cpus_per_node,
+                shape->tasks_per_node,
+                shape->memory.size,
+                shape->memory.per_cpu,
+                shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory}};
+
+    for (guint i = 0; i < view->barred_count; i++)
+        key.numbers[i] = (gintptr)view->barred[i];
+
+    Answer *answer = g_hash_table_lookup(c->memo, &key);
+
+    *known = answer != NULL;
+    if (*known)
+        return answer;
+    if (g_hash_table_size(c->memo) == MOST_KEPT)
+        g_hash_table_remove_all(c->memo);
+    answer = g_malloc(sizeof *answer + bounds_size);
+    answer->key = key;
+    g_hash_table_add(c->memo, answer);
+    return answer;
 }
 
 QbotPlacement
-qbot_case_place(const QbotCase *c)
+qbot_case_place(const QbotCase *c, const QbotView *view)
 {
-    if (c->memo == NULL)
-        return qbot_place(&c->shape, &c->view);
+    gboolean known = FALSE;
+    Answer *answer = recall(c, view, ASKED_PLACEMENT, 0, &known);
 
-    guint slot = 0;
-    Key key = key_of(c, FALSE, &slot);
-
-    if (memcmp(&key, &c->memo->placed[slot].key, sizeof key) != 0) {
-        c->memo->placed[slot].key = key;
-        c->memo->placed[slot].placement = qbot_place(&c->shape, &c->view);
-    }
-    return c->memo->placed[slot].placement;
+    if (answer == NULL)
+        return qbot_place(&c->shape, view);
+    if (!known)
+        answer->placement = qbot_place(&c->shape, view);
+    return answer->placement;
 }
 
-const QbotAllocation *
-qbot_case_allocate(const QbotCase *c, gboolean per_node, QbotAllocation *room)
+void
+qbot_case_allocate(const QbotCase *c, const QbotView *view, gboolean per_node, QbotAllocation *allocation)
 {
-    guint slot = 0;
-    Key key = key_of(c, per_node, &slot);
+    gint64 *bounds[] = {allocation->least, allocation->most, allocation->least_per_node,
+                        allocation->most_per_node};
+    gsize count = c->snapshot->tres->len, size = count * sizeof(gint64);
+    gboolean known = FALSE;
+    Answer *answer = recall(c, view, per_node ? ASKED_ALLOCATION_PER_NODE : ASKED_ALLOCATION,
+                            G_N_ELEMENTS(bounds) * size, &known);
 
-    if (c->memo != NULL) {
-        room = &c->memo->allocations[slot];
-        if (memcmp(&key, &c->memo->allocated[slot], sizeof key) == 0)
-            return room;
-        c->memo->allocated[slot] = key;
+    if (!known)
+        qbot_allocate(c->snapshot, &c->shape, view, per_node, allocation);
+    for (gsize i = 0; answer != NULL && i < G_N_ELEMENTS(bounds); i++) {
+        if (known)
+            memcpy(bounds[i], &answer->bounds[i * count], size);
+        else
+            memcpy(&answer->bounds[i * count], bounds[i], size);
     }
-    qbot_allocate(c->snapshot, &c->shape, &c->view, per_node, room);
-    return room;
 }

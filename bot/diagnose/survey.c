@@ -4,11 +4,11 @@
 #include "bot/diagnose/reservations.h"
 
 enum {
-    JOBS_A_BATCH = 4000
+    JOBS_A_BATCH = 10000
 };
 
 static void
-judge_job(const QbotDiagnoser *diagnoser, const QbotJob *job, QbotMemo *memo)
+judge_job(const QbotDiagnoser *diagnoser, const QbotJob *job, GHashTable *memo)
 {
     QbotFindings findings;
     QbotCase c = {.snapshot = diagnoser->snapshot, .job = job, .memo = memo, .findings = &findings};
@@ -36,7 +36,7 @@ judge_batch(guint batch, gpointer data)
 {
     const QbotDiagnoser *diagnoser = data;
     const GPtrArray *jobs = diagnoser->snapshot->jobs;
-    g_autofree QbotMemo *memo = qbot_memo_new();
+    g_autoptr(GHashTable) memo = qbot_memo_new();
 
     for (guint i = batch * JOBS_A_BATCH; i < MIN((batch + 1) * JOBS_A_BATCH, jobs->len); i++) {
         if (((const QbotJob *)jobs->pdata[i])->state == QBOT_JOB_PENDING)
