@@ -48,6 +48,14 @@ may_go_by_own_view(const QbotCase *c)
     return qbot_reason_in(c->job->reason, "PartitionConfig,AccountNotAllowed");
 }
 
+/* Slurm's reason will say nothing of groups. With a list of partitions it is that of any one of them. */
+static gboolean
+cannot_confirm_groups(const QbotCase *c)
+{
+    return qbot_reason_in(c->job->reason, "JobHeld*,Dependency*,BeginTime") ||
+           (c->job->partitions->len > 1 && g_hash_table_size(c->partition->group_members) > 0);
+}
+
 /* An Allow list makes its Deny list void. */
 static void
 check_lists(const QbotCase *c)
@@ -66,7 +74,7 @@ check_lists(const QbotCase *c)
                                      : qbot_list_has(partition->deny_qos, qos))
         qbot_fact_text(report_closed(c, "by_qos", partition->allow_qos), "qos", qos);
     if (partition->allow_groups != NULL && !qbot_partition_has_member(c->snapshot, partition, job) &&
-        (may_go_by_own_view(c) || qbot_reason_in(job->reason, "JobHeld*,Dependency*,BeginTime")))
+        (may_go_by_own_view(c) || cannot_confirm_groups(c)))
         report_closed(c, "by_group", partition->allow_groups);
     if (partition->submit_hosts != NULL && !qbot_list_has(partition->submit_hosts, job->submit_host) &&
         may_go_by_own_view(c))

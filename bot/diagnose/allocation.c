@@ -89,8 +89,8 @@ add_shared_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, c
     gboolean even = cpus <= qbot_multiply(nodes, on_each);
 
     /* Tasks may fall on the nodes so that each has a core that is only partly used. */
-    if (generous && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
-        cpus += (nodes - 1) * (unit - 1) / unit * unit;
+    if (generous && !even && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
+        cpus = (cpus + nodes * (unit - 1)) / unit * unit;
     cpus = MAX(round_up(cpus, unit), qbot_multiply(nodes, round_up(on_each, unit)));
     if (all_threads && count > 1 && (even || unit == 1)) {
         gint64 mixed = cpus_on_mixed_nodes(shape, offers, count, nodes, on_each, generous);

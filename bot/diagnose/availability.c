@@ -54,6 +54,14 @@ qbot_fits_now(const QbotCase *c, QbotNeeds taken)
     return c->partition->free_groups->len > 0 && qbot_place_on_open_nodes(c, taken).fits;
 }
 
+/* Parts that would lack nodes anyway are not for want of these. */
+static gboolean
+fits_in(const QbotCase *c, const QbotView *view)
+{
+    return qbot_case_place(c, view).fits &&
+           (qbot_parts_leave_nodes(c, view) || !qbot_parts_leave_nodes(c, &c->view));
+}
+
 static gboolean
 fits_without(const QbotCase *c, const GPtrArray *barred, guint count, gboolean in_service)
 {
@@ -62,7 +70,7 @@ fits_without(const QbotCase *c, const GPtrArray *barred, guint count, gboolean i
     view.barred = (const QbotReservation *const *)barred->pdata;
     view.barred_count = count;
     view.in_service = in_service;
-    return qbot_case_place(c, &view).fits;
+    return fits_in(c, &view);
 }
 
 /* The one with which it first stops fitting, from the earliest on. */
@@ -226,7 +234,10 @@ qbot_check_availability(QbotCase *c)
     if (!check_gaps(c, in_the_way))
         return;
 
-    QbotPlacement left = qbot_case_place(c, &(QbotView){.in_service = TRUE, .within = c->view.within});
+    QbotView in_service = {.in_service = TRUE, .within = c->view.within};
+    QbotPlacement left = qbot_case_place(c, &in_service);
+
+    left.fits = fits_in(c, &in_service);
     const QbotReservation *culprit = find_culprit(c, in_the_way, left.fits);
 
     /* Nodes that Slurm does not show may serve, unless the job names its own or all are taken. */

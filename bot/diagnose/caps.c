@@ -41,7 +41,11 @@ check_minimum(const QbotLimitCase *l)
         [QBOT_TRES_BILLING] = QBOT_BY(MORE_CPUS),
     };
 
-    if (l->amount >= l->limit.value || slurm_let_it_pass(l->c))
+    /* CPUs that Slurm adds by itself do not always count. */
+    gboolean as_typed = l->c->original != NULL && l->limit.tres == QBOT_TRES_CPU && !l->c->shape.whole_nodes;
+    gint64 amount = as_typed ? MIN(l->amount, l->c->job->size.cpus) : l->amount;
+
+    if (amount >= l->limit.value || slurm_let_it_pass(l->c))
         return;
 
     QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_MINIMUM, QBOT_VERDICT_NEVER);

@@ -39,6 +39,9 @@ QbotPlacement qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken);
 /* Whether nodes for the job are free now, counting only the needs in taken as used up. */
 gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
 
+/* Whether the view has nodes for this part of a heterogeneous job beside those for the earlier parts. */
+gboolean qbot_parts_leave_nodes(const QbotCase *c, const QbotView *view);
+
 /* Reports the reservation, if only its nodes would keep the job, times factor, within a limit on a TRES. */
 gboolean qbot_check_limit_needs_reserved_nodes(const QbotCase *c, const QbotLimit *limit, gint64 factor);
 

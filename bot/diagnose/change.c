@@ -226,6 +226,14 @@ change_extras(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena 
         change_gres(snapshot, change, arena, extras);
 }
 
+/* A job with no time takes all that its new partition allows, which may run into a reservation. */
+static gboolean
+would_grow(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job)
+{
+    return change->partition != NULL && change->partition->max_time > job->time_limit &&
+           snapshot->reservations->len > 0;
+}
+
 gboolean
 qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, const QbotJob *job,
                   QbotArena *arena, QbotJob *changed)
@@ -244,7 +252,8 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
         changed->time_min = MIN(job->time_min, changed->time_limit);
     }
     changed->time_given = job->time_limit != QBOT_UNLIMITED && qbot_may_have_no_time(job) &&
-                          qbot_job_has_limit(diagnoser->snapshot, changed, qbot_limit_counts_minutes);
+                          (would_grow(diagnoser->snapshot, change, job) ||
+                           qbot_job_has_limit(diagnoser->snapshot, changed, qbot_limit_counts_minutes));
     if (job->size.nodes_lost && PULLS(change, RELEASE)) {
         changed->size.nodes_lost = FALSE;
         changed->size.max_nodes = changed->size.min_nodes;

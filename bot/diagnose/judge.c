@@ -1,5 +1,7 @@
 #include "bot/diagnose/judge.h"
 
+#include "bot/diagnose/timeless.h"
+
 #include <string.h>
 
 QbotFinding *
@@ -28,6 +30,9 @@ qbot_least_time(const QbotCase *c)
 {
     const QbotJob *job = c->job;
 
+    /* A job with no time shows the most of one partition of its list, and gets that of the one it runs in. */
+    if (job->partitions->len > 1 && c->partition != NULL && c->original == NULL && qbot_may_have_no_time(job))
+        return MIN(job->time_limit, c->partition->max_time);
     return job->time_min > 0 && c->snapshot->settings.backfills && !job->is_component
                ? MIN(job->time_min, job->time_limit)
                : job->time_limit;
@@ -85,32 +90,31 @@ note_other_partitions(QbotCase *c, const QbotFindings *others)
     }
 }
 
-/* Once Slurm has looked for nodes in a partition that shares none, the job takes whole nodes in all. */
+/* Once Slurm has looked for nodes in a partition that shares none, the job takes whole nodes in all. Only of
+ * the first in the list is it sure to have looked. */
 static gboolean
 was_made_exclusive(const QbotCase *c)
 {
     const QbotJob *job = c->job;
+    const QbotPartition *first = job->partitions->pdata[0];
+    QbotCase attempt = *c;
     QbotFindings findings;
 
-    if (!job->size.shown_exclusive || job->size.exclusive || job->partitions->len < 2 || job->qos->len > 1 ||
-        c->original != NULL || job->is_component || job->reason_is_early ||
+    if (!job->size.shown_exclusive || !first->whole_nodes || !first->starts || job->partitions->len < 2 ||
+        job->qos->len > 1 || c->original != NULL || job->is_component || job->reason_is_early ||
         !qbot_reason_in(job->reason, "Priority,Resources"))
         return FALSE;
-    QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        QbotCase attempt = *c;
-        gboolean looked = partition->whole_nodes && partition->starts;
+    attempt.findings = &findings;
+    findings.count = 0;
+    check_pair(&attempt, first, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
+    /* Only limits on what it would be given are tested after that. */
+    for (guint i = 0; i < findings.count; i++) {
+        QbotCause cause = findings.items[i].key.cause;
 
-        attempt.findings = &findings;
-        findings.count = 0;
-        check_pair(&attempt, partition, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
-        /* Only limits on what it would be given are tested after that. */
-        for (guint i = 0; i < findings.count; i++)
-            looked &= findings.items[i].key.cause == QBOT_CAUSE_LIMIT_EXCEEDED ||
-                      findings.items[i].key.cause >= QBOT_CAUSE_FIRST_NOTE;
-        if (looked)
-            return TRUE;
+        if (cause != QBOT_CAUSE_LIMIT_EXCEEDED && cause < QBOT_CAUSE_FIRST_NOTE)
+            return FALSE;
     }
-    return FALSE;
+    return TRUE;
 }
 
 /* Slurm starts the job in whichever pair of partition and QOS first can. */

@@ -1,6 +1,7 @@
 /* Walks the limits that apply to a job, in Slurm's order: the two QOS, then the accounts from the user up. */
 #include "bot/diagnose/limits.h"
 
+#include "bot/diagnose/judge.h"
 #include "bot/diagnose/memo.h"
 #include "bot/diagnose/timeless.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const QbotQos *qos[2]; /* nullable; the first outranks the second */
     gboolean allocated;    /* not until a limit needs it */
     gboolean allocated_per_node;
+    guint in_doubt; /* limits whose amount depends on the nodes given */
     QbotAllocation allocation;
     QbotLimitCase
         by_minutes; /* the first limit that counts the job's minutes; its case is NULL if none does */
@@ -175,6 +177,7 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
         l.usage = usage_under(&l);
         l.amount = amount_of(walk, &l.limit, walk->c->original != NULL);
         l.most_amount = amount_of(walk, &l.limit, TRUE);
+        walk->in_doubt += l.most_amount != l.amount;
         time_job(&l);
         if (walk->c->job->is_component)
             add_other_parts(&l);
@@ -188,15 +191,15 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
     }
 }
 
-void
-qbot_check_limits(QbotCase *c)
+/* Returns how many limits were in doubt. */
+static guint
+walk_limits(const QbotCase *c)
 {
     gboolean own_first = c->qos != NULL && c->qos->overrides_partition;
     Walk walk;
 
-    if (!c->snapshot->settings.enforces_limits)
-        return;
     walk.c = c;
+    walk.in_doubt = 0;
     walk.by_minutes.c = NULL;
     walk.allocated = FALSE;
     walk.allocated_per_node = FALSE;
@@ -210,6 +213,49 @@ qbot_check_limits(QbotCase *c)
         check_holder(&walk, NULL, level);
     if (walk.by_minutes.c != NULL)
         qbot_check_timeless(&walk.by_minutes);
+    return walk.in_doubt;
+}
+
+/* For a job of one node: each limit may leave it some kind of node, and yet all together leave it none. */
+static void
+check_each_kind(const QbotCase *c)
+{
+    QbotFindings findings, refusals;
+    QbotCase attempt = *c;
+
+    refusals.count = 0;
+    attempt.findings = &findings;
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        attempt.view = (QbotView){.within = c->view.within, .like = group->sample};
+        findings.count = 0;
+        if (!qbot_case_place(&attempt, &attempt.view).fits)
+            continue;
+        walk_limits(&attempt);
+        if (qbot_case_verdict(&attempt) != QBOT_VERDICT_NEVER)
+            return;
+
+        const QbotFinding *worst = qbot_findings_worst(&findings);
+
+        if (refusals.count == 0 ||
+            (refusals.count == 1 && !qbot_key_equal(&refusals.items[0].key, &worst->key)))
+            qbot_fact_flag(qbot_findings_copy_in(&refusals, worst), "on_some_nodes", TRUE);
+    }
+    for (guint i = 0; i < refusals.count; i++)
+        qbot_findings_copy_in(c->findings, &refusals.items[i]);
+}
+
+void
+qbot_check_limits(QbotCase *c)
+{
+    const QbotShape *shape = &c->shape;
+    gboolean one_node = shape->max_nodes == 1 ||
+                        (shape->tasks == 1 && shape->wanted_nodes == 1 && shape->extras->gres_count == 0);
+
+    if (!c->snapshot->settings.enforces_limits || walk_limits(c) < 2)
+        return;
+    if (one_node && shape->whole_nodes && c->original == NULL && c->partition->nodes->unseen == 0 &&
+        qbot_case_verdict(c) != QBOT_VERDICT_NEVER)
+        check_each_kind(c);
 }
 
 static gboolean

@@ -9,7 +9,7 @@ enum {
 
 /* Whole numbers only, so that it has no padding. */
 typedef struct {
-    gint64 numbers[MOST_BARRED + 17];
+    gint64 numbers[MOST_BARRED + 18];
 } Key;
 
 typedef enum {
@@ -56,6 +56,7 @@ recall(const QbotCase *c, const QbotView *view, Question question, gsize bounds_
 
     const QbotShape *shape = &c->shape;
     Key key = {{[MOST_BARRED] = (gintptr)view->within,
+                (gintptr)view->like,
                 view->in_service,
                 view->taken,
                 question,

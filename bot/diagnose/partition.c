@@ -16,11 +16,8 @@ check_time(const QbotCase *c)
 {
     gint64 allowed = c->partition->max_time;
 
-    /* An update clears these reasons only if the whole time fits. */
-    gint64 time =
-        c->original != NULL && qbot_reason_in(c->original->reason, "DependencyNeverSatisfied,Invalid*")
-            ? c->job->time_limit
-            : qbot_least_time(c);
+    /* An update is tested without regard to --time-min. */
+    gint64 time = c->original != NULL ? c->job->time_limit : qbot_least_time(c);
 
     if (time <= allowed ||
         (c->original == NULL && c->job->is_component && c->job->time_min > 0 &&

@@ -36,6 +36,49 @@ competes(const QbotCase *c, const QbotJob *part)
            part->partitions->pdata[0] == c->partition;
 }
 
+static gboolean
+is_among(const QbotNode *node, const QbotPartition *partition, guint64 groups)
+{
+    return qbot_node_set_has(partition->nodes, node) && (groups >> (node->group % 64) & 1) != 0;
+}
+
+/* How many of the case's own nodes, those in own_groups, an earlier part cannot do without. */
+static gint64
+nodes_lost_to(const QbotCase *c, const QbotJob *part, const QbotView *view, guint64 own_groups)
+{
+    const QbotPartition *partition = part->partitions->pdata[0];
+    QbotShape shape = qbot_shape_of(c->snapshot, part, partition, NULL);
+    QbotPlacement placement = qbot_place(&shape, view);
+    gint64 needed = nodes_for(c, part, partition);
+
+    QBOT_EACH (const QbotNodeGroup, group, partition->groups) {
+        if (is_among(group->sample, partition, placement.groups) &&
+            !is_among(group->sample, c->partition, own_groups))
+            needed -= group->count;
+    }
+    return placement.fits ? MAX(needed, 0) : 0;
+}
+
+gboolean
+qbot_parts_leave_nodes(const QbotCase *c, const QbotView *view)
+{
+    if (!c->job->is_component)
+        return TRUE;
+
+    guint64 own_groups = qbot_place(&c->shape, view).groups;
+    gint64 lost = 0, left = -nodes_for(c, c->job, c->partition);
+
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+        left += is_among(group->sample, c->partition, own_groups) ? group->count : 0;
+    for (const QbotJob *part = qbot_snapshot_family(c->snapshot, c->job->family)->first; part != NULL;
+         part = part->next_of_family) {
+        if (part->task < c->job->task && part->partitions->len == 1 &&
+            g_strcmp0(part->extras->reservation, c->job->extras->reservation) == 0)
+            lost += nodes_lost_to(c, part, view, own_groups);
+    }
+    return lost == 0 || lost <= left;
+}
+
 void
 qbot_check_parts(QbotCase *c)
 {

@@ -31,6 +31,7 @@ qbot_view_has(const QbotView *view, const QbotNode *node)
             return FALSE;
     }
     return !(view->in_service && node->out_of_service) &&
+           (view->like == NULL || view->like->group == node->group) &&
            (view->within == NULL || qbot_node_set_has(view->within->nodes, node));
 }
 
@@ -182,6 +183,25 @@ has_counted_features(const Market *market)
     return TRUE;
 }
 
+/* The largest nodes that have each counted feature. Another choice may be better, so only a fix goes by it.
+ */
+static void
+take_counted_features(Market *market, Want *want)
+{
+    const QbotFeatures *features = market->shape->extras->features;
+
+    for (guint t = 0; market->shape->cautious && features != NULL && t < features->count; t++) {
+        gint64 missing = features->terms[t].nodes;
+
+        for (QbotOffer *at = market->offers; missing > 0 && at < market->offers + market->count; at++) {
+            if (!qbot_feature_term_met(&features->terms[t], at->node->features))
+                continue;
+            take(market, at, MAX(MIN(MIN(missing, at->count) - at->taken, want->allowed), 0), want);
+            missing -= at->taken;
+        }
+    }
+}
+
 /* Takes the named nodes, then those of the lead offer, then the largest, until the job is housed. */
 static gboolean
 fill(Market *market, guint lead, gint64 nodes)
@@ -191,6 +211,7 @@ fill(Market *market, guint lead, gint64 nodes)
 
     Want want = begin(market, nodes);
 
+    take_counted_features(market, &want);
     take(market, &market->offers[lead], count_wanted(market, &market->offers[lead], &want), &want);
     for (QbotOffer *at = market->offers; at < market->offers + market->count; at++)
         take(market, at, count_wanted(market, at, &want), &want);

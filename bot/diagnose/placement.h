@@ -8,6 +8,7 @@ typedef struct {
     gboolean in_service;
     QbotNeeds taken;               /* if any: only what is free now, and of these */
     const QbotReservation *within; /* nullable */
+    const QbotNode *like;          /* nullable: only nodes of its group */
     const QbotReservation *const *barred;
     guint barred_count;
 } QbotView;

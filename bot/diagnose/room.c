@@ -51,8 +51,11 @@ usable_cpus(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
     if (shape->whole_nodes && (used > 0 || node->cpus > cap))
         return 0;
     /* CPUs that Slurm adds for memory are not held to the cap. */
-    if (shape->node_raised && !shape->cautious)
+    if (shape->node_raised && !shape->cautious && shape->cpus_per_task <= cap)
         cap = MAX(cap, shape->cpus_per_node);
+    /* With --ntasks-per-core, they may have to be whole cores. */
+    if (shape->node_raised && shape->cautious && shape->extras->tasks_per_core > 0)
+        cap = MIN(cap, node->cpus / node->threads_per_core);
     return MIN((node->cpus - used) * qbot_threads_used(shape, node) / node->threads_per_core, cap);
 }
 
@@ -155,9 +158,12 @@ qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, Qbot
 
     gint64 tasks = cpus / shape->cpus_per_task;
 
-    /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. */
+    /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. Otherwise it counts all,
+     * and may start a job whose tasks then have fewer than they asked for. */
     if (shape->memory.per_cpu && shape->settings->counts_memory && needs == QBOT_NEED_ALL)
         cpus = tasks * shape->cpus_per_task;
+    else if (tasks > 0 && !shape->cautious && shape->tasks_per_node == 0 && extras->gres_count == 0)
+        tasks = qbot_divide_up(cpus, shape->cpus_per_task);
 
     if (needs & QBOT_NEED_GRES && extras->gres_count > 0)
         tasks = MIN(tasks, tasks_with_gres(shape, node, needs, taken));

@@ -9,7 +9,8 @@ qbot_may_have_no_time(const QbotJob *job)
         shows_most |= job->time_limit == partition->max_time;
         lacks_default |= !partition->has_default_time;
     }
-    return shows_most && lacks_default && job->time_min == 0 && !qbot_reason_in(job->reason, "*Wall*");
+    return shows_most && lacks_default && job->time_min == 0 &&
+           !qbot_reason_in(job->reason, "*Wall*,PartitionTimeLimit");
 }
 
 gboolean

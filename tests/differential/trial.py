@@ -62,6 +62,7 @@ class Trial:
             family = families(self.candidates)
             self.candidates = [job for job in self.candidates if family[job.key] & set(only)]
         self.jobs: list[Job] = []
+        self.misjudged: set[str] = set()
 
     def run(self, *, shell: bool = False) -> Outcome:
         self.stage = Stage(self.centre)
@@ -71,6 +72,7 @@ class Trial:
                 print(*(job.describe(self.stage.ids) for job in self.jobs), sep="\n", flush=True)
                 subprocess.run(["bash", "--norc"], check=False, **lab.identity(None))
             answers = ask(self.jobs)
+            self.jobs = [job for job in self.jobs if answers[job.id]["verdict"] is not None]  # it has just started
             self.stage.skip_begin_times(self.jobs)
             self.stage.empty()
             stuck = self.judge_verdicts(answers)
@@ -141,21 +143,33 @@ class Trial:
             fix = random.Random(f"{self.centre.seed}/{job.key}").choice(curing_fixes(answers[job.id]))
             notes[job.id] = f"ran ({fix['effect']}): {'; '.join(fix['commands'])}"
             for command in fix["commands"]:
-                if (done := lab.attempt(command, job.user)).returncode:
+                done = lab.attempt(command, job.user)
+                # The first command of two may have been enough.
+                if done.returncode and "no longer pending" not in done.stderr + done.stdout:
                     notes[job.id] += f"\nrefused: {(done.stderr or done.stdout).strip()}"
                     refused.add(job.id)
         self.stage.skip_begin_times(self.jobs)
         expected = [job for job in jobs if job.id not in refused and not self.still_reserved(job)]
         now = self.stage.drain(expected)
         for job in jobs:
-            if job.id in refused or job in expected:
+            if job.id not in refused and self.waits_for_misjudged(job, now):
+                self.outcome.counts["fixes behind a disagreement"] += 1
+            elif job.id in refused or job in expected:
                 self.outcome.counts["fixes"] += 1
                 if job.id in refused or now.waits(job.id) or not now.started(job.id):
                     self.disagree("failing fix", job, answers[job.id], now, notes[job.id])
         return now
 
+    def waits_for_misjudged(self, job: Job, now: scheduler.Queue) -> bool:
+        """A fix keeps live dependencies. If one was not alive after all, that has been counted against its verdict."""
+        return now.describe(job.id) == "PENDING Dependency" and any(
+            key in self.misjudged and now.waits(self.stage.ids[key]) for key in job.parents
+        )
+
     def disagree(self, kind: str, job: Job, answer: dict, now: scheduler.Queue, note: str = "") -> None:
         self.outcome.counts[kind] += 1
+        if kind != "failing fix":
+            self.misjudged.add(job.key)
         parents = [other for other in self.jobs if other.key in job.parents]
         subjects = job.subjects | set(note.replace("=", " ").replace(";", " ").replace(",", " ").split())
         causes = ",".join(finding["cause"] for finding in answer["findings"])

@@ -263,16 +263,17 @@ test_whole_nodes_are_costed_at_their_cheapest(void)
 static void
 test_one_partition_makes_a_job_exclusive_in_all(void)
 {
-    for (int tried = 0; tried < 2; tried++) {
+    for (int i = 0; i < 4; i++) {
         QbotSample sample = qbot_sample_new(NOW);
         QbotJob *job = qbot_sample_job(&sample, sample.batch);
+        gboolean tried = i % 2, first = i / 2;
 
         sample.bigmem->whole_nodes = TRUE;
-        g_ptr_array_add(job->partitions, sample.bigmem);
+        g_ptr_array_insert(job->partitions, first ? 0 : 1, sample.bigmem);
         job->size.shown_exclusive = job->size.maybe_exclusive = TRUE;
         job->reason = tried ? "Priority" : "None";
         qbot_sample_limit(&sample, &sample.normal->limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 8);
-        assert_first(&sample, 0, tried ? "never*" : "waiting*");
+        assert_first(&sample, 0, tried && first ? "never*" : "waiting*");
     }
 }
 

@@ -3,6 +3,12 @@
 from diagnosis.judge import UPDATE, Scene, Stuck
 from harness import lab
 
+
+def drain_one_and_fill_another(cluster):
+    lab.sh("scontrol update NodeName=c4 State=DRAIN Reason=fan")
+    cluster.running("-p bigmem --exclusive")
+
+
 traps = Scene()
 odd = Scene(
     twins=3,
@@ -13,6 +19,17 @@ odd = Scene(
         "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
         "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
     ],
+)
+strict = Scene(
+    twins=3,
+    before=drain_one_and_fill_another,
+    partitions=[
+        *lab.PARTITIONS,
+        "PartitionName=bare Nodes=c[1-3]",
+        "PartitionName=brief Nodes=m1 MaxTime=240",
+        "PartitionName=both Nodes=g1,m1 DefaultTime=60",
+    ],
+    EnforcePartLimits="ANY",
 )
 
 
@@ -114,3 +131,36 @@ def test_every_part_stops_waiting_for_a_stuck_job(me):
 def test_minimum_that_mixed_nodes_cannot_reach(me):
     job = me.submit_before_staff(f"-p mixed -N 1-2 -q {(qos := me.qos())}", f"modify qos {qos} set MinTRES=cpu=4")
     return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@strict
+def test_a_move_is_tested_without_time_min(me):
+    job, _ = me.submit_before("-H -t 3-0 --time-min 60 -N 3", "AllowGroups=root")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} Partition=bare && scontrol release {job}")
+
+
+@strict
+def test_no_time_is_that_of_the_partition_it_runs_in(me):
+    """It shows the endless time of the first, where no node has its feature."""
+    return Stuck(me.submit("-p bare,brief -C amd"), "waiting")
+
+
+@strict
+def test_parts_need_more_nodes_than_are_in_service(me):
+    job = me.submit("-N 2 : -N 2")
+    return Stuck(job, "blocked", says=("c4",))
+
+
+@strict
+def test_each_kind_of_node_breaks_another_limit(me):
+    job = me.submit(f"-H -p both --exclusive -q {me.qos('MaxTRESPerJob=cpu=16,gres/gpu=1')}")
+    unblock = f"{UPDATE}{job} QOS=normal && scontrol release {job}"
+    return Stuck(job, "never", says=("32 CPUs", "4 GPUs", "another limit"), unblock=unblock)
+
+
+@strict
+def test_a_minimum_counts_the_cpus_as_typed(me):
+    qos = me.qos()
+    options = f"-p {me.partition('MaxMemPerCPU=4000')} --mem-per-cpu 8000 -q {qos}"
+    job = me.submit_before_staff(options, f"modify qos {qos} set MinTRES=cpu=4")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} QOS=normal")

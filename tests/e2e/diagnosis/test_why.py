@@ -46,6 +46,7 @@ def queue(host):
 
 def test_json_holds_what_is_promised(queue):
     job = queue.too_long[0]
+    lab.expect(lambda: queue.cluster.field(job, "%r") == "PartitionTimeLimit", "no scheduler looked at the job")
     document = json.loads(lab.sh(f"qbot why --json {job}", "ana"))
     (entry,) = document["jobs"]
     assert document["version"] == 1
