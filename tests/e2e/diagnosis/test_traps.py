@@ -141,8 +141,8 @@ def test_a_move_is_tested_without_time_min(me):
 
 @strict
 def test_no_time_is_that_of_the_partition_it_runs_in(me):
-    """It shows the endless time of the first, where no node has its feature."""
-    return Stuck(me.submit("-p bare,brief -C amd"), "waiting")
+    """It shows the endless time of the last, where no node has its feature."""
+    return Stuck(me.submit("-p brief,bare -C amd"), "waiting")
 
 
 @strict
