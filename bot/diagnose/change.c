@@ -239,6 +239,9 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
                   QbotArena *arena, QbotJob *changed)
 {
     const guint plain = QBOT_BY(RELEASE) | QBOT_BY(FAILED_DEPENDENCIES) | QBOT_BY(TIME);
+    const guint of_extras = QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) | QBOT_BY(FEATURES) |
+                            QBOT_BY(RESERVATION) | QBOT_BY(DISK) | QBOT_BY(LICENCES) | QBOT_BY(GRES) |
+                            QBOT_BY(MORE_GRES);
 
     *changed = *job;
 
@@ -258,11 +261,12 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
         changed->size.nodes_lost = FALSE;
         changed->size.max_nodes = changed->size.min_nodes;
     }
-    if (change->levers & ~plain || change->reservation != NULL) {
+    if (change->levers & ~plain) {
         resize(change, &changed->size);
         change_memory(change, changed);
-        change_extras(diagnoser->snapshot, change, arena, changed);
     }
+    if (change->levers & of_extras || change->reservation != NULL)
+        change_extras(diagnoser->snapshot, change, arena, changed);
     if (job->priority == 0 && PULLS(change, RELEASE) &&
         qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted,BadConstraints"))
         changed->priority = 1;

@@ -1,6 +1,7 @@
 #include "bot/diagnose/cures.h"
 
 #include "bot/diagnose/access.h"
+#include "bot/diagnose/memo.h"
 #include "bot/diagnose/reservations.h"
 
 #define WHOLE (QBOT_BY(RELEASE) | QBOT_BY(FAILED_DEPENDENCIES))
@@ -40,8 +41,10 @@ judge_trial(const Search *search, Trial *trial)
     trial->c = (QbotCase){.snapshot = search->diagnoser->snapshot,
                           .job = &trial->job,
                           .original = search->job,
+                          .memo = qbot_memo_borrow(search->diagnoser->memos),
                           .findings = &trial->findings};
     qbot_judge(&trial->c);
+    qbot_memo_return(search->diagnoser->memos, g_steal_pointer(&trial->c.memo));
 }
 
 static gboolean

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct QbotDiagnoser {
     const QbotSnapshot *snapshot;
     QbotArena *arena;
+    GAsyncQueue *memos;       /* see memo.h */
     QbotStanding *standings;  /* by the job's index */
     GHashTable *stuck_arrays; /* QbotFamily → the first of its records that are worst off */
     GHashTable *singletons;   /* the job → the namesake ahead of it that is stuck */

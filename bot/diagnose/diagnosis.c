@@ -1,5 +1,6 @@
 #include "bot/diagnose/diagnosis.h"
 
+#include "bot/diagnose/memo.h"
 #include "bot/diagnose/terms.h"
 
 guint64
@@ -49,9 +50,14 @@ qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_o
 static QbotCase
 examine(const QbotDiagnoser *diagnoser, QbotArena *arena, const QbotJob *job, QbotFindings *findings)
 {
-    QbotCase c = {.snapshot = diagnoser->snapshot, .job = job, .details = arena, .findings = findings};
+    QbotCase c = {.snapshot = diagnoser->snapshot,
+                  .job = job,
+                  .details = arena,
+                  .memo = qbot_memo_borrow(diagnoser->memos),
+                  .findings = findings};
 
     qbot_judge(&c);
+    qbot_memo_return(diagnoser->memos, g_steal_pointer(&c.memo));
     return c;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MOST_KEPT = 4096,
+    MOST_KEPT = 16384,
     MOST_BARRED = 4
 };
 
@@ -42,16 +42,26 @@ same_key(gconstpointer a, gconstpointer b)
 }
 
 GHashTable *
-qbot_memo_new(void)
+qbot_memo_borrow(GAsyncQueue *memos)
 {
-    return g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    GHashTable *memo = g_async_queue_try_pop(memos);
+
+    return memo != NULL ? memo : g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+}
+
+void
+qbot_memo_return(GAsyncQueue *memos, GHashTable *memo)
+{
+    g_async_queue_push_front(memos, memo);
 }
 
 /* NULL where the case keeps no answers. Unless *known, the caller must fill the answer in. */
 static Answer *
 recall(const QbotCase *c, const QbotView *view, Question question, gsize bounds_size, gboolean *known)
 {
-    if (c->memo == NULL || view->barred_count > MOST_BARRED)
+    /* The key holds pointers, and what a fix has changed does not last as long as the memo. */
+    if (c->memo == NULL || view->barred_count > MOST_BARRED ||
+        (c->original != NULL && c->original->extras != c->shape.extras))
         return NULL;
 
     const QbotShape *shape = &c->shape;
@@ -72,7 +82,7 @@ recall(const QbotCase *c, const QbotView *view, Question question, gsize bounds_
                 shape->tasks_per_node,
                 shape->memory.size,
                 shape->memory.per_cpu,
-                shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory}};
+                shape->cautious * 8 + shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory}};
 
     for (guint i = 0; i < view->barred_count; i++)
         key.numbers[i] = (gintptr)view->barred[i];

@@ -4,7 +4,7 @@
 #include "bot/diagnose/reservations.h"
 
 enum {
-    JOBS_A_BATCH = 10000
+    JOBS_A_BATCH = 4000
 };
 
 static void
@@ -36,12 +36,13 @@ judge_batch(guint batch, gpointer data)
 {
     const QbotDiagnoser *diagnoser = data;
     const GPtrArray *jobs = diagnoser->snapshot->jobs;
-    g_autoptr(GHashTable) memo = qbot_memo_new();
+    GHashTable *memo = qbot_memo_borrow(diagnoser->memos);
 
     for (guint i = batch * JOBS_A_BATCH; i < MIN((batch + 1) * JOBS_A_BATCH, jobs->len); i++) {
         if (((const QbotJob *)jobs->pdata[i])->state == QBOT_JOB_PENDING)
             judge_job(diagnoser, jobs->pdata[i], memo);
     }
+    qbot_memo_return(diagnoser->memos, memo);
 }
 
 /* A job that is stuck behind someone else's is a problem of its own owner's, and says no more of the other.
@@ -158,6 +159,7 @@ qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
         .snapshot = snapshot, .problems = qbot_arena_list(arena), .diagnoser = diagnoser, .references = 1};
     *diagnoser = (QbotDiagnoser){.snapshot = snapshot,
                                  .arena = arena,
+                                 .memos = g_async_queue_new_full((GDestroyNotify)g_hash_table_unref),
                                  .standings = qbot_arena_new(arena, QbotStanding, snapshot->jobs->len)};
     qbot_parallel_for(snapshot->jobs->len / JOBS_A_BATCH + 1, 1, judge_batch, diagnoser);
     qbot_chains_resolve(diagnoser);
@@ -179,6 +181,7 @@ qbot_survey_unref(QbotSurvey *survey)
 {
     if (survey == NULL || !g_atomic_int_dec_and_test(&survey->references))
         return;
+    g_async_queue_unref(survey->diagnoser->memos);
     qbot_snapshot_free(survey->snapshot);
     g_free(survey);
 }
@@ -197,24 +200,23 @@ qbot_survey_misses(QbotSurvey *survey, const QbotJob *job, const QbotReservation
     gint64 earliest = MAX(snapshot->now, job->begin_time);
     QbotCase c = {.snapshot = snapshot, .job = job};
     QbotView spared = {.barred = &reservation, .barred_count = 1};
-    gboolean runs_at_all = FALSE;
+    gboolean runs_at_all = FALSE, runs_anyway = FALSE;
 
     if (!qbot_reservation_overlaps(reservation, earliest, qbot_least_time(&c)) ||
         qbot_list_has(job->extras->reservation, reservation->name))
         return FALSE;
+    c.memo = qbot_memo_borrow(survey->diagnoser->memos);
     QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        QbotShape shape =
-            qbot_shape_of(snapshot, job, partition, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
-
-        if (qbot_place(&shape, &spared).fits)
-            return FALSE;
-        runs_at_all |= qbot_place(&shape, &(QbotView){0}).fits;
+        c.shape = qbot_shape_of(snapshot, job, partition, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
+        runs_anyway |= qbot_case_place(&c, &spared).fits;
+        runs_at_all |= qbot_case_place(&c, &(QbotView){0}).fits;
     }
+    qbot_memo_return(survey->diagnoser->memos, c.memo);
     /* A shorter time is no help to a job that something else stops. */
     *fitting_time = job->is_cron || qbot_standing(survey->diagnoser, job)->verdict == QBOT_VERDICT_NEVER
                         ? 0
                         : qbot_time_within(reservation->start - earliest);
     if (*fitting_time < job->time_min)
         *fitting_time = 0;
-    return runs_at_all;
+    return runs_at_all && !runs_anyway;
 }
