@@ -8,6 +8,21 @@ count_or(uint32_t value, uint32_t unset, gint32 otherwise)
     return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
 }
 
+/* Up to 22.05 the totals still hold the CPUs and the memory as they were typed. */
+static void
+undo_by_totals(QbotSize *size, gint64 cap, const slurm_job_info_t *info)
+{
+    gint64 typed = qbot_tres_count(info->tres_req_str, "mem") / size->cpus, factor = (typed + cap - 1) / cap;
+
+    if (factor < 2 || size->cpus_per_task % factor != 0 ||
+        (typed + factor - 1) / factor != size->memory.size ||
+        size->cpus * factor != (gint64)size->tasks * size->cpus_per_task)
+        return;
+    size->memory.size = typed;
+    size->cpus_per_task /= (gint32)factor;
+    size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * MAX(size->tasks_per_node, 1));
+}
+
 /* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
  * But it starts from the real request again in each partition, and after each update. */
 static void
@@ -37,6 +52,8 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
         size->cpus = MIN(size->cpus, MAX(size->tasks, size->min_nodes));
         size->cpus_per_task = 1;
         size->cpus_per_node = tasks_per_node;
+    } else if (size->memory.per_cpu && cpus_asked) {
+        undo_by_totals(size, cap, info);
     }
     size->cpus_added |= size->cpus_per_node + size->cpus_per_task != shown;
 }

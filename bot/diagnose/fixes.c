@@ -194,11 +194,15 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
 static void
 add_if_in_doubt(Planner *planner, const QbotJob *job)
 {
-    QbotJob unchanged;
+    QbotJob tried;
 
-    if (job->state == QBOT_JOB_PENDING && !g_ptr_array_find(planner->needed, job, NULL) &&
-        !qbot_change_cures(planner->diagnoser, &(QbotChange){0}, job, QBOT_VERDICT_BLOCKED,
-                           planner->diagnosis->arena, &unchanged))
+    if (job->state != QBOT_JOB_PENDING || g_ptr_array_find(planner->needed, job, NULL))
+        return;
+    /* Backfill tries a part in just one partition of its list, so the list must be narrowed to one that does.
+     */
+    if (!qbot_change_cures(planner->diagnoser, &(QbotChange){0}, job, QBOT_VERDICT_BLOCKED,
+                           planner->diagnosis->arena, &tried) ||
+        (job->is_component && tried.partition != job->partition))
         g_ptr_array_add(planner->needed, (gpointer)job);
 }
 

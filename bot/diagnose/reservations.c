@@ -99,7 +99,8 @@ qbot_check_own_reservation(QbotCase *c)
     }
     if (strcmp(job->reason, "ReservationInvalid") == 0 ||
         (!qbot_reservation_admits(c->snapshot, reservation, job, TRUE) &&
-         qbot_reason_in(job->reason, "Reservation*,Dependency,JobHeld*,BeginTime,None")))
+         (c->original != NULL ||
+          qbot_reason_in(job->reason, "Reservation*,Dependency*,JobHeld*,BeginTime,None"))))
         report_unusable(c, "closed");
     else if (!reservation->flexible)
         check_window(c, reservation);

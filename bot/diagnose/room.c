@@ -54,7 +54,7 @@ usable_cpus(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
     if (shape->node_raised && !shape->cautious && shape->cpus_per_task <= cap)
         cap = MAX(cap, shape->cpus_per_node);
     /* With --ntasks-per-core, they may have to be whole cores. */
-    if (shape->node_raised && shape->cautious && shape->extras->tasks_per_core > 0)
+    if ((shape->node_raised || shape->all_memory) && shape->cautious && shape->extras->tasks_per_core > 0)
         cap = MIN(cap, node->cpus / node->threads_per_core);
     return MIN((node->cpus - used) * qbot_threads_used(shape, node) / node->threads_per_core, cap);
 }

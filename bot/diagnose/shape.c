@@ -74,7 +74,12 @@ apply_memory_cap(QbotShape *shape, const QbotSize *size)
         gint64 cpus =
             shape->whole_nodes ? first->cpus : MAX(tasks * size->cpus_per_task, shape->cpus_per_node);
 
-        memory = shape->memory.per_cpu ? qbot_multiply(memory, cpus) : memory;
+        /* With --mem-per-gpu, it is the default that Slurm tests. */
+        QbotMemory tested = memory == 0 && !size->memory_asked
+                                ? shape->partition->default_memory
+                                : (QbotMemory){.size = memory, .per_cpu = shape->memory.per_cpu};
+
+        memory = tested.per_cpu ? qbot_multiply(tested.size, cpus) : tested.size;
         shape->memory_over_cap = memory > cap->size ? memory : 0;
     }
 }
@@ -135,8 +140,9 @@ qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartit
 
     if (size->tasks_asked && size->tasks_per_node == 0)
         shape.max_nodes = MIN(shape.max_nodes, size->tasks);
-    /* A request over the partition's own limit is a finding of its own. */
-    if (qos == NULL || !qos->lifts_max_nodes)
+    /* A request over the partition's own limit is a finding of its own. A QOS lifts it only for a count that
+     * is asked for. */
+    if (qos == NULL || !qos->lifts_max_nodes || size->max_nodes == 0)
         shape.max_nodes = MIN(shape.max_nodes, MAX(partition->max_nodes, size->max_nodes));
     shape.max_nodes = MAX(shape.max_nodes, shape.min_nodes);
     shape.wanted_nodes = size->max_nodes > 0 ? shape.max_nodes : shape.min_nodes;

@@ -271,7 +271,7 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
                        "keeps_others", changed->dependency.count > 0);
     }
     if (change->partition == NULL && changed->partition != job->partition &&
-        (diff.keys->len > 0 || (job->priority == 0 && changed->priority != 0)))
+        (diff.keys->len > 0 || job->is_component || (job->priority == 0 && changed->priority != 0)))
         set_text(&diff, "Partition", changed->partition);
     if ((job->priority == 0 && changed->priority != 0) || changed->reason != job->reason) {
         update.release = qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted");

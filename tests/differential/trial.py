@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import json
 import random
+import re
 import subprocess
 from collections.abc import Sequence
 
@@ -150,7 +151,9 @@ class Trial:
                     refused.add(job.id)
         self.stage.skip_begin_times(self.jobs)
         expected = [job for job in jobs if job.id not in refused and not self.still_reserved(job)]
-        now = self.stage.drain(expected)
+        changed = set(re.findall(r"\d+", " ".join(notes.values())))
+        parents = [job for job in self.jobs if job.id in changed and job not in jobs and not self.still_reserved(job)]
+        now = self.stage.drain(parents + expected)
         for job in jobs:
             if job.id not in refused and self.waits_for_misjudged(job, now):
                 self.outcome.counts["fixes behind a disagreement"] += 1

@@ -102,6 +102,15 @@ def test_too_large_for_its_own_reservation(me):
     return Stuck(me.submit(f"-p gpu -N2 --reservation {name}"), "never", says=(name,), unreachable=True)
 
 
+@partial
+def test_shut_out_of_its_reservation_behind_a_dead_dependency(me):
+    name = own_reservation(me, "now+3days")
+    job = me.submit(f"-p gpu --reservation {name} -d afterok:{me.ended(1)}")
+    me.await_reason(job, "DependencyNeverSatisfied")
+    lab.sh(f"scontrol update ReservationName={name} Users=root")
+    return Stuck(job, "never", says=(name,), unblock=f"{UPDATE}{job} ReservationName= Dependency=")
+
+
 @Scene(**lab.NO_ACCOUNTING)
 def test_own_reservation_has_ended(me):
     name = own_reservation(me, "now")

@@ -164,3 +164,23 @@ def test_a_minimum_counts_the_cpus_as_typed(me):
     options = f"-p {me.partition('MaxMemPerCPU=4000')} --mem-per-cpu 8000 -q {qos}"
     job = me.submit_before_staff(options, f"modify qos {qos} set MinTRES=cpu=4")
     return Stuck(job, "never", unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@strict
+def test_a_qos_lifts_max_nodes_only_for_a_count_that_is_asked(me):
+    job, _ = me.submit_before(f"-H -n 20 -C intel -q {me.qos('Flags=PartitionMaxNodes')}", "MaxNodes=1")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} Partition=batch && scontrol release {job}")
+
+
+@strict
+def test_memory_for_each_cpu_comes_back_in_another_partition(me):
+    """It shows 4000 MB for each of 4 CPUs; elsewhere it is 8000 MB for each CPU of a whole node."""
+    job, _ = me.submit_before("-c 2 --mem-per-cpu 8000 --exclusive", "MaxMemPerCPU=4000 MaxCPUsPerNode=8")
+    lab.until(lambda: "CPUs/Task=4" in me.sh(f"scontrol show job {job}"), 10)
+    return Stuck(job, "never", never_says=("Partition=batch",), unblock=f"{UPDATE}{job} Partition=bigmem")
+
+
+@strict
+def test_default_memory_is_tested_beside_memory_for_each_gpu(me):
+    job, _ = me.submit_before("--gres gpu:1 --mem-per-gpu 1000 --exclusive", "DefMemPerCPU=1000 MaxMemPerNode=12000")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} Partition=gpu")
