@@ -12,13 +12,15 @@ count_or(uint32_t value, uint32_t unset, gint32 otherwise)
 static void
 undo_by_totals(QbotSize *size, gint64 cap, const slurm_job_info_t *info)
 {
-    gint64 typed = qbot_tres_count(info->tres_req_str, "mem") / size->cpus, factor = (typed + cap - 1) / cap;
+    gint64 cpus = MAX(qbot_tres_count(info->tres_req_str, "cpu"), 1);
+    gint64 typed = qbot_tres_count(info->tres_req_str, "mem") / cpus, factor = (typed + cap - 1) / cap;
 
     if (factor < 2 || size->cpus_per_task % factor != 0 ||
         (typed + factor - 1) / factor != size->memory.size ||
-        size->cpus * factor != (gint64)size->tasks * size->cpus_per_task)
+        cpus * factor != (gint64)size->tasks * size->cpus_per_task)
         return;
     size->memory.size = typed;
+    size->cpus = (gint32)MIN(size->cpus, cpus);
     size->cpus_per_task /= (gint32)factor;
     size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * MAX(size->tasks_per_node, 1));
 }

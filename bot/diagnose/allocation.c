@@ -88,6 +88,8 @@ add_shared_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, c
                            !shape->settings->one_task_per_core;
     gboolean even = cpus <= qbot_multiply(nodes, on_each);
 
+    if (generous && shape->extras->tasks_per_core > 0)
+        cpus = MAX(cpus, qbot_multiply(shape->tasks, round_up(shape->cpus_per_task, used)));
     /* Tasks may fall on the nodes so that each has a core that is only partly used. */
     if (generous && !even && shape->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
         cpus = (cpus + nodes * (unit - 1)) / unit * unit;

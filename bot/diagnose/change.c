@@ -231,7 +231,7 @@ static gboolean
 would_grow(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job)
 {
     return change->partition != NULL && change->partition->max_time > job->time_limit &&
-           snapshot->reservations->len > 0;
+           snapshot->reservations->len > 0 && qbot_shows_most_time(job);
 }
 
 gboolean
@@ -254,8 +254,8 @@ qbot_change_apply(const QbotDiagnoser *diagnoser, const QbotChange *change, cons
         changed->time_limit = MIN(job->time_limit, VALUE(change, TIME));
         changed->time_min = MIN(job->time_min, changed->time_limit);
     }
-    changed->time_given = job->time_limit != QBOT_UNLIMITED && qbot_may_have_no_time(job) &&
-                          (would_grow(diagnoser->snapshot, change, job) ||
+    changed->time_given = would_grow(diagnoser->snapshot, change, job) ||
+                          (job->time_limit != QBOT_UNLIMITED && qbot_may_have_no_time(job) &&
                            qbot_job_has_limit(diagnoser->snapshot, changed, qbot_limit_counts_minutes));
     if (job->size.nodes_lost && PULLS(change, RELEASE)) {
         changed->size.nodes_lost = FALSE;

@@ -89,8 +89,8 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
 
     gboolean high = doubt_counts_against != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
-    /* Slurm keeps a range of nodes within the limits by itself. */
-    if (limit->tres == QBOT_TRES_NODE &&
+    /* Slurm keeps a range of nodes within the limits by itself, but leaves no room for other parts. */
+    if (limit->tres == QBOT_TRES_NODE && !(c->job->is_component && c->original != NULL) &&
         (limit->kind == QBOT_LIMIT_PER_JOB || limit->kind == QBOT_LIMIT_USER_TRES ||
          limit->kind == QBOT_LIMIT_ACCOUNT_TRES || limit->kind == QBOT_LIMIT_GROUP_TRES))
         high = FALSE;

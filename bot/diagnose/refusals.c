@@ -2,6 +2,16 @@
 #include "bot/diagnose/change.h"
 #include "bot/diagnose/limits.h"
 
+static gboolean
+counts_features(const QbotJob *job)
+{
+    for (guint i = 0; job->extras->features != NULL && i < job->extras->features->count; i++) {
+        if (job->extras->features->terms[i].nodes > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* scontrol takes these two keys only for an id that names exactly one record. A constraint
  * that counts nodes would be at odds with a new count. */
 static gboolean
@@ -10,11 +20,7 @@ may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob
     if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
         changed->extras->named == job->extras->named)
         return TRUE;
-    for (guint i = 0; changed->extras->features != NULL && i < changed->extras->features->count; i++) {
-        if (changed->extras->features->terms[i].nodes > 0)
-            return FALSE;
-    }
-    return !job->is_component &&
+    return !counts_features(changed) && !job->is_component &&
            (job->task_list == NULL || qbot_snapshot_family(snapshot, job->family)->records == 1);
 }
 
@@ -67,16 +73,38 @@ has_too_much_memory_for_first_node(const QbotJob *changed)
     QBOT_EACH (const QbotPartition, partition, changed->partitions) {
         const GPtrArray *nodes = partition->nodes->nodes;
 
-        if (!(size->exclusive || partition->whole_nodes) || size->memory.per_cpu ||
+        if (!(size->exclusive || size->maybe_exclusive || partition->whole_nodes) || size->memory.per_cpu ||
             !partition->max_memory.per_cpu || partition->max_memory.size == 0 || nodes->len == 0)
             continue;
 
-        gint64 cpus = qbot_divide_up(size->memory.size, partition->max_memory.size);
+        const QbotNode *first = nodes->pdata[0];
+        gint64 memory = size->memory_asked && size->memory.size == 0 ? first->memory : size->memory.size;
+        gint64 cpus = qbot_divide_up(memory, partition->max_memory.size);
 
-        if (cpus <= size->cpus_per_node && cpus > ((const QbotNode *)nodes->pdata[0])->cpus)
+        if (cpus <= size->cpus_per_node && cpus > first->cpus)
             return TRUE;
     }
     return FALSE;
+}
+
+/* A list of partitions cannot go with an account that the owner holds partition by partition. */
+static gboolean
+account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *changed)
+{
+    for (const QbotAssociation *own = qbot_snapshot_user(snapshot, changed->uid)->first_association;
+         own != NULL && change->account != NULL && changed->partitions->len > 1; own = own->next_of_user) {
+        if (own->account == change->account && own->partition != NULL)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Slurm picks the nodes for counted features first, whatever that leaves for other parts or for devices. */
+static gboolean
+cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
+{
+    return counts_features(changed) && (changed->is_component || changed->extras->gres_count > 0) &&
+           (change->levers & ~QBOT_BY(RELEASE) & ~QBOT_BY(FAILED_DEPENDENCIES) || change->partition != NULL);
 }
 
 gboolean
@@ -85,5 +113,6 @@ qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, c
 {
     return job->is_cron || has_too_much_memory_for_first_node(changed) ||
            has_spare_cpus_with_gres(job, changed) || !may_change_nodes(snapshot, job, changed) ||
-           !qos_would_take(snapshot, change, job, changed);
+           !qos_would_take(snapshot, change, job, changed) ||
+           account_takes_no_list(snapshot, change, changed) || cannot_be_foreseen(change, changed);
 }

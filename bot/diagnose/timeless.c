@@ -1,15 +1,23 @@
 #include "bot/diagnose/timeless.h"
 
 gboolean
+qbot_shows_most_time(const QbotJob *job)
+{
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        if (job->time_limit == partition->max_time)
+            return job->time_min == 0;
+    }
+    return FALSE;
+}
+
+gboolean
 qbot_may_have_no_time(const QbotJob *job)
 {
-    gboolean shows_most = FALSE, lacks_default = FALSE;
+    gboolean lacks_default = FALSE;
 
-    QBOT_EACH (const QbotPartition, partition, job->partitions) {
-        shows_most |= job->time_limit == partition->max_time;
+    QBOT_EACH (const QbotPartition, partition, job->partitions)
         lacks_default |= !partition->has_default_time;
-    }
-    return shows_most && lacks_default && job->time_min == 0 &&
+    return lacks_default && qbot_shows_most_time(job) &&
            !qbot_reason_in(job->reason, "*Wall*,PartitionTimeLimit");
 }
 

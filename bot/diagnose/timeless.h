@@ -11,3 +11,6 @@ gboolean qbot_limit_counts_minutes(const QbotSnapshot *snapshot, const QbotLimit
 
 /* For such a limit, after every other rule. */
 void qbot_check_timeless(const QbotLimitCase *l);
+
+/* Whether its time is the most of one of its partitions, which is how Slurm shows a job with none. */
+gboolean qbot_shows_most_time(const QbotJob *job);

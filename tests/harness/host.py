@@ -66,17 +66,22 @@ def identity(user: str | None) -> dict:
 
 def attempt(command: str, user: str | None = None, timeout: float = 120) -> subprocess.CompletedProcess:
     """Run a shell command, and return how it went."""
-    return subprocess.run(
-        command,
-        shell=True,
-        check=False,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=timeout,
-        **identity(user),
-    )
+    for _ in range(20):
+        done = subprocess.run(
+            command,
+            shell=True,
+            check=False,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            **identity(user),
+        )
+        # With no accounting, Slurm 24.11 now and then takes a stale errno for the result of a move.
+        if "Resource temporarily unavailable for job" not in done.stderr:
+            break
+    return done
 
 
 def sh(command: str, user: str | None = None, timeout: float = 120) -> str:

@@ -23,10 +23,7 @@ class Actor:
         self.stranger = stranger and Actor(cluster, stranger)
 
     def sh(self, command):
-        for _ in range(20):
-            # With no accounting, Slurm 24.11 now and then takes a stale errno for the result of a move.
-            if "Resource temporarily unavailable" not in (done := lab.attempt(command, self.user)).stderr:
-                break
+        done = lab.attempt(command, self.user)
         assert done.returncode == 0, f"`{command}` fails for the owner: {(done.stderr or done.stdout).strip()}"
         return done.stdout.strip()
 

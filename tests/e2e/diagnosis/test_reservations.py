@@ -107,7 +107,8 @@ def test_shut_out_of_its_reservation_behind_a_dead_dependency(me):
     name = own_reservation(me, "now+3days")
     job = me.submit(f"-p gpu --reservation {name} -d afterok:{me.ended(1)}")
     me.await_reason(job, "DependencyNeverSatisfied")
-    lab.sh(f"scontrol update ReservationName={name} Users=root")
+    if lab.attempt(f"scontrol update ReservationName={name} Users=root").returncode:  # 24.11 refuses
+        return Stuck(job, "never", unreachable=True)
     return Stuck(job, "never", says=(name,), unblock=f"{UPDATE}{job} ReservationName= Dependency=")
 
 

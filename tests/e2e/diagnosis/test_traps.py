@@ -184,3 +184,11 @@ def test_memory_for_each_cpu_comes_back_in_another_partition(me):
 def test_default_memory_is_tested_beside_memory_for_each_gpu(me):
     job, _ = me.submit_before("--gres gpu:1 --mem-per-gpu 1000 --exclusive", "DefMemPerCPU=1000 MaxMemPerNode=12000")
     return Stuck(job, "never", unblock=f"{UPDATE}{job} Partition=gpu")
+
+
+@strict
+def test_a_list_of_partitions_does_not_go_with_an_account_held_by_partition(me):
+    small = me.account("GrpTRES=cpu=1")
+    job = me.submit(f"-A {small} -p batch,long -n 2")
+    me.staff(f"add user {me.user} account=astro partition=long")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} NumTasks=1 NumCPUs=1")
