@@ -55,11 +55,14 @@ qbot_fits_now(const QbotCase *c, QbotNeeds taken)
 }
 
 /* Parts that would lack nodes anyway are not for want of these. */
-static gboolean
-fits_in(const QbotCase *c, const QbotView *view)
+static QbotPlacement
+place_beside_parts(const QbotCase *c, const QbotView *view)
 {
-    return qbot_case_place(c, view).fits &&
-           (qbot_parts_leave_nodes(c, view) || !qbot_parts_leave_nodes(c, &c->view));
+    QbotPlacement placement = qbot_case_place(c, view);
+
+    placement.fits =
+        placement.fits && (qbot_parts_leave_nodes(c, view) || !qbot_parts_leave_nodes(c, &c->view));
+    return placement;
 }
 
 static gboolean
@@ -70,7 +73,7 @@ fits_without(const QbotCase *c, const GPtrArray *barred, guint count, gboolean i
     view.barred = (const QbotReservation *const *)barred->pdata;
     view.barred_count = count;
     view.in_service = in_service;
-    return fits_in(c, &view);
+    return place_beside_parts(c, &view).fits;
 }
 
 /* The one with which it first stops fitting, from the earliest on. */
@@ -114,6 +117,13 @@ report_reservation(const QbotCase *c, QbotCause cause, QbotVerdict verdict,
     if (finding->fitting_time > 0)
         qbot_fact_duration(finding, "fitting", finding->fitting_time);
     return finding;
+}
+
+static void
+report_blocked_by(const QbotCase *c, const QbotReservation *reservation)
+{
+    report_reservation(c, reservation->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
+                       QBOT_VERDICT_BLOCKED, reservation);
 }
 
 /* A job longer than the gap between occurrences never gets those nodes. */
@@ -204,8 +214,7 @@ qbot_check_limit_needs_reserved_nodes(const QbotCase *c, const QbotLimit *limit,
         qbot_case_allocate(c, &view, per_node, &allocation);
         if (qbot_multiply((per_node ? allocation.least_per_node : allocation.least)[limit->tres], factor) >
             limit->value) {
-            report_reservation(c, last->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
-                               QBOT_VERDICT_BLOCKED, last);
+            report_blocked_by(c, last);
             return TRUE;
         }
     }
@@ -234,10 +243,7 @@ qbot_check_availability(QbotCase *c)
     if (!check_gaps(c, in_the_way))
         return;
 
-    QbotView in_service = {.in_service = TRUE, .within = c->view.within};
-    QbotPlacement left = qbot_case_place(c, &in_service);
-
-    left.fits = fits_in(c, &in_service);
+    QbotPlacement left = place_beside_parts(c, &(QbotView){.in_service = TRUE, .within = c->view.within});
     const QbotReservation *culprit = find_culprit(c, in_the_way, left.fits);
 
     /* Nodes that Slurm does not show may serve, unless the job names its own or all are taken. */
@@ -245,8 +251,7 @@ qbot_check_availability(QbotCase *c)
         (culprit == NULL || !culprit->all_nodes))
         return;
     if (culprit != NULL)
-        report_reservation(c, culprit->maintenance ? QBOT_CAUSE_MAINTENANCE : QBOT_CAUSE_NODES_RESERVED,
-                           QBOT_VERDICT_BLOCKED, culprit);
+        report_blocked_by(c, culprit);
     /* Nodes are down during maintenance as a matter of course. */
     if (!left.fits && (culprit == NULL || !culprit->maintenance || culprit->start > c->snapshot->now))
         report_outage(c, &left);

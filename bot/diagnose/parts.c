@@ -1,5 +1,5 @@
 /* The parts of a heterogeneous job start together, and backfill plans each on nodes of its own. */
-#include "bot/diagnose/case.h"
+#include "bot/diagnose/memo.h"
 
 static gboolean
 shares_nodes(const QbotPartition *partition, const QbotJob *part)
@@ -65,7 +65,7 @@ qbot_parts_leave_nodes(const QbotCase *c, const QbotView *view)
     if (!c->job->is_component)
         return TRUE;
 
-    guint64 own_groups = qbot_place(&c->shape, view).groups;
+    guint64 own_groups = qbot_case_place(c, view).groups;
     gint64 lost = 0, left = -nodes_for(c, c->job, c->partition);
 
     QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)

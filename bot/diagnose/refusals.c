@@ -1,5 +1,5 @@
 /* Updates that Slurm refuses an owner, although the job that they would make is sound. */
-#include "bot/diagnose/change.h"
+#include "bot/diagnose/cures.h"
 #include "bot/diagnose/limits.h"
 
 static gboolean
@@ -104,7 +104,7 @@ static gboolean
 cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
 {
     return counts_features(changed) && (changed->is_component || changed->extras->gres_count > 0) &&
-           (change->levers & ~QBOT_BY(RELEASE) & ~QBOT_BY(FAILED_DEPENDENCIES) || change->partition != NULL);
+           (!qbot_change_is_whole(change) || change->partition != NULL);
 }
 
 gboolean
