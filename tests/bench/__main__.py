@@ -72,13 +72,15 @@ def wide_partition(nodes: int) -> list[str]:
 def add_projects(cluster: lab.Cluster, members: int) -> None:
     """Each twenty users share a department of five projects, with limits at both levels."""
     users = list(lab.CROWD)
-    for group in range(-(-members // 20)):
-        projects = ",".join(f"project{5 * group + n}" for n in range(5))
+    projects = [[f"project{5 * group + n}" for n in range(5)] for group in range(-(-members // 20))]
+    for group, names in enumerate(projects):
         cluster.account(
             f"add account department{group} parent=phys GrpTRES=cpu={40 + group}",
-            f"add account {projects} parent=department{group} GrpTRESMins=cpu={10000 + 100 * group}",
-            f"add user {','.join(users[20 * group : 20 * group + 20])} account={projects}",
+            f"add account {','.join(names)} parent=department{group} GrpTRESMins=cpu={10000 + 100 * group}",
         )
+    # slurmdbd renumbers all that lies to the right of a new association, and puts the newest account leftmost.
+    for group, names in reversed(list(enumerate(projects))):
+        cluster.account(f"add user {','.join(users[20 * group : 20 * group + 20])} account={','.join(names)}")
 
 
 def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
