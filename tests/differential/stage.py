@@ -91,6 +91,11 @@ class Stage:
                 lab.attempt(f"scontrol hold {job.id}")  # it may hold the job and complain of the partition
         return done.returncode == 0
 
+    def complaints(self, job: Job) -> list[str]:
+        """The last errors that slurmctld logged of it: they say why it held a job."""
+        log = (self.cluster.run / "slurmctld.log").read_text(errors="replace")
+        return re.findall(rf"error: .*JobId={job.id}\b.*", log)[-2:]
+
     def empty(self) -> None:
         scheduler.stop_planning(self.cluster)
         self.cluster.let_jobs_finish()

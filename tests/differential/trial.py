@@ -184,6 +184,7 @@ class Trial:
             *note.splitlines(),
             f"Slurm: {now.describe(job.id)}",
             *(f"Slurm: job {line}" for line in scheduler.sizes(job.id)),
+            *(f"Slurm: log {line}" for line in self.stage.complaints(job)),
             *(f"Slurm: node {line}" for line in lab.sh("sinfo -hR -o '%N %T: %E'").splitlines()),
             *(f"| {line}" for line in self.centre.describe(subjects)),
         ]
