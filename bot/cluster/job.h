@@ -50,7 +50,7 @@ typedef struct {
     gboolean maybe_exclusive; /* in a partition that shares no node, Slurm shows every job so */
     gboolean shown_exclusive;
     gboolean nodes_lost; /* Slurm has overwritten min_nodes with a number that no cluster has */
-    gboolean cpus_added; /* Slurm shows more CPUs than these, to cover the memory */
+    gboolean cpus_added; /* Slurm shows, or will show, more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;

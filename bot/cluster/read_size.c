@@ -57,7 +57,10 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
     } else if (size->memory.per_cpu && cpus_asked) {
         undo_by_totals(size, cap, info);
     }
-    size->cpus_added |= size->cpus_per_node + size->cpus_per_task != shown;
+    /* Slurm adds none to a job whose turn has not come, but may do so before its owner acts. */
+    size->cpus_added |=
+        size->cpus_per_node + size->cpus_per_task != shown ||
+        (size->memory.per_cpu ? size->memory.size > cap : per_node > cap * size->cpus_per_node);
 }
 
 void

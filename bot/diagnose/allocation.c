@@ -16,9 +16,14 @@ add_to(gint64 *amounts, int tres, gint64 amount)
 }
 
 static gint64
-gres_total(const QbotShape *shape, const QbotGresRequest *gres, gint64 nodes)
+gres_total(const QbotShape *shape, const QbotGresRequest *gres, gint64 nodes, gboolean generous)
 {
-    return MAX(MAX(gres->per_job, qbot_multiply(gres->per_task, shape->tasks)),
+    /* With CPUs to spare, Slurm may hand out devices as if each CPU were a task. */
+    gint64 tasks = generous && shape->spare_cpus
+                       ? MAX(shape->cpus, qbot_multiply(nodes, shape->cpus_per_node))
+                       : shape->tasks;
+
+    return MAX(MAX(gres->per_job, qbot_multiply(gres->per_task, tasks)),
                qbot_multiply(qbot_shape_gres_per_node(shape, gres), nodes));
 }
 
@@ -26,9 +31,7 @@ static void
 add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
 {
     const QbotNode *node = offer->node;
-    gint64 cpus = shape->extras->threads_per_core > 0
-                      ? node->cpus * qbot_threads_used(shape, node) / node->threads_per_core
-                      : node->cpus;
+    gint64 cpus = qbot_whole_node_cpus(shape, node);
     gint64 memory = shape->memory.per_cpu ? qbot_multiply(shape->memory.size, cpus) : shape->memory.size;
 
     add_to(amounts, QBOT_TRES_CPU, offer->taken * node->cpus);
@@ -74,7 +77,7 @@ add_shared_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, c
 
     for (guint i = 0; i < shape->extras->gres_count; i++) {
         const QbotGresRequest *gres = &shape->extras->gres[i];
-        gint64 total = gres_total(shape, gres, nodes);
+        gint64 total = gres_total(shape, gres, nodes, generous);
 
         add_to(amounts, gres->tres, total);
         add_to(amounts, gres->model_tres, total);
@@ -157,7 +160,7 @@ qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, con
         for (guint j = 0; generous && shape->whole_nodes && j < count; j++)
             devices += offers[j].taken *
                        qbot_gres_on(offers[j].node, &(QbotGresRequest){.name = extras->gres[i].name}, FALSE);
-        devices = MAX(devices, gres_total(shape, &extras->gres[i], amounts[QBOT_TRES_NODE]));
+        devices = MAX(devices, gres_total(shape, &extras->gres[i], amounts[QBOT_TRES_NODE], generous));
         add_to(amounts, QBOT_TRES_MEMORY,
                qbot_multiply(devices, qbot_shape_memory_each(shape, &extras->gres[i])));
     }

@@ -142,7 +142,8 @@ time_job(QbotLimitCase *l)
     gboolean shortened = !wall && c->original == NULL && qbot_least_time(c) < c->partition->max_time;
     /* In a count of minutes it gets the partition's default, or where there is none, a time without end. */
     gboolean trimmed =
-        (wall || c->partition->has_default_time) && c->original == NULL && qbot_may_have_no_time(c->job);
+        ((wall || c->partition->has_default_time) && c->original == NULL && qbot_may_have_no_time(c->job)) ||
+        (!wall && qbot_may_have_lost_its_time(c));
     gint64 time = trimmed ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;

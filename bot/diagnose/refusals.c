@@ -99,11 +99,13 @@ account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, co
     return FALSE;
 }
 
-/* Slurm picks the nodes for counted features first, whatever that leaves for other parts or for devices. */
+/* Slurm picks the nodes for counted features first, whatever that leaves for other parts or for devices, and
+ * adds the named ones to them. */
 static gboolean
 cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
 {
-    return counts_features(changed) && (changed->is_component || changed->extras->gres_count > 0) &&
+    return counts_features(changed) &&
+           (changed->is_component || changed->extras->gres_count > 0 || changed->extras->named != NULL) &&
            (!qbot_change_is_whole(change) || change->partition != NULL);
 }
 

@@ -42,6 +42,14 @@ qbot_cpu_unit(const QbotShape *shape, const QbotNode *node)
     }
 }
 
+gint64
+qbot_whole_node_cpus(const QbotShape *shape, const QbotNode *node)
+{
+    return shape->extras->threads_per_core > 0
+               ? node->cpus * qbot_threads_used(shape, node) / node->threads_per_core
+               : node->cpus;
+}
+
 static gint64
 usable_cpus(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
 {
@@ -82,7 +90,7 @@ cpus_with_memory(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
     gint64 cpus = memory / shape->memory.size, threads = qbot_threads_used(shape, node);
 
     if (shape->whole_nodes)
-        return cpus >= node->cpus * threads / node->threads_per_core ? QBOT_UNLIMITED : 0;
+        return cpus >= qbot_whole_node_cpus(shape, node) ? QBOT_UNLIMITED : 0;
     if (shape->settings->unit == QBOT_UNIT_CPU)
         return cpus;
     /* A task that has a core to itself is given memory for all of its threads. */
@@ -142,6 +150,17 @@ has_layout(const QbotExtras *extras, const QbotNode *node)
     return node->sockets >= extras->sockets_per_node && node->cores_per_socket >= extras->cores_per_socket;
 }
 
+/* Slurm finds no cores for devices if the CPUs on offer end in the middle of a core and the tasks' do not. */
+static gboolean
+splits_a_core(const QbotShape *shape, const QbotNode *node, gint64 cpus)
+{
+    gint64 unit = qbot_cpu_unit(shape, node);
+    gint64 tasks = shape->max_nodes == 1 ? shape->tasks : shape->tasks_per_node;
+
+    return shape->extras->gres_count > 0 && cpus % unit != 0 && tasks > 0 &&
+           qbot_multiply(tasks, shape->cpus_per_task) % unit == 0;
+}
+
 QbotRoom
 qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, QbotNeeds taken, guint choice)
 {
@@ -160,10 +179,13 @@ qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, Qbot
 
     /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. Otherwise it counts all,
      * and may start a job whose tasks then have fewer than they asked for. */
-    if (shape->memory.per_cpu && shape->settings->counts_memory && needs == QBOT_NEED_ALL)
+    if (shape->memory.per_cpu && shape->settings->counts_memory && needs == QBOT_NEED_ALL) {
         cpus = tasks * shape->cpus_per_task;
-    else if (tasks > 0 && !shape->cautious && shape->tasks_per_node == 0 && extras->gres_count == 0)
+        if (shape->cautious && splits_a_core(shape, node, cpus))
+            return (QbotRoom){0};
+    } else if (tasks > 0 && !shape->cautious && shape->tasks_per_node == 0 && extras->gres_count == 0) {
         tasks = qbot_divide_up(cpus, shape->cpus_per_task);
+    }
 
     if (needs & QBOT_NEED_GRES && extras->gres_count > 0)
         tasks = MIN(tasks, tasks_with_gres(shape, node, needs, taken));

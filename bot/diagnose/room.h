@@ -32,5 +32,8 @@ gint64 qbot_usable_gres_on(const QbotShape *shape, const QbotNode *node, const Q
 /* How many of a core's threads the job puts to work; it pays for all of them. */
 gint64 qbot_threads_used(const QbotShape *shape, const QbotNode *node);
 
+/* The CPUs for which a job that takes the whole node is given memory. */
+gint64 qbot_whole_node_cpus(const QbotShape *shape, const QbotNode *node);
+
 /* The CPUs that Slurm hands out at a time. */
 gint64 qbot_cpu_unit(const QbotShape *shape, const QbotNode *node);

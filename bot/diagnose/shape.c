@@ -152,8 +152,10 @@ qbot_shape_of(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartit
     choose_memory(&shape, size);
     apply_memory_cap(&shape, size);
     shape.cpus = MAX(size->cpus, qbot_multiply(shape.tasks, shape.cpus_per_task));
-    shape.cpus_per_node =
-        MAX(shape.cpus_per_node, qbot_multiply(MAX(shape.tasks_per_node, 1), shape.cpus_per_task));
+    gint64 tasks_use = qbot_multiply(MAX(shape.tasks_per_node, 1), shape.cpus_per_task);
+
+    shape.spare_cpus = shape.cpus_per_node > tasks_use;
+    shape.cpus_per_node = MAX(shape.cpus_per_node, tasks_use);
     if (shape.max_nodes == 1)
         shape.cpus_per_node = MAX(shape.cpus_per_node, shape.cpus);
     return shape;

@@ -18,6 +18,7 @@ typedef struct {
     gint64 memory_over_cap; /* for each node, where the partition refuses that much; else 0 */
     gboolean raised_for_memory;
     gboolean node_raised;  /* cpus_per_node was raised so, and cpus_per_task was not */
+    gboolean spare_cpus;   /* it asks each node for more CPUs than its tasks are sure to use there */
     gint64 featured_nodes; /* the least that meet the counts of its features */
     gboolean cautious;     /* for a fix: where Slurm has been seen to go either way, assume the worse */
 } QbotShape;

@@ -21,6 +21,22 @@ qbot_may_have_no_time(const QbotJob *job)
            !qbot_reason_in(job->reason, "*Wall*,PartitionTimeLimit");
 }
 
+/* Slurm has had its pick of nodes. A shared limit that it names may otherwise only have been full until now.
+ */
+static gboolean
+is_refused_on_free_nodes(const QbotCase *c)
+{
+    return qbot_slurm_says(c, "*Minutes*") && qbot_fits_now(c, QBOT_NEED_ALL);
+}
+
+gboolean
+qbot_may_have_lost_its_time(const QbotCase *c)
+{
+    return c->job->time_limit == QBOT_UNLIMITED && c->partition->max_time == QBOT_UNLIMITED &&
+           c->partition->has_default_time && c->original == NULL && c->job->priority != 0 &&
+           !is_refused_on_free_nodes(c);
+}
+
 gboolean
 qbot_limit_counts_minutes(const QbotSnapshot *snapshot, const QbotLimit *limit)
 {
@@ -43,16 +59,17 @@ qbot_check_timeless(const QbotLimitCase *l)
     const QbotCase *c = l->c;
     const QbotFinding *worst = qbot_findings_worst(c->findings);
 
+    gboolean asked = qbot_may_have_lost_its_time(c);
+
     /* A fix gives the job its time. */
-    if (c->original != NULL || c->partition->has_default_time || !qbot_may_have_no_time(c->job) ||
+    if (c->original != NULL ||
+        (!asked && (c->partition->has_default_time || !qbot_may_have_no_time(c->job))) ||
         (worst != NULL && worst->verdict == QBOT_VERDICT_NEVER))
         return;
 
-    /* Slurm refuses it although the time shown would fit. A shared limit may only have been full until now.
-     */
-    gboolean refused = (worst == NULL || worst->verdict == QBOT_VERDICT_SCHEDULED) &&
-                       (qbot_slurm_says(c, "*MinutesPerJob*") ||
-                        (qbot_slurm_says(c, "*Minutes*") && qbot_fits_now(c, QBOT_NEED_ALL)));
+    /* Slurm refuses it although the time shown would fit. */
+    gboolean refused = !asked && (worst == NULL || worst->verdict == QBOT_VERDICT_SCHEDULED) &&
+                       (qbot_slurm_says(c, "*MinutesPerJob*") || is_refused_on_free_nodes(c));
 
     if (!refused && c->details == NULL)
         return;
@@ -62,4 +79,5 @@ qbot_check_timeless(const QbotLimitCase *l)
                                : qbot_limit_report(l, QBOT_CAUSE_MAYBE_NO_TIME_LIMIT, QBOT_VERDICT_SCHEDULED);
 
     qbot_fact_text(finding, "own_partition", c->partition->name);
+    qbot_fact_flag(finding, "asked_for_none", asked);
 }

@@ -6,6 +6,10 @@
 
 gboolean qbot_may_have_no_time(const QbotJob *job);
 
+/* The reverse: a job that asked for unlimited time. Once staff change one of its limits, Slurm may forget
+ * that and count the partition's default, but it shows no change. */
+gboolean qbot_may_have_lost_its_time(const QbotCase *c);
+
 /* Whether a job without end is over this limit. */
 gboolean qbot_limit_counts_minutes(const QbotSnapshot *snapshot, const QbotLimit *limit);
 

@@ -1,7 +1,7 @@
 """Jobs on which the obvious verdict, or the obvious command, is wrong."""
 
 from diagnosis.judge import UPDATE, Scene, Stuck
-from harness import lab
+from harness import lab, scheduler
 
 
 def drain_one_and_fill_another(cluster):
@@ -12,11 +12,16 @@ def drain_one_and_fill_another(cluster):
 traps = Scene()
 odd = Scene(
     twins=3,
-    nodes=[*lab.NODES, lab.Node("t1", "Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=64000")],
+    nodes=[
+        *lab.NODES,
+        lab.Node("t1", "Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=64000"),
+        lab.Node("t2", "Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=64000", 2, "t4"),
+    ],
     partitions=[
         *lab.PARTITIONS,
         "PartitionName=bare Nodes=c[1-4] MaxTime=240",
         "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
+        "PartitionName=threaded Nodes=t2 DefaultTime=60",
         "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
     ],
 )
@@ -27,6 +32,7 @@ strict = Scene(
         *lab.PARTITIONS,
         "PartitionName=bare Nodes=c[1-3]",
         "PartitionName=brief Nodes=m1 MaxTime=240",
+        "PartitionName=endless Nodes=m1 DefaultTime=60",
         "PartitionName=both Nodes=g1,m1 DefaultTime=60",
     ],
     EnforcePartLimits="ANY",
@@ -131,6 +137,56 @@ def test_every_part_stops_waiting_for_a_stuck_job(me):
 def test_minimum_that_mixed_nodes_cannot_reach(me):
     job = me.submit_before_staff(f"-p mixed -N 1-2 -q {(qos := me.qos())}", f"modify qos {qos} set MinTRES=cpu=4")
     return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@odd
+def test_devices_and_tasks_that_split_a_core(me):
+    """Only `threaded` allows the time, and of its 16 CPUs Slurm would offer 15."""
+    job = me.submit("-p gpu -t 3-0 -N 1 -n 2 -c 3 --gres gpu:1")
+    return Stuck(job, "never", never_says=("Partition=threaded",), unblock=f"{UPDATE}{job} TimeLimit=1-0")
+
+
+@odd
+def test_a_whole_node_takes_memory_for_threads_that_no_task_uses(me):
+    job = me.submit("-p threaded --exclusive --ntasks-per-core 1 --mem-per-cpu 6000")
+    return Stuck(job, "never", says=("memory",), unblock=f"{UPDATE}{job} MinMemoryCPU=4000")
+
+
+@odd
+def test_spare_cpus_bring_more_devices(me):
+    qos = me.qos("MaxTRESMinsPerJob=gres/gpu=480")
+    job = me.submit(f"-p gpu -q {qos} -t 600 -N 2 -n 2 -c 2 --mincpus 3 --gpus-per-task 1")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} TimeLimit=60")
+
+
+@odd
+def test_counted_features_are_added_to_named_nodes(me):
+    job, _ = me.submit_before("-H -N 2 -C 'intel*2' -w c4", "MaxNodes=1")
+    return Stuck(job, "never", never_says=("Partition=batch",))
+
+
+@odd
+def test_fix_undoes_cpus_that_slurm_has_yet_to_add(me):
+    """It adds them once the job's turn comes, and an update of the nodes would then keep them."""
+    options = "--begin now+1hour -N 4 --ntasks-per-node 2 --mem 32000 -t 30-0"
+    job, _ = me.submit_before(options, "Nodes=c[1-4] MaxMemPerCPU=4000 MaxNodes=2")
+    says = ("NumNodes=2-2 .*CPUsPerTask=1 MinCPUsNode=2",)
+    return Stuck(job, "never", says=says, unblock=f"{UPDATE}{job} NumNodes=2-2 NumTasks=4", deferred=True)
+
+
+@strict
+def test_slurm_forgets_unlimited_time_when_staff_change_a_limit(me):
+    job = me.submit(f"-p endless -t 0 -q {(qos := me.qos())}")
+    scheduler.await_backfill()
+    me.staff(f"modify qos {qos} set MaxTRESMinsPerJob=cpu=1000 MaxTRESPerJob=cpu=8")
+    return Stuck(job, "waiting", says=("unlimited time",), unblock=f"{UPDATE}{job} TimeLimit=60")
+
+
+@strict
+def test_unlimited_time_is_refused_on_free_nodes(me):
+    job = me.submit(f"-p both -t 0 -q {me.qos('MaxTRESMinsPerJob=cpu=1000')}")
+    me.await_reason(job, "MinutesPerJob")
+    return Stuck(job, "never", says=("unlimited time",), unblock=f"{UPDATE}{job} TimeLimit=60")
 
 
 @strict
