@@ -58,6 +58,8 @@ qbot_check_holds(QbotCase *c)
     } else if (strcmp(job->reason, "JobHoldMaxRequeue") == 0) {
         qbot_fact_count(report_hold(c, QBOT_CAUSE_HELD_REQUEUE_LIMIT, 0), "tries", job->restarts);
     } else if (strcmp(job->reason, "ReservationInvalid") != 0) {
-        report_hold(c, QBOT_CAUSE_HELD_BY_STAFF, 0);
+        gboolean after_failure = qbot_findings_find(c->findings, QBOT_CAUSE_DEPENDENCY_FAILED) != NULL;
+
+        qbot_fact_flag(report_hold(c, QBOT_CAUSE_HELD_BY_STAFF, 0), "after_failure", after_failure);
     }
 }

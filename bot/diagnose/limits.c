@@ -73,6 +73,18 @@ usage_under(const QbotLimitCase *l)
     return usage != NULL ? usage : &nothing;
 }
 
+/* The most nodes that a busy cluster could spread the job over. */
+static gint64
+widest(const QbotCase *c)
+{
+    gint64 pieces = c->shape.tasks;
+
+    for (guint i = 0; i < c->shape.extras->gres_count; i++)
+        pieces = MAX(pieces, c->shape.extras->gres[i].per_job);
+
+    return MIN(MIN(c->shape.max_nodes, pieces), (gint64)c->partition->nodes->nodes->len);
+}
+
 static gint64
 amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
 {
@@ -96,8 +108,7 @@ amount_of(Walk *walk, const QbotLimit *limit, gboolean doubt_counts_against)
         high = FALSE;
     if (limit->tres == QBOT_TRES_NODE && high && c->original != NULL &&
         limit->kind != QBOT_LIMIT_LEAST_PER_JOB)
-        return MAX(allocation->most[limit->tres],
-                   MIN(MIN(c->shape.max_nodes, c->shape.tasks), (gint64)c->partition->nodes->nodes->len));
+        return MAX(allocation->most[limit->tres], widest(c));
     if (limit->kind != QBOT_LIMIT_PER_NODE)
         return high ? allocation->most[limit->tres] : allocation->least[limit->tres];
     return high ? allocation->most_per_node[limit->tres] : allocation->least_per_node[limit->tres];
@@ -144,7 +155,10 @@ time_job(QbotLimitCase *l)
     gboolean trimmed =
         ((wall || c->partition->has_default_time) && c->original == NULL && qbot_may_have_no_time(c->job)) ||
         (!wall && qbot_may_have_lost_its_time(c));
-    gint64 time = trimmed ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
+    /* Unlimited time wraps around to nothing once Slurm adds it to a minute that is spent of GrpWall. */
+    gboolean wraps =
+        l->limit.kind == QBOT_LIMIT_GROUP_WALL && c->job->time_limit == QBOT_UNLIMITED && c->original == NULL;
+    gint64 time = trimmed || wraps ? QBOT_MINUTE : shortened ? qbot_least_time(c) : c->job->time_limit;
 
     l->time_factor = c->qos != NULL && c->qos->scales_time ? c->qos->usage_factor : 1;
     l->minutes = time == QBOT_UNLIMITED ? UNLIMITED_MINUTES : time / QBOT_MINUTE;

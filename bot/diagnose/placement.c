@@ -20,7 +20,7 @@ typedef struct {
     const QbotGresRequest *spread; /* nullable: devices that are counted over the whole job */
     QbotOffer *offers;             /* named nodes, and then the largest first */
     guint count;
-    gboolean named_unfit;
+    gboolean spoilt; /* by a named node that will not do or, for a fix, by a snare */
 } Market;
 
 gboolean
@@ -46,6 +46,7 @@ offer(Market *market, const QbotNode *node, gint64 count, gboolean named, guint 
 {
     if (count <= 0 || !qbot_view_has(market->view, node))
         return FALSE;
+    market->spoilt |= market->shape->cautious && qbot_is_snare(market->shape, node, choice);
 
     QbotRoom room = qbot_room_on(market->shape, node, QBOT_NEED_ALL, market->view->taken, choice);
 
@@ -77,12 +78,13 @@ gather(Market *market, guint choice)
     const GPtrArray *groups = market->view->taken != 0 ? partition->free_groups : partition->groups;
 
     market->count = 0;
-    market->named_unfit = FALSE;
+    market->spoilt = FALSE;
     for (guint i = 0; named != NULL && i < named->nodes->len; i++) {
         const QbotNode *node = named->nodes->pdata[i];
 
-        market->named_unfit |= !qbot_node_set_has(partition->nodes, node) ||
-                               qbot_node_set_has(excluded, node) || !offer(market, node, 1, TRUE, choice);
+        if (!qbot_node_set_has(partition->nodes, node) || qbot_node_set_has(excluded, node) ||
+            !offer(market, node, 1, TRUE, choice))
+            market->spoilt = TRUE;
     }
     QBOT_EACH (const QbotNodeGroup, group, groups) {
         guint kind = group->sample->group;
@@ -206,7 +208,7 @@ take_counted_features(Market *market, Want *want)
 static gboolean
 fill(Market *market, guint lead, gint64 nodes)
 {
-    if (market->named_unfit || market->count == 0)
+    if (market->spoilt || market->count == 0)
         return FALSE;
 
     Want want = begin(market, nodes);
@@ -351,7 +353,7 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
                 widen_spread_thin(snapshot, &market, lead, allocation);
             fits = TRUE;
         }
-        if (fits && market.count > 1 && !market.named_unfit && (shape->whole_nodes || shape->all_memory))
+        if (fits && market.count > 1 && !market.spoilt && (shape->whole_nodes || shape->all_memory))
             mix(snapshot, &market, 0, begin(&market, shape->min_nodes), &(int){MOST_MIXING}, allocation);
     }
     if (!fits) {

@@ -12,6 +12,12 @@ counts_features(const QbotJob *job)
     return FALSE;
 }
 
+static gboolean
+moves(const QbotChange *change)
+{
+    return change->partition != NULL || change->qos != NULL || change->account != NULL;
+}
+
 /* scontrol takes these two keys only for an id that names exactly one record. A constraint
  * that counts nodes would be at odds with a new count. */
 static gboolean
@@ -37,7 +43,6 @@ qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const Qbo
 {
     const QbotQos *qos = changed->qos->len > 0 ? changed->qos->pdata[0] : NULL;
     const QbotPartition *old = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
-    gboolean moved = change->partition != NULL || change->qos != NULL || change->account != NULL;
     gboolean denies = qos != NULL && qos->denies_on_limit;
 
     QBOT_EACH (const QbotPartition, partition, changed->partitions)
@@ -50,7 +55,7 @@ qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const Qbo
         (old->billing_weights != NULL || change->partition->billing_weights != NULL) &&
         qbot_job_has_limit(snapshot, changed, counts_billing))
         return FALSE;
-    return !moved || !denies ||
+    return !moves(change) || !denies ||
            (changed->size.cpus == job->size.cpus && changed->size.memory.size == job->size.memory.size &&
             changed->extras->gres == job->extras->gres && changed->extras->licences == job->extras->licences);
 }
@@ -99,14 +104,17 @@ account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, co
     return FALSE;
 }
 
-/* Slurm picks the nodes for counted features first, whatever that leaves for other parts or for devices, and
- * adds the named ones to them. */
+/* Slurm picks the nodes for each counted feature as if they had to hold all tasks and devices, whatever that
+ * leaves for other parts, and adds the named ones. A plain release is still worth a try. */
 static gboolean
 cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
 {
-    return counts_features(changed) &&
-           (changed->is_component || changed->extras->gres_count > 0 || changed->extras->named != NULL) &&
-           (!qbot_change_is_whole(change) || change->partition != NULL);
+    const QbotSize *size = &changed->size;
+    gboolean intricate = changed->is_component || changed->extras->gres_count > 0 ||
+                         changed->extras->named != NULL ||
+                         (size->tasks_per_node == 0 && size->tasks > size->min_nodes);
+
+    return counts_features(changed) && intricate && (!qbot_change_is_whole(change) || moves(change));
 }
 
 gboolean

@@ -58,8 +58,8 @@ usable_cpus(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
 
     if (shape->whole_nodes && (used > 0 || node->cpus > cap))
         return 0;
-    /* CPUs that Slurm adds for memory are not held to the cap. */
-    if (shape->node_raised && !shape->cautious && shape->cpus_per_task <= cap)
+    /* CPUs that no task uses, from --mincpus or added for memory, are not held to the cap. */
+    if (shape->spare_cpus && !shape->cautious && shape->cpus_per_task <= cap)
         cap = MAX(cap, shape->cpus_per_node);
     /* With --ntasks-per-core, they may have to be whole cores. */
     if ((shape->node_raised || shape->all_memory) && shape->cautious && shape->extras->tasks_per_core > 0)
@@ -96,7 +96,7 @@ cpus_with_memory(const QbotShape *shape, const QbotNode *node, QbotNeeds taken)
     /* A task that has a core to itself is given memory for all of its threads. */
     if (threads == 1 && shape->extras->threads_per_core == 0)
         return cpus / node->threads_per_core;
-    return cpus - cpus % (threads * qbot_cpu_unit(shape, node) / node->threads_per_core);
+    return cpus - cpus % MAX(threads * qbot_cpu_unit(shape, node) / node->threads_per_core, 1);
 }
 
 gint64
@@ -193,4 +193,36 @@ qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, Qbot
         return (QbotRoom){0};
     return (QbotRoom){.tasks = shape->tasks_per_node > 0 ? MIN(tasks, shape->tasks_per_node) : tasks,
                       .cpus = cpus};
+}
+
+static gboolean
+counts_cpus_by_device(const QbotShape *shape)
+{
+    for (guint i = 0; i < shape->extras->gres_count; i++) {
+        if (shape->spare_cpus ||
+            (shape->extras->gres[i].cpus_each > 1 && shape->extras->gres[i].per_task == 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean
+qbot_is_snare(const QbotShape *shape, const QbotNode *node, guint choice)
+{
+    gint64 threads = qbot_threads_used(shape, node);
+
+    if (threads == node->threads_per_core)
+        return FALSE;
+
+    QbotShape hopeful = *shape;
+
+    hopeful.cautious = FALSE;
+    if (qbot_room_on(&hopeful, node, QBOT_NEED_ALL & ~QBOT_NEED_MEMORY, 0, choice).tasks == 0)
+        return FALSE;
+    /* It takes too few cores for those CPUs, and then holds the job. */
+    if (shape->extras->threads_per_core > 0)
+        return counts_cpus_by_device(shape);
+    /* It counts memory for one thread of each core, and then needs it for all. */
+    return shape->whole_nodes && shape->memory.per_cpu && cpus_with_memory(shape, node, 0) == 0 &&
+           qbot_multiply(shape->memory.size, node->cpus * threads / node->threads_per_core) <= node->memory;
 }

@@ -22,6 +22,9 @@ typedef struct {
 QbotRoom qbot_room_on(const QbotShape *shape, const QbotNode *node, QbotNeeds needs, QbotNeeds taken,
                       guint choice);
 
+/* A node that Slurm may pick for the job and then fail to give it, without trying another. */
+gboolean qbot_is_snare(const QbotShape *shape, const QbotNode *node, guint choice);
+
 /* How many of the devices that the request means the node has, or has free. */
 gint64 qbot_gres_on(const QbotNode *node, const QbotGresRequest *request, gboolean only_free);
 

@@ -15,6 +15,7 @@ SETTINGS = {
     "bf_max_job_test=100000,default_queue_depth=10000,bf_min_age_reserve=2000000,bf_window=43200",
 }
 MOST_TURNS = 8
+PASSED_OVER = "Priority|None|Nodes required.*|ReqNodeNotAvail.*"  # what a job behind the first is told
 STAFF_QOS = "staff"  # so that the test's own jobs count against no limit
 STAFF_ONLY = "RootOnly=YES Hidden=YES AllowAccounts=root"
 
@@ -130,7 +131,7 @@ class Stage:
 
     def _try_each_first(self, jobs: list[str], now: scheduler.Queue) -> bool:
         """The main scheduler starts a few jobs that backfill cannot, but only at the head of the queue."""
-        untried = [job for job in jobs if re.fullmatch("PENDING (Priority|None|Nodes required.*)", now.describe(job))]
+        untried = [job for job in jobs if re.fullmatch(f"PENDING ({PASSED_OVER})", now.describe(job))]
         for name in self.centre.partitions if untried else ():
             lab.sh(f"scontrol update PartitionName={name} PriorityTier=1")
         for place, job in enumerate(untried[:MOST_TURNS], 1):

@@ -133,6 +133,8 @@ class Trial:
             curable = [job for job in stuck if curing_fixes(answers[job.id])]
             self.random.shuffle(curable)
             chosen = list({min(family[job.key]): job for job in curable}.values())
+            # Within a minute, Slurm turns the owner's hold on a job whose dependency has failed into one of staff's.
+            chosen.sort(key=lambda job: not (job.parents and "--hold" in job.options))
             if not chosen:
                 return
             now = self.run_fixes(chosen, answers)

@@ -117,3 +117,11 @@ def test_what_libslurm_forgets_to_free(me):
     lab.sh(f"scontrol update JobId={job} AdminComment=seen")
     lab.sh("scontrol update NodeName=c1 Comment=new Extra=fan")
     return Stuck(job, "never", unblock=f"scontrol release {job}")
+
+
+@Scene(MinJobAge=10, twins=2, **lab.NO_ACCOUNTING)
+def test_slurm_takes_over_a_hold_once_the_dependency_has_failed(me):
+    """It does so when it next looks for old jobs to forget, which MinJobAge brings forward."""
+    job = me.submit(f"-H -d afterok:{me.ended(1)}")
+    me.await_reason(job, "JobHeldAdmin")
+    return Stuck(job, "never", says=("took over your hold",), never_says=("scontrol release",))

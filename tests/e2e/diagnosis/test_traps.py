@@ -22,6 +22,7 @@ odd = Scene(
         "PartitionName=bare Nodes=c[1-4] MaxTime=240",
         "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
         "PartitionName=threaded Nodes=t2 DefaultTime=60",
+        "PartitionName=uneven Nodes=t1,m1 DefaultTime=60",
         "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
     ],
 )
@@ -150,6 +151,25 @@ def test_devices_and_tasks_that_split_a_core(me):
 def test_a_whole_node_takes_memory_for_threads_that_no_task_uses(me):
     job = me.submit("-p threaded --exclusive --ntasks-per-core 1 --mem-per-cpu 6000")
     return Stuck(job, "never", says=("memory",), unblock=f"{UPDATE}{job} MinMemoryCPU=4000")
+
+
+@odd
+def test_no_move_to_a_node_that_slurm_picks_and_cannot_fill(me):
+    """In `uneven` it would pick t1 every time, and t1 has memory for only one thread of each core."""
+    job = me.submit("-p bigmem -t 3-0 --exclusive --ntasks-per-core 1 --mem-per-cpu 10000")
+    return Stuck(job, "never", never_says=("Partition=uneven",), unblock=f"{UPDATE}{job} TimeLimit=1-0")
+
+
+@odd
+def test_no_move_to_a_node_on_which_slurm_holds_the_job(me):
+    job = me.submit("-p gpu -t 3-0 --threads-per-core 1 --gres gpu:1 --cpus-per-gpu 2")
+    return Stuck(job, "never", never_says=("Partition=threaded",), unblock=f"{UPDATE}{job} TimeLimit=1-0")
+
+
+@odd
+def test_mincpus_is_not_held_to_the_cap_on_cpus(me):
+    job, _ = me.submit_before("--begin now+1hour --mincpus 6 --gres gpu:1", "MaxCPUsPerNode=4")
+    return Stuck(job, "scheduled", deferred=True)
 
 
 @odd
