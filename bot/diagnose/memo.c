@@ -82,7 +82,8 @@ recall(const QbotCase *c, const QbotView *view, Question question, gsize bounds_
                 shape->tasks_per_node,
                 shape->memory.size,
                 shape->memory.per_cpu,
-                shape->cautious * 8 + shape->node_raised * 4 + shape->whole_nodes * 2 + shape->all_memory}};
+                shape->spare_cpus * 16 + shape->cautious * 8 + shape->node_raised * 4 +
+                    shape->whole_nodes * 2 + shape->all_memory}};
 
     for (guint i = 0; i < view->barred_count; i++)
         key.numbers[i] = (gintptr)view->barred[i];
