@@ -43,6 +43,9 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
     if (!size->memory.per_cpu && rounding >= 0 && rounding < (SLURM_AT_LEAST(23, 2) ? size->tasks : 1)) {
         gint64 typed = qbot_tres_count(info->tres_per_task, "cpu");
 
+        /* Up to 22.05 only the total keeps what --ntasks-per-node has shared out. */
+        if (typed == 0 && size->tasks_per_node > 0)
+            typed = size->cpus / size->tasks;
         size->cpus_per_task =
             cpus_asked ? (gint32)(typed > 0 ? MIN(typed, size->cpus_per_task) : size->cpus_per_task) : 1;
         size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * tasks_per_node);

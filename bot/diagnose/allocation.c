@@ -28,10 +28,11 @@ gres_total(const QbotShape *shape, const QbotGresRequest *gres, gint64 nodes, gb
 }
 
 static void
-add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gint64 *amounts)
+add_whole_nodes(const QbotShape *shape, const QbotOffer *offer, gboolean generous, gint64 *amounts)
 {
     const QbotNode *node = offer->node;
-    gint64 cpus = qbot_whole_node_cpus(shape, node);
+    /* A limit may count memory for the threads that --threads-per-core leaves idle. */
+    gint64 cpus = generous ? node->cpus : qbot_whole_node_cpus(shape, node);
     gint64 memory = shape->memory.per_cpu ? qbot_multiply(shape->memory.size, cpus) : shape->memory.size;
 
     add_to(amounts, QBOT_TRES_CPU, offer->taken * node->cpus);
@@ -48,18 +49,19 @@ static gint64
 cpus_on_mixed_nodes(const QbotShape *shape, const QbotOffer *offers, guint count, gint64 nodes,
                     gint64 on_each, gboolean generous)
 {
-    gint64 single = 0, cored = 0, rounded = generous ? 0 : QBOT_UNLIMITED;
+    gint64 single = 0, cored = 0, named_single = 0, named_cored = 0, rounded = generous ? 0 : QBOT_UNLIMITED;
 
     for (guint i = 0; i < count; i++) {
         gint64 unit = qbot_cpu_unit(shape, offers[i].node);
 
         *(unit == 1 ? &single : &cored) += offers[i].count;
+        *(unit == 1 ? &named_single : &named_cored) += offers[i].named;
         if (unit > 1)
             rounded =
                 generous ? MAX(rounded, round_up(on_each, unit)) : MIN(rounded, round_up(on_each, unit));
     }
 
-    gint64 rounding = CLAMP(generous ? nodes : nodes - single, 0, cored);
+    gint64 rounding = CLAMP(generous ? nodes - named_single : nodes - single, named_cored, cored);
 
     return qbot_add(qbot_multiply(nodes, on_each),
                     rounding > 0 ? qbot_multiply(rounding, rounded - on_each) : 0);
@@ -149,7 +151,7 @@ qbot_allocation_add_up(const QbotSnapshot *snapshot, const QbotShape *shape, con
         if (shape->all_memory)
             add_to(amounts, QBOT_TRES_MEMORY, offers[i].taken * node->memory);
         if (shape->whole_nodes)
-            add_whole_nodes(shape, &offers[i], amounts);
+            add_whole_nodes(shape, &offers[i], generous, amounts);
     }
     amounts[QBOT_TRES_NODE] = MAX(amounts[QBOT_TRES_NODE], shape->min_nodes);
     if (!shape->whole_nodes || sample == NULL)

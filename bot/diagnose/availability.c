@@ -35,17 +35,34 @@ reservations_in_the_way(const QbotCase *c)
     return found;
 }
 
+static QbotView
+open_nodes(const QbotCase *c, const GPtrArray *in_the_way, QbotNeeds taken)
+{
+    return (QbotView){.in_service = TRUE,
+                      .taken = taken,
+                      .within = c->view.within,
+                      .barred = (const QbotReservation *const *)in_the_way->pdata,
+                      .barred_count = in_the_way->len};
+}
+
 QbotPlacement
 qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken)
 {
     g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
-    QbotView view = {.in_service = TRUE,
-                     .taken = taken,
-                     .within = c->view.within,
-                     .barred = (const QbotReservation *const *)in_the_way->pdata,
-                     .barred_count = in_the_way->len};
+    QbotView view = open_nodes(c, in_the_way, taken);
 
     return qbot_case_place(c, &view);
+}
+
+gint64
+qbot_most_open_nodes(const QbotCase *c, const QbotShape *shape)
+{
+    g_autoptr(GPtrArray) in_the_way = reservations_in_the_way(c);
+    QbotView view = open_nodes(c, in_the_way, 0);
+    QbotAllocation allocation;
+
+    qbot_allocate(c->snapshot, shape, &view, FALSE, &allocation);
+    return allocation.most[QBOT_TRES_NODE];
 }
 
 gboolean

@@ -44,8 +44,10 @@ check_minimum(const QbotLimitCase *l)
     /* CPUs that Slurm adds by itself do not always count. */
     gboolean as_typed = l->c->original != NULL && l->limit.tres == QBOT_TRES_CPU && !l->c->shape.whole_nodes;
     gint64 amount = as_typed ? MIN(l->amount, l->c->job->size.cpus) : l->amount;
+    /* Where memory is not handed out, a job that has been placed counts as having none. */
+    gboolean uncounted = l->limit.tres == QBOT_TRES_MEMORY && !l->c->snapshot->settings.counts_memory;
 
-    if (amount >= l->limit.value || slurm_let_it_pass(l->c))
+    if (uncounted ? l->limit.value == 0 : amount >= l->limit.value || slurm_let_it_pass(l->c))
         return;
 
     QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_MINIMUM, QBOT_VERDICT_NEVER);
@@ -53,6 +55,7 @@ check_minimum(const QbotLimitCase *l)
 
     finding->levers = l->limit.tres < QBOT_TRES_FIXED ? levers[l->limit.tres] : QBOT_BY(MORE_GRES);
     qbot_limit_fact(l, finding, "asked", l->amount);
+    qbot_fact_flag(finding, "uncounted", uncounted);
     if (g_str_has_prefix(resource, "gres/"))
         qbot_fact_text(finding, "gres", resource + strlen("gres/"));
     qbot_fact_flag(finding, "model_unnamed",
@@ -100,35 +103,55 @@ list_own_running(const QbotLimitCase *l, QbotFinding *finding)
         qbot_fact_time(finding, "first_end", first_end);
 }
 
+/* Over several nodes, Slurm may add up free CPUs that make no whole task, and then hand out fewer than were
+ * asked for. It tests the limit on those. */
+static gboolean
+may_slip_under(const QbotLimitCase *l, gint64 needed)
+{
+    const QbotShape *shape = &l->c->shape;
+    gboolean of_cpus = l->limit.tres == QBOT_TRES_CPU || l->limit.tres == QBOT_TRES_BILLING;
+    gboolean whole_tasks = shape->whole_nodes || shape->tasks_per_node > 0 || shape->extras->gres_count > 0 ||
+                           (shape->memory.per_cpu && shape->settings->counts_memory);
+
+    if (!of_cpus || whole_tasks || l->c->original != NULL || l->c->job->is_component ||
+        l->limit.kind == QBOT_LIMIT_PER_NODE || shape->max_nodes == 1 ||
+        shape->tasks <= MAX(shape->min_nodes, 2) || l->c->partition->nodes->nodes->len == 1)
+        return FALSE;
+    return qbot_multiply(needed, shape->cpus - shape->cpus_per_task + 1) <=
+           qbot_multiply(l->limit.value, shape->cpus);
+}
+
 /* Slurm tests a limit on the one set of nodes that it picks, and tries no other. If it names such a limit
  * while nodes are free, it has had its pick; otherwise the job may yet be offered other nodes. */
 static void
 check_doubt(const QbotLimitCase *l, gboolean by_time, gboolean limit_is_free)
 {
     const QbotCase *c = l->c;
-    gint64 most = qbot_multiply(l->most_amount, by_time ? l->minutes : 1);
+    gint64 factor = by_time ? l->minutes : 1;
+    gint64 least = qbot_multiply(l->amount, factor), most = qbot_multiply(l->most_amount, factor);
     gboolean range = c->shape.wanted_nodes > c->shape.min_nodes,
-             per_node = l->limit.kind == QBOT_LIMIT_PER_NODE;
+             per_node = l->limit.kind == QBOT_LIMIT_PER_NODE, by_luck = least > l->limit.value;
 
     if (most <= l->limit.value || qbot_findings_find(c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
         return;
 
-    gboolean blocked = qbot_case_verdict(c) < QBOT_VERDICT_BLOCKED &&
-                       qbot_check_limit_needs_reserved_nodes(c, &l->limit, by_time ? l->minutes : 1);
+    gboolean blocked = !by_luck && qbot_case_verdict(c) < QBOT_VERDICT_BLOCKED &&
+                       qbot_check_limit_needs_reserved_nodes(c, &l->limit, factor);
     gboolean refused = !blocked && limit_is_free && qbot_slurm_says(c, qbot_limit_reasons(l)) &&
                        qbot_fits_now(c, QBOT_NEED_ALL);
 
-    if (!refused && (c->details == NULL ||
-                     !(blocked || range || per_node || c->shape.whole_nodes || c->shape.all_memory)))
+    if (!refused && (c->details == NULL || !(blocked || by_luck || range || per_node ||
+                                             c->shape.whole_nodes || c->shape.all_memory)))
         return;
 
     QbotFinding *finding = refused
                                ? qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER)
                                : qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
 
-    qbot_limit_fact(l, finding, "asked", most);
-    qbot_fact_flag(finding, "range", range);
-    qbot_fact_flag(finding, "as_placed", TRUE);
+    qbot_limit_fact(l, finding, "asked", by_luck ? least : most);
+    qbot_fact_flag(finding, "range", range && !by_luck);
+    qbot_fact_flag(finding, "as_placed", !by_luck);
+    qbot_fact_flag(finding, "by_luck", by_luck);
 }
 
 /* used is negative where nobody shares the limit. */
@@ -137,7 +160,7 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
 {
     const QbotCase *c = l->c;
 
-    if (needed > l->limit.value) {
+    if (needed > l->limit.value && !may_slip_under(l, needed)) {
         /* Before it has nodes, Slurm tests only what was typed; an allocation can be larger. */
         if (slurm_let_it_pass(c) && !c->shape.whole_nodes && l->limit.tres == QBOT_TRES_CPU &&
             l->amount == c->job->size.cpus && !by_time)
@@ -155,7 +178,7 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
         return;
     }
     check_doubt(l, by_time, used <= 0);
-    if (needed > 0 && used > l->limit.value - needed) {
+    if (needed > 0 && used > MAX(l->limit.value - needed, 0)) {
         QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_IN_USE, QBOT_VERDICT_WAITING);
 
         qbot_limit_fact(l, finding, "asked", needed);

@@ -36,6 +36,9 @@ gint64 qbot_least_time(const QbotCase *c);
 /* On the nodes that are in service and not set aside for others. */
 QbotPlacement qbot_place_on_open_nodes(const QbotCase *c, QbotNeeds taken);
 
+/* How many of those the shape, which may be another part's, could take. */
+gint64 qbot_most_open_nodes(const QbotCase *c, const QbotShape *shape);
+
 /* Whether nodes for the job are free now, counting only the needs in taken as used up. */
 gboolean qbot_fits_now(const QbotCase *c, QbotNeeds taken);
 

@@ -20,7 +20,8 @@ nodes_for(const QbotCase *c, const QbotJob *part, const QbotPartition *partition
     QbotAllocation allocation;
 
     qbot_allocate(c->snapshot, &shape, &(QbotView){0}, FALSE, &allocation);
-    return c->original != NULL ? allocation.most[QBOT_TRES_NODE] : allocation.least[QBOT_TRES_NODE];
+    return c->original != NULL ? MAX(allocation.most[QBOT_TRES_NODE], qbot_most_open_nodes(c, &shape))
+                               : allocation.least[QBOT_TRES_NODE];
 }
 
 /* For a verdict, only the earlier parts that have no other partition count. A fix must hold even if every

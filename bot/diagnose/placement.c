@@ -279,7 +279,7 @@ static gboolean
 leaves_doubt(const Market *market)
 {
     return market->count > 1 || market->shape->extras->gres_count > 0 ||
-           !market->shape->settings->counts_memory ||
+           market->shape->extras->threads_per_core > 0 || !market->shape->settings->counts_memory ||
            qbot_cpu_unit(market->shape, market->offers[0].node) > 1;
 }
 

@@ -21,6 +21,7 @@ odd = Scene(
         *lab.PARTITIONS,
         "PartitionName=bare Nodes=c[1-4] MaxTime=240",
         "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
+        "PartitionName=pairs Nodes=c1,t1,t2 DefaultTime=60",
         "PartitionName=threaded Nodes=t2 DefaultTime=60",
         "PartitionName=uneven Nodes=t1,m1 DefaultTime=60",
         "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
@@ -192,6 +193,29 @@ def test_fix_undoes_cpus_that_slurm_has_yet_to_add(me):
     job, _ = me.submit_before(options, "Nodes=c[1-4] MaxMemPerCPU=4000 MaxNodes=2")
     says = ("NumNodes=2-2 .*CPUsPerTask=1 MinCPUsNode=2",)
     return Stuck(job, "never", says=says, unblock=f"{UPDATE}{job} NumNodes=2-2 NumTasks=4", deferred=True)
+
+
+@odd
+def test_a_limit_counts_memory_for_idle_threads(me):
+    qos = me.qos("MaxTRESMinsPerJob=mem=480000")
+    job = me.submit(f"-p threaded -q {qos} -t 600 --exclusive --threads-per-core 1 --mem-per-cpu 1000")
+    return Stuck(job, "never", says=("TimeLimit=0:30:00",), unblock=f"{UPDATE}{job} TimeLimit=30")
+
+
+@odd
+def test_a_named_node_leaves_fewer_cores_to_round_up(me):
+    options = f"-p pairs -N 2 -w c1 -q {(qos := me.qos())}"
+    job = me.submit_before_staff(options, f"modify qos {qos} set MinTRES=cpu=4")
+    return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@strict
+def test_cpus_added_in_one_partition_are_not_needed_in_another(me):
+    """It shows 25 CPUs for each task, and takes 3 in `bigmem`."""
+    capped = me.partition()
+    job = me.submit(f"-p bigmem,{capped} -N 1 --ntasks-per-node 2 -c 3 --mem 200000")
+    lab.sh(f"scontrol update PartitionName={capped} MaxMemPerCPU=4000")
+    return Stuck(job, "waiting")
 
 
 @strict
