@@ -86,6 +86,7 @@ word(guint index, gpointer data)
     Posting *posting = &g_array_index(bag->postings, Posting, index);
 
     posting->message = qbot_round_word(bag->round, posting->person, posting->kind, &posting->contents);
+    qbot_contents_clear(&posting->contents);
 }
 
 gint64
@@ -98,11 +99,12 @@ qbot_round_post(const QbotRound *round, QbotTransaction *transaction, const Qbot
 }
 
 static void
-post(const QbotRound *round, QbotTransaction *transaction, const Posting *posting)
+post(const QbotRound *round, QbotTransaction *transaction, Posting *posting)
 {
+    g_autoptr(QbotMessage) message = g_steal_pointer(&posting->message);
     QbotLetter letter = {.kind = posting->kind,
                          .user = posting->person->user,
-                         .message = posting->message,
+                         .message = message,
                          .parent = posting->parent};
 
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {

@@ -92,9 +92,9 @@ qbot_text_paragraphs(const char *bytes, gsize max_chars)
 int
 qbot_text_columns(const char *text, gsize length)
 {
-    int columns = 0;
+    int columns = (int)count_plain(text, length);
 
-    for (const char *at = text; at < text + length; at = g_utf8_next_char(at)) {
+    for (const char *at = text + columns; at < text + length; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
 
         if (!g_unichar_iszerowidth(c))

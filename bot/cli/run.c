@@ -32,8 +32,12 @@ show_letter(const QbotLetter *letter, gpointer data)
 static gboolean
 dry_run(const char *config_path, GError **error)
 {
+    static char buffer[1 << 16];
     Display display = {.width = qbot_terminal_width()};
 
+    /* A large queue comes to megabytes. */
+    if (display.width == 0)
+        (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     if (!qbot_daemon_dry_run(config_path, show_letter, &display, error))
         return FALSE;
     if (display.letters == 0)

@@ -49,10 +49,9 @@ qbot_terminal_style(QbotStyle style)
 static void
 print_styled(QbotStyle style, const char *text)
 {
-    if (style == QBOT_STYLE_PLAIN)
-        printf("%s\n", text);
-    else
-        printf("%s%s%s\n", qbot_terminal_style(style), text, qbot_terminal_style(QBOT_STYLE_PLAIN));
+    const char *escape = style != QBOT_STYLE_PLAIN ? qbot_terminal_style(style) : "";
+
+    printf("%s%s%s\n", escape, text, *escape != '\0' ? qbot_terminal_style(QBOT_STYLE_PLAIN) : "");
 }
 
 void

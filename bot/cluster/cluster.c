@@ -2,6 +2,7 @@
 #include "bot/cluster/cluster.h"
 
 #include "bot/base/pages.h"
+#include "bot/base/parallel.h"
 #include "bot/cluster/libslurm.h"
 
 #include <errno.h>
@@ -171,34 +172,57 @@ silently_hidden(const slurm_conf_t *conf)
 }
 
 static void
-read_replies(QbotSnapshot *snapshot, const QbotCluster *cluster, const job_info_msg_t *jobs)
+read_site(QbotReader *reader)
 {
-    const QbotReplies *replies = &cluster->replies;
-    g_autoptr(QbotArena) scratch = qbot_arena_create();
-    g_autoptr(GString) extras_key = g_string_new(NULL);
-    QbotReader reader = {
-        .snapshot = snapshot,
-        .replies = replies,
-        .owner = cluster->owner,
-        .scratch = scratch,
-        .extras = qbot_arena_table(scratch, g_str_hash, g_str_equal),
-        .extras_key = extras_key,
-        .slots = qbot_arena_list(scratch),
-        .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
-        .associations = qbot_arena_table(scratch, NULL, NULL),
-    };
+    QbotSnapshot *snapshot = reader->snapshot;
 
-    snapshot->caller_is_staff = caller_is_staff(replies);
+    snapshot->caller_is_staff = caller_is_staff(reader->replies);
     if (!snapshot->caller_is_staff)
-        snapshot->hidden |= silently_hidden(replies->conf);
-    qbot_read_settings(&reader);
+        snapshot->hidden |= silently_hidden(reader->replies->conf);
+    qbot_read_settings(reader);
     if (!snapshot->settings.enforces_limits)
         snapshot->hidden &= ~QBOT_HIDDEN_LIMITS;
-    qbot_read_accounting(&reader);
-    qbot_read_nodes(&reader);
-    qbot_read_partitions(&reader);
-    qbot_read_reservations(&reader);
-    qbot_read_jobs(&reader, jobs);
+    qbot_read_accounting(reader);
+    qbot_read_nodes(reader);
+    qbot_read_partitions(reader);
+    qbot_read_reservations(reader);
+}
+
+typedef struct {
+    QbotCluster *cluster;
+    QbotReader *reader;
+    job_info_msg_t *jobs;
+    GError **error;
+} Loading;
+
+static void
+load_jobs(Loading *loading)
+{
+    g_autoptr(job_info_msg_t) jobs = NULL;
+    int result = loading->reader->snapshot->one_owner
+                     ? slurm_load_job_user(&jobs, loading->cluster->owner, SHOW_ALL | SHOW_LOCAL)
+                     : slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL);
+
+    if (result != 0 || jobs == NULL)
+        fail_call("jobs", loading->error);
+    else
+        loading->jobs = g_steal_pointer(&jobs);
+}
+
+/* While the caller's thread waits for the jobs, another reads the replies that have come. */
+static void
+load_half(guint half, gpointer data)
+{
+    Loading *loading = data;
+
+    if (half == 0) {
+        load_jobs(loading);
+        return;
+    }
+    read_site(loading->reader);
+    /* A poll takes no second snapshot. */
+    if (loading->cluster->owner == QBOT_EVERYONE)
+        qbot_replies_clear(&loading->cluster->replies);
 }
 
 QbotCluster *
@@ -213,23 +237,37 @@ qbot_cluster_open(guint32 uid, GError **error)
 QbotSnapshot *
 qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error)
 {
-    g_autoptr(job_info_msg_t) jobs = NULL;
-    int result = whole_queue ? slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL)
-                             : slurm_load_job_user(&jobs, cluster->owner, SHOW_ALL | SHOW_LOCAL);
-
-    if (result != 0 || jobs == NULL) {
-        fail_call("jobs", error);
-        return NULL;
-    }
-
     QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
+    g_autoptr(QbotArena) scratch = qbot_arena_create();
+    g_autoptr(GString) extras_key = g_string_new(NULL);
+    QbotReader reader = {
+        .snapshot = snapshot,
+        .replies = &cluster->replies,
+        .owner = cluster->owner,
+        .scratch = scratch,
+        .extras = qbot_arena_table(scratch, g_str_hash, g_str_equal),
+        .extras_key = extras_key,
+        .slots = qbot_arena_list(scratch),
+        .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
+        .associations = qbot_arena_table(scratch, NULL, NULL),
+    };
+    Loading loading = {.cluster = cluster, .reader = &reader, .error = error};
 
     snapshot->hidden = cluster->hidden;
     snapshot->one_owner = !whole_queue;
-    read_replies(snapshot, cluster, jobs);
+    qbot_parallel_for(2, 1, load_half, &loading);
+    if (loading.jobs == NULL) {
+        qbot_snapshot_free(snapshot);
+        return NULL;
+    }
+    /* Else a job submitted meanwhile would seem to have a begin time. */
+    snapshot->now = g_get_real_time() / G_USEC_PER_SEC;
+    qbot_read_jobs(&reader, loading.jobs);
     qbot_snapshot_seal(snapshot);
     if (cluster->last_call)
-        left_to_exit = g_steal_pointer(&jobs);
+        left_to_exit = loading.jobs;
+    else
+        qbot_jobs_reply_free(loading.jobs);
     return snapshot;
 }
 

@@ -224,10 +224,14 @@ append_heading(GString *out, const char *heading, int width)
 static void
 append_commands(GString *out, const char *commands)
 {
-    g_auto(GStrv) lines = g_strsplit(commands, "\n", -1);
+    for (const char *line = commands; *line != '\0'; line += *line == '\n') {
+        gsize length = strcspn(line, "\n");
 
-    for (GStrv line = lines; *line != NULL; line++)
-        g_string_append_printf(out, COMMAND_INDENT "%s\n", *line);
+        g_string_append(out, COMMAND_INDENT);
+        g_string_append_len(out, line, (gssize)length);
+        g_string_append_c(out, '\n');
+        line += length;
+    }
 }
 
 static gboolean
@@ -256,7 +260,7 @@ append_blocks(GString *out, const GPtrArray *blocks, int width)
 char *
 qbot_message_to_text(const QbotMessage *message, int width)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_sized_new(4096);
 
     QBOT_EACH (const QbotSection, section, message->sections) {
         const char *heading = qbot_message_heading(message, section);
