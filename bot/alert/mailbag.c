@@ -102,10 +102,8 @@ static void
 post(const QbotRound *round, QbotTransaction *transaction, Posting *posting)
 {
     g_autoptr(QbotMessage) message = g_steal_pointer(&posting->message);
-    QbotLetter letter = {.kind = posting->kind,
-                         .user = posting->person->user,
-                         .message = message,
-                         .parent = posting->parent};
+    QbotLetter letter = {
+        .kind = posting->kind, .user = posting->person->user, .message = message, .parent = posting->parent};
 
     for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
         if (posting->kind != QBOT_LETTER_DIGEST || channel == QBOT_CHANNEL_EMAIL)

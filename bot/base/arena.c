@@ -1,7 +1,5 @@
 #include "bot/base/arena.h"
 
-#include "bot/base/pages.h"
-
 #include <string.h>
 
 enum {
@@ -44,7 +42,6 @@ qbot_arena_alloc(QbotArena *arena, gsize size)
     if (size > arena->left) {
         arena->left = MAX(size, arena->block_size);
         arena->next = g_malloc0(arena->left);
-        qbot_pages_prefer_huge(arena->next, arena->left);
         arena->blocks = g_slist_prepend(arena->blocks, arena->next);
         arena->block_size = MIN(2 * arena->block_size, (gsize)LARGEST_BLOCK);
     }

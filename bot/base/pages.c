@@ -1,37 +1,36 @@
 #include "bot/base/pages.h"
 
+#include <linux/mman.h>
 #include <malloc.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20,
-    USUAL_PAD = 128 << 10,
-    STEP = 64 << 10
+    STEP = 16 << 20,
+    PIECE = 1 << 20, /* small, as the heap cannot grow while one is faulted in */
+    PAUSE_MICROSECONDS = 500
 };
 
-void
-qbot_pages_prefer_huge(void *block, gsize size)
-{
-    gsize skipped = HUGE_PAGE - (guintptr)block % HUGE_PAGE;
+static char *faulted;
 
-    if (size >= skipped + HUGE_PAGE)
-        (void)madvise((char *)block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+void
+qbot_pages_grow_in_steps(void)
+{
+    faulted = sbrk(0);
+    faulted -= (guintptr)faulted % (guintptr)getpagesize();
+    mallopt(M_TOP_PAD, STEP);
+    mallopt(M_MMAP_MAX, 0);
 }
 
 void
-qbot_pages_prefer_huge_heap(int size)
+qbot_pages_fault_ahead(const gint *done)
 {
-    g_autoptr(GPtrArray) fillers = g_ptr_array_new_full(64, free);
-    char *start = sbrk(0);
-
-    /* Use up what the heap has, so that it grows once, by the whole size. */
-    mallopt(M_TOP_PAD, size);
-    while (sbrk(0) == start && fillers->len < 64)
-        g_ptr_array_add(fillers, malloc(STEP));
-    if (sbrk(0) == start)
-        mallopt(M_TOP_PAD, USUAL_PAD);
-    else
-        qbot_pages_prefer_huge(start, (gsize)((char *)sbrk(0) - start));
+    while (faulted != NULL && !g_atomic_int_get(done)) {
+        if ((char *)sbrk(0) - faulted < PIECE) {
+            g_usleep(PAUSE_MICROSECONDS);
+        } else {
+            (void)madvise(faulted, PIECE, MADV_POPULATE_WRITE);
+            faulted += PIECE;
+        }
+    }
 }

@@ -1,10 +1,10 @@
-/* Loading a large queue is in good part page faults, and huge pages spare most of them. */
+/* Loading a large queue is in good part page faults, and an idle processor can take those. */
 #pragma once
 
 #include "bot/base/base.h"
 
-/* Asks the kernel for them wherever they fit in the block. */
-void qbot_pages_prefer_huge(void *block, gsize size);
+/* Makes the main thread's heap grow in large steps. That lasts, so it is not for the daemon. */
+void qbot_pages_grow_in_steps(void);
 
-/* The same for so much of the heap to come. It stays in the process, so this is not for the daemon. */
-void qbot_pages_prefer_huge_heap(int size);
+/* For another thread: faults each step in as it comes, until *done, which is atomic. */
+void qbot_pages_fault_ahead(const gint *done);

@@ -193,6 +193,7 @@ typedef struct {
     QbotReader *reader;
     job_info_msg_t *jobs;
     GError **error;
+    gint jobs_done; /* atomic */
 } Loading;
 
 static void
@@ -207,6 +208,7 @@ load_jobs(Loading *loading)
         fail_call("jobs", loading->error);
     else
         loading->jobs = g_steal_pointer(&jobs);
+    g_atomic_int_set(&loading->jobs_done, TRUE);
 }
 
 /* While the caller's thread waits for the jobs, another reads the replies that have come. */
@@ -223,6 +225,7 @@ load_half(guint half, gpointer data)
     /* A poll takes no second snapshot. */
     if (loading->cluster->owner == QBOT_EVERYONE)
         qbot_replies_clear(&loading->cluster->replies);
+    qbot_pages_fault_ahead(&loading->jobs_done);
 }
 
 QbotCluster *
@@ -282,7 +285,7 @@ qbot_cluster_load(GError **error)
 QbotSnapshot *
 qbot_cluster_load_once(GError **error)
 {
-    qbot_pages_prefer_huge_heap(1 << 30);
+    qbot_pages_grow_in_steps();
 
     g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
 
