@@ -1,4 +1,4 @@
-/* Reads a snapshot from slurmctld. Make every call from one thread: libslurm keeps unlocked state. */
+/* Reads a snapshot from slurmctld. Call these from one thread: libslurm's RPCs keep unlocked state. */
 #pragma once
 
 #include "bot/cluster/snapshot.h"

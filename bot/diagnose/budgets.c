@@ -35,7 +35,9 @@ report(const QbotLimitCase *l, const Budget *budget, QbotCause cause, QbotVerdic
 {
     QbotFinding *finding = qbot_limit_report(l, cause, verdict);
 
-    qbot_limit_fact(l, finding, "needed", qbot_multiply(l->amount, l->minutes));
+    qbot_limit_fact(l, finding, "needed",
+                    l->c->job->time_limit == QBOT_UNLIMITED ? QBOT_UNLIMITED
+                                                            : qbot_multiply(l->amount, l->minutes));
     qbot_limit_fact(l, finding, "left", budget->left);
     qbot_limit_fact(l, finding, "claimed", budget->claimed);
     qbot_fact_flag(finding, "any_claimed", budget->claimed > 0);

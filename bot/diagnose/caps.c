@@ -121,37 +121,50 @@ may_slip_under(const QbotLimitCase *l, gint64 needed)
            qbot_multiply(l->limit.value, shape->cpus);
 }
 
+/* A warning changes no verdict, and one is enough. */
+static gboolean
+wants_warning(const QbotCase *c)
+{
+    return c->details != NULL && qbot_findings_find(c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) == NULL;
+}
+
+static QbotFinding *
+report_excess(const QbotLimitCase *l, gboolean sure, gint64 asked)
+{
+    QbotFinding *finding = sure
+                               ? qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER)
+                               : qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
+
+    qbot_limit_fact(l, finding, "asked", asked);
+    return finding;
+}
+
 /* Slurm tests a limit on the one set of nodes that it picks, and tries no other. If it names such a limit
  * while nodes are free, it has had its pick; otherwise the job may yet be offered other nodes. */
 static void
 check_doubt(const QbotLimitCase *l, gboolean by_time, gboolean limit_is_free)
 {
     const QbotCase *c = l->c;
-    gint64 factor = by_time ? l->minutes : 1;
-    gint64 least = qbot_multiply(l->amount, factor), most = qbot_multiply(l->most_amount, factor);
+    gint64 most = qbot_multiply(l->most_amount, by_time ? l->minutes : 1);
     gboolean range = c->shape.wanted_nodes > c->shape.min_nodes,
-             per_node = l->limit.kind == QBOT_LIMIT_PER_NODE, by_luck = least > l->limit.value;
+             per_node = l->limit.kind == QBOT_LIMIT_PER_NODE;
 
-    if (most <= l->limit.value || qbot_findings_find(c->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL)
+    if (most <= l->limit.value)
         return;
 
-    gboolean blocked = !by_luck && qbot_case_verdict(c) < QBOT_VERDICT_BLOCKED &&
-                       qbot_check_limit_needs_reserved_nodes(c, &l->limit, factor);
+    gboolean blocked = qbot_case_verdict(c) < QBOT_VERDICT_BLOCKED &&
+                       qbot_check_limit_needs_reserved_nodes(c, &l->limit, by_time ? l->minutes : 1);
     gboolean refused = !blocked && limit_is_free && qbot_slurm_says(c, qbot_limit_reasons(l)) &&
                        qbot_fits_now(c, QBOT_NEED_ALL);
 
-    if (!refused && (c->details == NULL || !(blocked || by_luck || range || per_node ||
-                                             c->shape.whole_nodes || c->shape.all_memory)))
+    if (!refused &&
+        !(wants_warning(c) && (blocked || range || per_node || c->shape.whole_nodes || c->shape.all_memory)))
         return;
 
-    QbotFinding *finding = refused
-                               ? qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER)
-                               : qbot_limit_report(l, QBOT_CAUSE_LIMIT_ON_SOME_NODES, QBOT_VERDICT_SCHEDULED);
+    QbotFinding *finding = report_excess(l, refused, most);
 
-    qbot_limit_fact(l, finding, "asked", by_luck ? least : most);
-    qbot_fact_flag(finding, "range", range && !by_luck);
-    qbot_fact_flag(finding, "as_placed", !by_luck);
-    qbot_fact_flag(finding, "by_luck", by_luck);
+    qbot_fact_flag(finding, "range", range);
+    qbot_fact_flag(finding, "as_placed", TRUE);
 }
 
 /* used is negative where nobody shares the limit. */
@@ -160,15 +173,20 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
 {
     const QbotCase *c = l->c;
 
-    if (needed > l->limit.value && !may_slip_under(l, needed)) {
+    if (needed > l->limit.value) {
         /* Before it has nodes, Slurm tests only what was typed; an allocation can be larger. */
         if (slurm_let_it_pass(c) && !c->shape.whole_nodes && l->limit.tres == QBOT_TRES_CPU &&
             l->amount == c->job->size.cpus && !by_time)
             return;
 
-        QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
+        gboolean by_luck = may_slip_under(l, needed) && !qbot_slurm_says(c, qbot_limit_reasons(l));
 
-        qbot_limit_fact(l, finding, "asked", needed);
+        if (by_luck && !wants_warning(c))
+            return;
+
+        QbotFinding *finding = report_excess(l, !by_luck, needed);
+
+        qbot_fact_flag(finding, "by_luck", by_luck);
         qbot_fact_flag(finding, "allows_nothing", l->limit.value == 0);
         qbot_fact_flag(finding, "parts", needed > qbot_multiply(l->amount, by_time ? l->minutes : 1));
         if (by_time)
@@ -178,7 +196,7 @@ check_total(const QbotLimitCase *l, gint64 needed, gint64 used, gboolean by_time
         return;
     }
     check_doubt(l, by_time, used <= 0);
-    if (needed > 0 && used > MAX(l->limit.value - needed, 0)) {
+    if (needed > 0 && used > l->limit.value - needed) {
         QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_IN_USE, QBOT_VERDICT_WAITING);
 
         qbot_limit_fact(l, finding, "asked", needed);

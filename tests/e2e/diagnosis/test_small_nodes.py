@@ -29,6 +29,13 @@ def test_slurm_may_hand_out_fewer_cpus_than_asked(me):
 
 
 @small
+def test_but_not_once_slurm_has_refused_it(me):
+    job = me.submit(f"-p brief -n 3 -c 3 -x four -q {me.qos('MaxTRESMinsPerJob=cpu=480')}")
+    me.await_reason(job, "MinutesPerJob")
+    return Stuck(job, "never", says=("540 CPU-minutes", "TimeLimit="), unblock=f"{UPDATE}{job} TimeLimit=30")
+
+
+@small
 def test_but_not_a_whole_task_fewer(me):
     job = me.submit(f"-p pair -n 3 -c 3 -q {me.qos('MaxTRESPerJob=cpu=6')}")
     return Stuck(job, "never", says=("9 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
