@@ -299,6 +299,18 @@ widen_spread_thin(const QbotSnapshot *snapshot, Market *market, guint lead, Qbot
         bounds->least_per_node[i] = MIN(bounds->least_per_node[i], amounts[i] / amounts[QBOT_TRES_NODE]);
 }
 
+/* Slurm may take every small node before a large one, and a fix must allow for so many. */
+static void
+widen_smallest_first(const QbotSnapshot *snapshot, Market *market, QbotAllocation *bounds)
+{
+    Want want = begin(market, market->shape->min_nodes);
+
+    for (guint i = market->count; i-- > 0;)
+        take(market, &market->offers[i], count_wanted(market, &market->offers[i], &want), &want);
+    if (is_housed(&want))
+        widen(snapshot, market, TRUE, bounds);
+}
+
 /* Whole nodes cost all that they hold, so the cheapest placement can be any mix of kinds. */
 static void
 mix(const QbotSnapshot *snapshot, Market *market, guint kind, Want want,
@@ -353,7 +365,11 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotShape *shape, const QbotVi
                 widen_spread_thin(snapshot, &market, lead, allocation);
             fits = TRUE;
         }
-        if (fits && market.count > 1 && !market.spoilt && (shape->whole_nodes || shape->all_memory))
+        if (!fits || market.count < 2 || market.spoilt)
+            continue;
+        if (shape->cautious)
+            widen_smallest_first(snapshot, &market, allocation);
+        if (shape->whole_nodes || shape->all_memory)
             mix(snapshot, &market, 0, begin(&market, shape->min_nodes), &(int){MOST_MIXING}, allocation);
     }
     if (!fits) {

@@ -36,7 +36,14 @@ counts_billing(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *limi
     return limit->tres == QBOT_TRES_BILLING;
 }
 
-/* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones. */
+static gboolean
+requires_memory(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *limit)
+{
+    return limit->kind == QBOT_LIMIT_LEAST_PER_JOB && limit->tres == QBOT_TRES_MEMORY;
+}
+
+/* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones, and that
+ * hold no memory. */
 static gboolean
 qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                const QbotJob *changed)
@@ -57,7 +64,9 @@ qos_would_take(const QbotSnapshot *snapshot, const QbotChange *change, const Qbo
         return FALSE;
     return !moves(change) || !denies ||
            (changed->size.cpus == job->size.cpus && changed->size.memory.size == job->size.memory.size &&
-            changed->extras->gres == job->extras->gres && changed->extras->licences == job->extras->licences);
+            changed->extras->gres == job->extras->gres &&
+            changed->extras->licences == job->extras->licences &&
+            !qbot_job_has_limit(snapshot, changed, requires_memory));
 }
 
 /* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */

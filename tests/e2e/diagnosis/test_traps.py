@@ -22,6 +22,7 @@ odd = Scene(
         "PartitionName=bare Nodes=c[1-4] MaxTime=240",
         "PartitionName=mixed Nodes=c1,t1 DefaultTime=60",
         "PartitionName=pairs Nodes=c1,t1,t2 DefaultTime=60",
+        "PartitionName=assorted Nodes=c1,t1,t2,m1 DefaultTime=60",
         "PartitionName=threaded Nodes=t2 DefaultTime=60",
         "PartitionName=uneven Nodes=t1,m1 DefaultTime=60",
         "PartitionName=staff Nodes=c[1-4] AllowGroups=root",
@@ -203,10 +204,24 @@ def test_a_limit_counts_memory_for_idle_threads(me):
 
 
 @odd
+def test_a_fix_allows_for_every_small_node(me):
+    """The tasks fit on two nodes, and Slurm may take three."""
+    job = me.submit(f"-p assorted -n 40 --mem 30000 -q {me.qos('MaxTRESPerJob=mem=12000')}")
+    return Stuck(job, "never", says=("MinMemoryNode=4000",), unblock=f"{UPDATE}{job} MinMemoryNode=4000")
+
+
+@odd
 def test_a_named_node_leaves_fewer_cores_to_round_up(me):
     options = f"-p pairs -N 2 -w c1 -q {(qos := me.qos())}"
     job = me.submit_before_staff(options, f"modify qos {qos} set MinTRES=cpu=4")
     return Stuck(job, "never", says=("3 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@strict
+def test_a_move_counts_as_having_no_memory(me):
+    qos = me.qos("Flags=DenyOnLimit MinTRES=mem=2000")
+    job, _ = me.submit_before(f"-H -q {qos} -t 120 --mem 4000", "MaxTime=60")
+    return Stuck(job, "never", unblock=f"{UPDATE}{job} TimeLimit=60 && scontrol release {job}")
 
 
 @strict
