@@ -133,3 +133,13 @@ qbot_features_admit(const QbotFeatures *features, const char *offered, guint cho
     }
     return every && chosen;
 }
+
+gboolean
+qbot_features_count_nodes(const QbotFeatures *features)
+{
+    for (guint i = 0; features != NULL && i < features->count; i++) {
+        if (features->terms[i].nodes > 0)
+            return TRUE;
+    }
+    return FALSE;
+}

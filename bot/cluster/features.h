@@ -41,3 +41,6 @@ gboolean qbot_features_admit(const QbotFeatures *features, const char *offered, 
 
 /* Whether the comma list, which may be NULL, has this name. */
 gboolean qbot_list_has(const char *list, const char *name);
+
+/* As "a*2" does. features is nullable. */
+gboolean qbot_features_count_nodes(const QbotFeatures *features);

@@ -33,6 +33,9 @@ qbot_least_time(const QbotCase *c)
     /* A job with no time shows the most of one partition of its list, and gets that of the one it runs in. */
     if (job->partitions->len > 1 && c->partition != NULL && c->original == NULL && qbot_may_have_no_time(job))
         return MIN(job->time_limit, c->partition->max_time);
+    /* Only backfill shortens a job, and it often finds no nodes for features that are counted. */
+    if (c->original != NULL && qbot_features_count_nodes(job->extras->features))
+        return job->time_limit;
     return job->time_min > 0 && c->snapshot->settings.backfills && !job->is_component
                ? MIN(job->time_min, job->time_limit)
                : job->time_limit;

@@ -3,16 +3,6 @@
 #include "bot/diagnose/limits.h"
 
 static gboolean
-counts_features(const QbotJob *job)
-{
-    for (guint i = 0; job->extras->features != NULL && i < job->extras->features->count; i++) {
-        if (job->extras->features->terms[i].nodes > 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static gboolean
 moves(const QbotChange *change)
 {
     return change->partition != NULL || change->qos != NULL || change->account != NULL;
@@ -26,7 +16,7 @@ may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob
     if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
         changed->extras->named == job->extras->named)
         return TRUE;
-    return !counts_features(changed) && !job->is_component &&
+    return !qbot_features_count_nodes(changed->extras->features) && !job->is_component &&
            (job->task_list == NULL || qbot_snapshot_family(snapshot, job->family)->records == 1);
 }
 
@@ -123,7 +113,8 @@ cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
                          changed->extras->named != NULL ||
                          (size->tasks_per_node == 0 && size->tasks > size->min_nodes);
 
-    return counts_features(changed) && intricate && (!qbot_change_is_whole(change) || moves(change));
+    return qbot_features_count_nodes(changed->extras->features) && intricate &&
+           (!qbot_change_is_whole(change) || moves(change));
 }
 
 gboolean

@@ -121,3 +121,10 @@ def test_own_reservation_has_ended(me):
     me.sh(f"scontrol release {job}")
     unblock = f"{UPDATE}{job} ReservationName= && scontrol release {job}"
     return Stuck(job, "never", says=("reservation",), unblock=unblock)
+
+
+@partial
+def test_a_fix_does_not_count_on_time_min_with_counted_features(me):
+    options = f"-t 900 --time-min 30 -N 3 --ntasks-per-node 2 -c 4 -C 'intel*2' -q {(qos := me.qos())}"
+    job = me.submit_before_staff(options, f"modify qos {qos} set MaxWall=600")
+    return Stuck(job, "never", says=("TimeLimit=4:",), unblock=f"{UPDATE}{job} TimeLimit=120")
