@@ -99,6 +99,7 @@ qbot_read_settings(QbotReader *reader)
         .accounts_inherit = year >= 23 && (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .gres_prefix = SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:",
         .parts_are_namesakes = year < 23,
+        .splits_tasks = !SLURM_AT_LEAST(24, 11),
         .backfills = g_strcmp0(conf->schedtype, "sched/backfill") == 0,
         .backfill_interval = qbot_read_parameter(conf->sched_params, "bf_interval=", 30),
         .backfill_window = qbot_read_parameter(conf->sched_params, "bf_window=", 1440) * QBOT_MINUTE,

@@ -28,6 +28,7 @@ typedef struct {
     gboolean accounts_inherit;    /* a partition's lists of accounts match their children too */
     const char *gres_prefix;      /* "gres:" or "gres/" */
     gboolean parts_are_namesakes; /* a singleton's later parts wait for its first */
+    gboolean splits_tasks;        /* the CPUs of one task may be counted on two nodes */
     gboolean backfills;
     gint64 backfill_interval, backfill_window, backfill_depth;
     gint64 half_life;  /* of usage; 0 is no decay */

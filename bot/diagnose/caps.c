@@ -110,7 +110,8 @@ may_slip_under(const QbotLimitCase *l, gint64 needed)
 {
     const QbotShape *shape = &l->c->shape;
     gboolean of_cpus = l->limit.tres == QBOT_TRES_CPU || l->limit.tres == QBOT_TRES_BILLING;
-    gboolean whole_tasks = shape->whole_nodes || shape->tasks_per_node > 0 || shape->extras->gres_count > 0 ||
+    gboolean whole_tasks = !shape->settings->splits_tasks || shape->whole_nodes ||
+                           shape->tasks_per_node > 0 || shape->extras->gres_count > 0 ||
                            (shape->memory.per_cpu && shape->settings->counts_memory);
 
     if (!of_cpus || whole_tasks || l->c->original != NULL || l->c->job->is_component ||

@@ -25,9 +25,12 @@ check_time(const QbotCase *c)
         (c->qos != NULL && c->qos->lifts_time))
         return;
     /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
-     * looks at priorities or nodes, so a job that shows one of those has been let through. */
+     * looks at priorities or nodes, so a job that shows one of those has been let through. So has one that
+     * backfill has planned, which from 24.11 may show no reason. */
     if (c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
-        !c->job->reason_is_early && qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*"))
+        !c->job->reason_is_early &&
+        (qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*") ||
+         (c->job->start_time > c->snapshot->now && qbot_slurm_says(c, "None"))))
         return;
 
     QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_TIME_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(TIME));

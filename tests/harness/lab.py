@@ -144,7 +144,9 @@ MARIADB = f"mariadb --no-defaults -S {ROOT}/db.sock"
 
 @functools.cache
 def slurm_release() -> tuple[int, int]:
-    year, month = re.search(r"(\d+)\.(\d+)", sh("slurmctld -V")).groups()
+    # Not sh(): a test asks this before the host is prepared.
+    version = subprocess.run(["slurmctld", "-V"], check=True, capture_output=True, text=True).stdout
+    year, month = re.search(r"(\d+)\.(\d+)", version).groups()
     return int(year), int(month)
 
 

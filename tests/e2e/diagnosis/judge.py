@@ -21,6 +21,7 @@ from harness import lab, scheduler
 UPDATE = "scontrol update JobId="
 PROVE = "PROVE" in os.environ
 LEFT_ALONE = {"effect": None, "commands": []}
+before_24_11 = pytest.mark.skipif("lab.slurm_release() >= (24, 11)", reason="this Slurm no longer does so")
 
 
 @dataclasses.dataclass

@@ -1,6 +1,6 @@
 """A cluster that does not hand out memory, and whose nodes hold no round number of tasks."""
 
-from diagnosis.judge import UPDATE, Scene, Stuck
+from diagnosis.judge import UPDATE, Scene, Stuck, before_24_11
 from harness import lab
 
 small = Scene(
@@ -21,6 +21,7 @@ small = Scene(
 )
 
 
+@before_24_11
 @small
 def test_slurm_may_hand_out_fewer_cpus_than_asked(me):
     """Of the nine CPUs, the three tasks get seven."""
@@ -37,8 +38,8 @@ def test_but_not_once_slurm_has_refused_it(me):
 
 @small
 def test_but_not_a_whole_task_fewer(me):
-    job = me.submit(f"-p pair -n 3 -c 3 -q {me.qos('MaxTRESPerJob=cpu=6')}")
-    return Stuck(job, "never", says=("9 CPUs",), unblock=f"{UPDATE}{job} QOS=normal")
+    job = me.submit(f"-H -n 3 -c 3 -q {me.qos('MaxTRESPerJob=cpu=6')}")
+    return Stuck(job, "never", says=("9 CPUs",), unblock=f"{UPDATE}{job} QOS=normal && scontrol release {job}")
 
 
 @small

@@ -1,6 +1,6 @@
 """Jobs on which the obvious verdict, or the obvious command, is wrong."""
 
-from diagnosis.judge import UPDATE, Scene, Stuck
+from diagnosis.judge import UPDATE, Scene, Stuck, before_24_11
 from harness import lab, scheduler
 
 
@@ -168,12 +168,14 @@ def test_no_move_to_a_node_on_which_slurm_holds_the_job(me):
     return Stuck(job, "never", never_says=("Partition=threaded",), unblock=f"{UPDATE}{job} TimeLimit=1-0")
 
 
+@before_24_11
 @odd
 def test_mincpus_is_not_held_to_the_cap_on_cpus(me):
     job, _ = me.submit_before("--begin now+1hour --mincpus 6 --gres gpu:1", "MaxCPUsPerNode=4")
     return Stuck(job, "scheduled", deferred=True)
 
 
+@before_24_11
 @odd
 def test_spare_cpus_bring_more_devices(me):
     qos = me.qos("MaxTRESMinsPerJob=gres/gpu=480")
