@@ -130,8 +130,9 @@ load_replies(QbotReplies *replies, guint32 owner, QbotHidden *hidden, GError **e
 {
     if (slurm_load_ctl_conf(0, &replies->conf) != 0)
         return fail_call("configuration", error);
-    return check_call(slurm_load_node(0, &replies->nodes, SHOW_ALL | SHOW_FUTURE), "nodes", QBOT_HIDDEN_NODES,
-                      hidden, error) &&
+    /* Without SHOW_DETAIL, Slurm leaves out how many of each node's GPUs are in use. */
+    return check_call(slurm_load_node(0, &replies->nodes, SHOW_ALL | SHOW_FUTURE | SHOW_DETAIL), "nodes",
+                      QBOT_HIDDEN_NODES, hidden, error) &&
            check_call(slurm_load_partitions(0, &replies->partitions, SHOW_ALL), "partitions",
                       QBOT_HIDDEN_PARTITIONS, hidden, error) &&
            check_call(slurm_load_reservations(0, &replies->reservations), "reservations",

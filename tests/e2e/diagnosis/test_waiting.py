@@ -114,6 +114,12 @@ def test_gpus_are_short(me):
 
 
 @short
+def test_gpus_in_use_are_counted(me):
+    job = me.submit("-p gpu --gres gpu:1")
+    return Stuck(job, "waiting", says=("4/4 a100", "4/4 t4"), never_says=("start soon", "room now"))
+
+
+@short
 def test_licences_in_use(me):
     return Stuck(me.submit("-p gpu -L matlab:1"), "waiting", says=("matlab",), never_says=OTHERS)
 
