@@ -49,7 +49,7 @@ gather(QbotRecipient *recipient, gint64 letter, QbotContents *contents)
 static void
 untell_what_was_struck(QbotRecipient *recipient, gint64 letter)
 {
-    QBOT_EACH (QbotRecord, record, recipient->dossier->records) {
+    QBOT_EACH (QbotRecord, record, recipient->alert_state->records) {
         if (record->first_letter != letter || record->gathered_for == letter)
             continue;
         if (!qbot_recipient_awaits(recipient, letter))
@@ -73,15 +73,15 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
 static gboolean
 spend_an_alert(QbotRecipient *recipient)
 {
-    QbotDossier *dossier = recipient->dossier;
+    QbotAlertState *alert_state = recipient->alert_state;
     gint64 most_ahead = MAX(recipient->round->config->watch.burst, 1) * ALERT_GAP;
-    gint64 next = MAX(dossier->burst_clock, recipient->now) + ALERT_GAP;
+    gint64 next = MAX(alert_state->burst_clock, recipient->now) + ALERT_GAP;
     gint64 clock = MIN(next, recipient->now + most_ahead);
 
     /* One that is refused moves the clock only where it is too far ahead to be true. */
-    if (clock == next || clock < dossier->burst_clock) {
-        dossier->burst_clock = clock;
-        dossier->state = QBOT_ROW_CHANGED;
+    if (clock == next || clock < alert_state->burst_clock) {
+        alert_state->burst_clock = clock;
+        alert_state->state = QBOT_ROW_CHANGED;
     }
     return clock == next;
 }
@@ -154,7 +154,7 @@ tell(QbotRecipient *recipient, const GPtrArray *topics, gboolean with_news)
 void
 qbot_recipient_alert(QbotRecipient *recipient)
 {
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->state != QBOT_ROW_DROPPED &&
             (draft->kind == QBOT_LETTER_ALERT || draft->kind == QBOT_LETTER_REMINDER))
             revise(recipient, draft);
@@ -181,7 +181,7 @@ edit(QbotRecipient *recipient, gint64 letter)
     g_auto(QbotContents) contents = qbot_contents_new();
 
     gather(recipient, letter, &contents);
-    QBOT_EACH (const QbotRecord, record, recipient->dossier->records) {
+    QBOT_EACH (const QbotRecord, record, recipient->alert_state->records) {
         if (record->first_letter == letter && record->ended_at != 0)
             qbot_record_add_ending(record, &contents);
     }
@@ -196,7 +196,7 @@ qbot_recipient_edit(QbotRecipient *recipient)
 
     g_autoptr(GHashTable) letters = g_hash_table_new(g_int64_hash, g_int64_equal);
 
-    QBOT_EACH (QbotRecord, record, recipient->dossier->records) {
+    QBOT_EACH (QbotRecord, record, recipient->alert_state->records) {
         if (record->just_ended && record->first_letter != 0 &&
             g_hash_table_add(letters, &record->first_letter) &&
             qbot_outbox_was_sent(recipient->transaction, record->first_letter))

@@ -16,7 +16,7 @@ is_quiet(const QbotPerson *person, gint64 time)
 static QbotDraft *
 find_unsent(const QbotRecipient *recipient)
 {
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->kind == QBOT_LETTER_DIGEST && draft->state != QBOT_ROW_DROPPED)
             return draft;
     }
@@ -30,7 +30,7 @@ qbot_recipient_digest_covers_from(const QbotRecipient *recipient)
 
     if (!takes_digests(recipient->person))
         return QBOT_UNLIMITED;
-    return unsent != NULL ? unsent->covers_from : recipient->dossier->digest_at;
+    return unsent != NULL ? unsent->covers_from : recipient->alert_state->digest_at;
 }
 
 /* Returns whether any of them is, by itself, worth a digest. */
@@ -61,7 +61,7 @@ gather(QbotRecipient *recipient, gint64 from, QbotContents *contents)
 {
     for (guint i = 0; i < recipient->topics->len; i++)
         qbot_recipient_speak_of(recipient, &g_array_index(recipient->topics, QbotTopic, i), TRUE, contents);
-    QBOT_EACH (const QbotRecord, record, recipient->dossier->records) {
+    QBOT_EACH (const QbotRecord, record, recipient->alert_state->records) {
         if (record->ended_at > from && record->fate != QBOT_FATE_CHANGED &&
             !qbot_person_mutes(recipient->person, record->job, recipient->now))
             qbot_record_add_ending(record, contents);
@@ -82,16 +82,16 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
         gather(recipient, draft->covers_from, &contents);
     qbot_recipient_revise(
         recipient, draft, &contents,
-        is_quiet(recipient->person, recipient->dossier->digest_at) ? 0 : recipient->quiet_until);
+        is_quiet(recipient->person, recipient->alert_state->digest_at) ? 0 : recipient->quiet_until);
 }
 
 static void
-mark_done(QbotDossier *dossier, gint64 time)
+mark_done(QbotAlertState *alert_state, gint64 time)
 {
-    if (dossier->digest_at == time)
+    if (alert_state->digest_at == time)
         return;
-    dossier->digest_at = time;
-    dossier->state = QBOT_ROW_CHANGED;
+    alert_state->digest_at = time;
+    alert_state->state = QBOT_ROW_CHANGED;
 }
 
 static gboolean
@@ -99,10 +99,10 @@ is_owed(const QbotRecipient *recipient)
 {
     const QbotPerson *person = recipient->person;
     gint64 set_at = qbot_is_believable(person->digest_set_at, recipient->now) ? person->digest_set_at : 0;
-    gint64 last = MAX(recipient->dossier->digest_at, set_at);
+    gint64 last = MAX(recipient->alert_state->digest_at, set_at);
 
     if (last == 0 || !qbot_is_believable(last, recipient->now)) {
-        mark_done(recipient->dossier, recipient->now);
+        mark_done(recipient->alert_state, recipient->now);
         return FALSE;
     }
 
@@ -123,7 +123,7 @@ send_digest(QbotRecipient *recipient, QbotDraft *unsent)
     gather(recipient, from, &contents);
     if (!qbot_contents_is_empty(&contents))
         qbot_recipient_post(recipient, QBOT_LETTER_DIGEST, &contents, 0)->covers_from = from;
-    mark_done(recipient->dossier, recipient->now);
+    mark_done(recipient->alert_state, recipient->now);
 }
 
 void
@@ -132,12 +132,12 @@ qbot_recipient_digest(QbotRecipient *recipient)
     QbotDraft *unsent = find_unsent(recipient);
 
     /* Staff may have put several back in the queue, and each would now say the same. */
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->kind == QBOT_LETTER_DIGEST && draft->state != QBOT_ROW_DROPPED && draft != unsent)
             qbot_recipient_withdraw(recipient, draft);
     }
     if (!takes_digests(recipient->person))
-        mark_done(recipient->dossier, 0);
+        mark_done(recipient->alert_state, 0);
     if (takes_digests(recipient->person) && is_owed(recipient))
         send_digest(recipient, unsent);
     else if (unsent != NULL)

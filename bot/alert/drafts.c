@@ -7,7 +7,7 @@
 QbotDraft *
 qbot_recipient_post(QbotRecipient *recipient, QbotLetterKind kind, QbotContents *contents, gint64 parent)
 {
-    QbotDraft *draft = qbot_dossier_add_draft(recipient->dossier);
+    QbotDraft *draft = qbot_alert_state_add_draft(recipient->alert_state);
 
     draft->kind = kind;
     draft->fingerprint = qbot_contents_fingerprint(contents);
@@ -54,7 +54,7 @@ qbot_recipient_revise(QbotRecipient *recipient, QbotDraft *draft, const QbotCont
 void
 qbot_recipient_close_drafts(QbotRecipient *recipient)
 {
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (!g_hash_table_contains(recipient->unsent, &draft->letter))
             draft->state = QBOT_ROW_DROPPED;
     }

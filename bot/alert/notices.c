@@ -31,7 +31,7 @@ find_reservation(const QbotRecipient *recipient, const char *name)
 static QbotNotice *
 find_notice(const QbotRecipient *recipient, const char *name)
 {
-    QBOT_EACH (QbotNotice, notice, recipient->dossier->notices) {
+    QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices) {
         if (strcmp(notice->reservation, name) == 0 && notice->state != QBOT_ROW_DROPPED)
             return notice;
     }
@@ -125,7 +125,7 @@ find_news(QbotRecipient *recipient, const QbotReservation *reservation)
     if (notice == NULL) {
         if (!deserves_first_notice(recipient, reservation))
             return NULL;
-        notice = qbot_dossier_add_notice(recipient->dossier, reservation->name);
+        notice = qbot_alert_state_add_notice(recipient->alert_state, reservation->name);
         notice->is_first = TRUE;
     } else if (notice->news == QBOT_NEWS_CALLED_OFF) {
         notice->news = QBOT_NEWS_PLANNED;
@@ -187,7 +187,7 @@ announce(QbotRecipient *recipient)
         if (notice != NULL)
             g_ptr_array_add(news, notice);
     }
-    QBOT_EACH (QbotNotice, notice, recipient->dossier->notices) {
+    QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices) {
         if (notice->state == QBOT_ROW_DROPPED || notice->news == QBOT_NEWS_CALLED_OFF ||
             find_reservation(recipient, notice->reservation) != NULL)
             continue;
@@ -204,7 +204,7 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
 {
     g_auto(QbotContents) contents = qbot_contents_new();
 
-    QBOT_EACH (const QbotNotice, notice, recipient->dossier->notices) {
+    QBOT_EACH (const QbotNotice, notice, recipient->alert_state->notices) {
         if (recipient->person->alerts && notice->state != QBOT_ROW_DROPPED &&
             notice->letter == draft->letter &&
             is_true(recipient, notice, find_reservation(recipient, notice->reservation)))
@@ -220,12 +220,12 @@ qbot_recipient_notify(QbotRecipient *recipient)
     if (recipient->round->survey->snapshot->hidden & QBOT_HIDDEN_RESERVATIONS &&
         recipient->maintenance->len == 0)
         return;
-    QBOT_EACH (QbotNotice, notice, recipient->dossier->notices)
+    QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices)
         settle(recipient, notice);
     if (recipient->person->alerts && recipient->quiet_until == 0 &&
         recipient->round->config->maintenance.announce->len > 0)
         announce(recipient);
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts) {
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->kind == QBOT_LETTER_NOTICE && draft->state != QBOT_ROW_DROPPED &&
             g_hash_table_contains(recipient->unsent, &draft->letter))
             revise(recipient, draft);

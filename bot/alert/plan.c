@@ -4,15 +4,15 @@
 #include "bot/alert/report.h"
 
 static GHashTable *
-list_drafted(GHashTable *dossiers)
+list_drafted(GHashTable *alert_states)
 {
     GHashTable *letters = g_hash_table_new(g_int64_hash, g_int64_equal);
     GHashTableIter iterator;
-    gpointer dossier = NULL;
+    gpointer alert_state = NULL;
 
-    g_hash_table_iter_init(&iterator, dossiers);
-    while (g_hash_table_iter_next(&iterator, NULL, &dossier)) {
-        QBOT_EACH (QbotDraft, draft, ((QbotDossier *)dossier)->drafts)
+    g_hash_table_iter_init(&iterator, alert_states);
+    while (g_hash_table_iter_next(&iterator, NULL, &alert_state)) {
+        QBOT_EACH (QbotDraft, draft, ((QbotAlertState *)alert_state)->drafts)
             g_hash_table_add(letters, &draft->letter);
     }
     return letters;
@@ -20,10 +20,10 @@ list_drafted(GHashTable *dossiers)
 
 /* A letter that failed, and that staff have put back in the queue, gets a draft again. */
 static GHashTable *
-list_unsent(QbotTransaction *transaction, GHashTable *dossiers)
+list_unsent(QbotTransaction *transaction, GHashTable *alert_states)
 {
     GHashTable *unsent = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_autoptr(GHashTable) drafted = list_drafted(dossiers);
+    g_autoptr(GHashTable) drafted = list_drafted(alert_states);
 
     for (QbotLetterKind kind = QBOT_LETTER_ALERT; kind <= QBOT_LETTER_NOTICE; kind++) {
         g_autoptr(GArray) letters = qbot_outbox_list_unsent(transaction, kind);
@@ -33,14 +33,14 @@ list_unsent(QbotTransaction *transaction, GHashTable *dossiers)
 
             g_hash_table_add(unsent, g_memdup2(letter, sizeof *letter));
             if (!g_hash_table_contains(drafted, letter))
-                qbot_dossiers_reopen_draft(transaction, dossiers, *letter, kind);
+                qbot_alert_states_reopen_draft(transaction, alert_states, *letter, kind);
         }
     }
     return unsent;
 }
 
 static QbotRecipient
-recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *dossiers)
+recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *alert_states)
 {
     GPtrArray *maintenance = qbot_maintenance_list(round->survey->snapshot);
 
@@ -50,7 +50,7 @@ recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *
         .transaction = transaction,
         .bag = qbot_mailbag_new(round),
         .pauses = qbot_pauses_load(transaction, round->now),
-        .unsent = list_unsent(transaction, dossiers),
+        .unsent = list_unsent(transaction, alert_states),
         .maintenance = maintenance,
         .reopened_at = qbot_maintenance_reopened_at(transaction, round, maintenance),
         .entries = g_array_new(FALSE, FALSE, sizeof(QbotEntry)),
@@ -75,9 +75,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotRecipient, recipient_clear)
 static void
 forget(QbotRecipient *recipient)
 {
-    QBOT_EACH (QbotDraft, draft, recipient->dossier->drafts)
+    QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts)
         qbot_recipient_withdraw(recipient, draft);
-    qbot_dossier_drop(recipient->dossier);
+    qbot_alert_state_drop(recipient->alert_state);
 }
 
 static void
@@ -105,14 +105,14 @@ attend(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
 }
 
 static void
-take_turn(QbotRecipient *recipient, QbotPeople *people, QbotDossier *dossier, QbotProblem *const *problems,
-          guint count)
+take_turn(QbotRecipient *recipient, QbotPeople *people, QbotAlertState *alert_state,
+          QbotProblem *const *problems, guint count)
 {
-    if (dossier->attended)
+    if (alert_state->attended)
         return;
-    dossier->attended = TRUE;
-    recipient->dossier = dossier;
-    recipient->person = qbot_people_get(people, dossier->user);
+    alert_state->attended = TRUE;
+    recipient->alert_state = alert_state;
+    recipient->person = qbot_people_get(people, alert_state->user);
     if (qbot_person_is_reachable(recipient->person))
         attend(recipient, problems, count);
     else
@@ -120,7 +120,7 @@ take_turn(QbotRecipient *recipient, QbotPeople *people, QbotDossier *dossier, Qb
 }
 
 static void
-attend_to_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *dossiers)
+attend_to_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
 {
     const GPtrArray *all = recipient->round->survey->problems;
     QbotProblem *const *problems = (QbotProblem *const *)all->pdata;
@@ -128,15 +128,15 @@ attend_to_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *dossi
     for (guint first = 0, end = 0; first < all->len; first = end) {
         while (end < all->len && problems[end]->uid == problems[first]->uid)
             end++;
-        take_turn(recipient, people, qbot_dossiers_get(dossiers, problems[first]->user), problems + first,
-                  end - first);
+        take_turn(recipient, people, qbot_alert_states_get(alert_states, problems[first]->user),
+                  problems + first, end - first);
     }
 }
 
 /* Those with nothing pending may be owed a notice, a digest or an edit. Under policy = opt-out, a running job
  * is all that makes some of them known. */
 static void
-attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *dossiers)
+attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
 {
     const QbotSnapshot *snapshot = recipient->round->survey->snapshot;
     g_autoptr(GPtrArray) known = qbot_people_list(people);
@@ -144,17 +144,17 @@ attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *dos
     gpointer value = NULL;
 
     QBOT_EACH (const QbotPerson, person, known)
-        qbot_dossiers_get(dossiers, person->user);
+        qbot_alert_states_get(alert_states, person->user);
     if (recipient->round->config->users.opt_out && recipient->maintenance->len > 0) {
         g_hash_table_iter_init(&iterator, snapshot->users);
         while (g_hash_table_iter_next(&iterator, NULL, &value)) {
             const QbotUser *user = value;
 
             if (user->first_job != NULL)
-                qbot_dossiers_get(dossiers, qbot_snapshot_user_name(snapshot, user->uid));
+                qbot_alert_states_get(alert_states, qbot_snapshot_user_name(snapshot, user->uid));
         }
     }
-    g_hash_table_iter_init(&iterator, dossiers);
+    g_hash_table_iter_init(&iterator, alert_states);
     while (g_hash_table_iter_next(&iterator, NULL, &value))
         take_turn(recipient, people, value, NULL, 0);
 }
@@ -164,14 +164,14 @@ qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, round->config);
-    g_autoptr(GHashTable) dossiers = qbot_dossiers_load(transaction);
-    g_auto(QbotRecipient) recipient = recipient_new(round, transaction, dossiers);
+    g_autoptr(GHashTable) alert_states = qbot_alert_states_load(transaction);
+    g_auto(QbotRecipient) recipient = recipient_new(round, transaction, alert_states);
 
-    attend_to_owners(&recipient, people, dossiers);
-    attend_to_the_rest(&recipient, people, dossiers);
+    attend_to_owners(&recipient, people, alert_states);
+    attend_to_the_rest(&recipient, people, alert_states);
     qbot_mailbag_post(recipient.bag, transaction);
     if (round->show == NULL)
-        qbot_dossiers_save(transaction, dossiers);
+        qbot_alert_states_save(transaction, alert_states);
     qbot_report_mail(round, transaction, people, recipient.pauses);
     qbot_people_prune(transaction, round->now);
     return qbot_transaction_commit(transaction, error);

@@ -3,7 +3,7 @@
 
 #include "bot/alert/mailbag.h"
 #include "bot/message/compose.h"
-#include "bot/store/dossier.h"
+#include "bot/store/alert_state.h"
 #include "bot/store/pauses.h"
 #include "bot/store/people.h"
 
@@ -39,7 +39,7 @@ typedef struct {
     gint64 reopened_at;     /* when the cluster last came out of maintenance */
 
     const QbotPerson *person;
-    QbotDossier *dossier;
+    QbotAlertState *alert_state;
     gint64 quiet_until; /* 0 outside quiet hours */
     GArray *entries;    /* QbotEntry, problem by problem */
     GArray *topics;     /* QbotTopic, worst first */

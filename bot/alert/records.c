@@ -32,7 +32,7 @@ name_after(QbotRecord *record, const QbotJob *job, guint64 tasks)
 static void
 open_record(QbotRecipient *recipient, QbotTopic *topic, const QbotJob *job)
 {
-    QbotRecord *record = qbot_dossier_add_record(recipient->dossier);
+    QbotRecord *record = qbot_alert_state_add_record(recipient->alert_state);
 
     record->key = g_strdup(topic->problem->key);
     record->verdict = (int)topic->problem->verdict;
@@ -89,7 +89,8 @@ fate_of(const QbotRecipient *recipient, const QbotRecord *record)
 
     if (record->left_jobs_stuck)
         return QBOT_FATE_CHANGED;
-    if (job == NULL || job->state == QBOT_JOB_ENDED || job->submit_time > recipient->dossier->newest_submit)
+    if (job == NULL || job->state == QBOT_JOB_ENDED ||
+        job->submit_time > recipient->alert_state->newest_submit)
         return QBOT_FATE_LEFT;
     return job->state == QBOT_JOB_RUNNING ? QBOT_FATE_STARTED : QBOT_FATE_FREED;
 }
@@ -117,7 +118,7 @@ rewind_record(QbotRecord *record, gint64 now)
 void
 qbot_recipient_track(QbotRecipient *recipient)
 {
-    QBOT_EACH (QbotRecord, record, recipient->dossier->records) {
+    QBOT_EACH (QbotRecord, record, recipient->alert_state->records) {
         rewind_record(record, recipient->now);
         if (record->ended_at == 0 && !record->has_jobs)
             end_record(recipient, record);
@@ -206,20 +207,21 @@ qbot_record_add_ending(const QbotRecord *record, QbotContents *contents)
 void
 qbot_recipient_prune(QbotRecipient *recipient)
 {
-    QbotDossier *dossier = recipient->dossier;
+    QbotAlertState *alert_state = recipient->alert_state;
     g_autoptr(GHashTable) open_letters = g_hash_table_new(g_int64_hash, g_int64_equal);
     gint64 digest_from = qbot_recipient_digest_covers_from(recipient);
 
-    QBOT_EACH (QbotRecord, record, dossier->records) {
+    QBOT_EACH (QbotRecord, record, alert_state->records) {
         if (record->ended_at == 0 && record->first_letter != 0)
             g_hash_table_add(open_letters, &record->first_letter);
     }
-    QBOT_EACH (QbotRecord, record, dossier->records) {
+    QBOT_EACH (QbotRecord, record, alert_state->records) {
         if (record->ended_at != 0 && record->ended_at <= digest_from &&
             !g_hash_table_contains(open_letters, &record->first_letter))
             record->state = QBOT_ROW_DROPPED;
     }
-    if (dossier->sightings->len == 0 && dossier->digest_at == 0 && dossier->burst_clock <= recipient->now &&
-        (dossier->state == QBOT_ROW_CHANGED || dossier->burst_clock != 0))
-        dossier->state = QBOT_ROW_DROPPED;
+    if (alert_state->sightings->len == 0 && alert_state->digest_at == 0 &&
+        alert_state->burst_clock <= recipient->now &&
+        (alert_state->state == QBOT_ROW_CHANGED || alert_state->burst_clock != 0))
+        alert_state->state = QBOT_ROW_DROPPED;
 }

@@ -38,16 +38,16 @@ still_describes(const QbotRecord *record, const QbotEntry *entry)
 static void
 recall(const QbotRecipient *recipient, QbotEntry *entry)
 {
-    const QbotDossier *dossier = recipient->dossier;
-    const QbotSighting *sighting = qbot_sightings_find(dossier->sightings, entry->job->id);
+    const QbotAlertState *alert_state = recipient->alert_state;
+    const QbotSighting *sighting = qbot_sightings_find(alert_state->sightings, entry->job->id);
 
     /* A controller that has lost its state gives the same ids to new jobs. */
-    if (sighting == NULL || entry->job->submit_time > dossier->newest_submit)
+    if (sighting == NULL || entry->job->submit_time > alert_state->newest_submit)
         return;
     entry->changed_at =
         sighting->standing == entry->standing ? MIN(sighting->changed_at, recipient->now) : recipient->now;
 
-    QbotRecord *record = qbot_dossier_find_record(dossier, sighting->record);
+    QbotRecord *record = qbot_alert_state_find_record(alert_state, sighting->record);
 
     if (record == NULL)
         return;
@@ -152,7 +152,7 @@ qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *problems, g
 void
 qbot_recipient_remember(QbotRecipient *recipient)
 {
-    QbotDossier *dossier = recipient->dossier;
+    QbotAlertState *alert_state = recipient->alert_state;
     g_autoptr(GArray) sightings =
         g_array_sized_new(FALSE, FALSE, sizeof(QbotSighting), recipient->entries->len);
     gint64 newest_submit = 0;
@@ -166,10 +166,11 @@ qbot_recipient_remember(QbotRecipient *recipient)
         newest_submit = MAX(newest_submit, entry->job->submit_time);
     }
     qbot_sightings_pack(sightings);
-    if (newest_submit == dossier->newest_submit && qbot_sightings_equal(sightings, dossier->sightings))
+    if (newest_submit == alert_state->newest_submit &&
+        qbot_sightings_equal(sightings, alert_state->sightings))
         return;
-    g_array_unref(dossier->sightings);
-    dossier->sightings = g_steal_pointer(&sightings);
-    dossier->newest_submit = newest_submit;
-    dossier->state = QBOT_ROW_CHANGED;
+    g_array_unref(alert_state->sightings);
+    alert_state->sightings = g_steal_pointer(&sightings);
+    alert_state->newest_submit = newest_submit;
+    alert_state->state = QBOT_ROW_CHANGED;
 }

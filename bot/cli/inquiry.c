@@ -17,7 +17,7 @@ qbot_inquiry_open(QbotInquiry *inquiry, const QbotInvocation *invocation, GError
 
     inquiry->templates =
         qbot_templates_load(folder != NULL && access(folder, R_OK | X_OK) == 0 ? folder : NULL, error);
-    inquiry->voice = (QbotVoice){
+    inquiry->context = (QbotRenderContext){
         .config = inquiry->config, .templates = inquiry->templates, .zone = g_time_zone_new_local()};
     return inquiry->templates != NULL;
 }
@@ -27,7 +27,7 @@ qbot_inquiry_clear(QbotInquiry *inquiry)
 {
     g_clear_pointer(&inquiry->survey, qbot_survey_unref);
     g_clear_pointer(&inquiry->cluster, qbot_cluster_close);
-    g_clear_pointer(&inquiry->voice.zone, g_time_zone_unref);
+    g_clear_pointer(&inquiry->context.zone, g_time_zone_unref);
     g_clear_pointer(&inquiry->templates, qbot_templates_free);
     g_clear_pointer(&inquiry->config, qbot_config_free);
 }
@@ -95,7 +95,7 @@ ask_daemon(const QbotInquiry *inquiry, const QbotJob *job, const char *word, Qbo
                                        (json_int_t)qbot_job_fingerprint(job), "all",
                                        (flags & (QBOT_EXPLAIN_WHOLE_PROBLEM | QBOT_EXPLAIN_GROUPED)) != 0,
                                        "no_shell", (flags & QBOT_EXPLAIN_NO_SHELL) != 0, "timezone",
-                                       g_time_zone_get_identifier(inquiry->voice.zone));
+                                       g_time_zone_get_identifier(inquiry->context.zone));
     g_autoptr(json_t) answer = qbot_client_call(inquiry->config, "why", body, NULL);
     json_t *entry = json_array_get(json_object_get(answer, "jobs"), 0);
 
@@ -145,7 +145,7 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
 
     json_t *entry = ask_daemon(inquiry, job, word, flags);
 
-    return entry != NULL ? entry : qbot_explain_id(&inquiry->voice, inquiry->survey, &id, flags);
+    return entry != NULL ? entry : qbot_explain_id(&inquiry->context, inquiry->survey, &id, flags);
 }
 
 static QbotSight
@@ -173,7 +173,7 @@ ask_daemon_for_all(const QbotInquiry *inquiry, guint32 uid, QbotExplainFlags fla
 
     g_autoptr(json_t) body = json_pack(
         "{s:I, s:b, s:s}", "fingerprint", (json_int_t)qbot_snapshot_fingerprint(snapshot, uid), "grouped",
-        (flags & QBOT_EXPLAIN_GROUPED) != 0, "timezone", g_time_zone_get_identifier(inquiry->voice.zone));
+        (flags & QBOT_EXPLAIN_GROUPED) != 0, "timezone", g_time_zone_get_identifier(inquiry->context.zone));
     g_autoptr(json_t) answer = qbot_client_call(inquiry->config, "why", body, NULL);
 
     return json_incref(json_object_get(answer, "jobs"));
@@ -201,5 +201,5 @@ qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flag
 
     json_t *entries = ask_daemon_for_all(inquiry, uid, flags);
 
-    return entries != NULL ? entries : qbot_explain_owner(&inquiry->voice, inquiry->survey, uid, flags);
+    return entries != NULL ? entries : qbot_explain_owner(&inquiry->context, inquiry->survey, uid, flags);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     QbotConfig *config;
     QbotTemplates *templates;
-    QbotVoice voice;
+    QbotRenderContext context;
     QbotCluster *cluster; /* nullable */
     guint32 owner;        /* for whom it was opened */
     gboolean slurm_staff, waits_on_strangers;

@@ -16,11 +16,11 @@ typedef enum {
 
 /* The messages that explain no cause need nothing of a cluster but its name. */
 static QbotMessage *
-compose_news(const QbotVoice *voice, gboolean is_notice, gint64 now)
+compose_news(const QbotRenderContext *context, gboolean is_notice, gint64 now)
 {
     QbotSnapshot snapshot = {.cluster_name = SAMPLE_CLUSTER};
     QbotSurvey survey = {.snapshot = &snapshot};
-    QbotComposer composer = {.voice = *voice, .survey = &survey, .now = now};
+    QbotComposer composer = {.context = *context, .survey = &survey, .now = now};
     g_auto(QbotContents) contents = qbot_contents_new();
     QbotEnding ending = {
         .job = SAMPLE_JOB, .name = "train", .tasks = 1, .fate = QBOT_FATE_STARTED, .time = now};
@@ -35,29 +35,30 @@ compose_news(const QbotVoice *voice, gboolean is_notice, gint64 now)
 }
 
 static QbotMessage *
-compose_sample(const QbotVoice *voice, const char *name, gint64 now, GError **error)
+compose_sample(const QbotRenderContext *context, const char *name, gint64 now, GError **error)
 {
     g_autofree char *cause = g_ascii_strdown(name, -1);
 
     if (g_str_equal(cause, "notice") || g_str_equal(cause, "cleared"))
-        return compose_news(voice, g_str_equal(cause, "notice"), now);
+        return compose_news(context, g_str_equal(cause, "notice"), now);
 
     g_autoptr(GError) unknown = NULL;
-    g_autoptr(json_t) explanation = qbot_explain_sample(voice, cause, &unknown);
+    g_autoptr(json_t) explanation = qbot_explain_sample(context, cause, &unknown);
 
     if (explanation == NULL) {
         g_set_error(error, QBOT_ERROR, unknown->code, "%s. You can also preview notice and cleared",
                     unknown->message);
         return NULL;
     }
-    return qbot_compose_preview(voice, SAMPLE_CLUSTER, explanation);
+    return qbot_compose_preview(context, SAMPLE_CLUSTER, explanation);
 }
 
 static char *
-lay_out(const QbotVoice *voice, const QbotMessage *message, QbotChannel channel, Form form, gint64 now)
+lay_out(const QbotRenderContext *context, const QbotMessage *message, QbotChannel channel, Form form,
+        gint64 now)
 {
     if (channel == QBOT_CHANNEL_EMAIL && form == FORM_HTML)
-        return qbot_mail_html(voice->templates, message);
+        return qbot_mail_html(context->templates, message);
     if (channel == QBOT_CHANNEL_EMAIL && form == FORM_READABLE) {
         g_autofree char *text = qbot_message_to_text(message, qbot_terminal_width());
 
@@ -66,7 +67,7 @@ lay_out(const QbotVoice *voice, const QbotMessage *message, QbotChannel channel,
     qbot_notifiers_init();
 
     const QbotNotifier *notifier = qbot_notifier_get(channel);
-    QbotSender *sender = notifier->open(voice->config, voice->templates);
+    QbotSender *sender = notifier->open(context->config, context->templates);
     QbotEnvelope envelope = {.address = "reader@example.edu", .id = "preview", .created = now};
     char *bytes = notifier->lay_out(sender, &envelope, message);
 
@@ -81,14 +82,14 @@ preview(const char *config_path, const char *cause, QbotChannel channel, Form fo
     g_autoptr(QbotTemplates) templates =
         config != NULL ? qbot_templates_load(config->site.templates, error) : NULL;
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    QbotVoice voice = {.config = config, .templates = templates, .zone = zone};
+    QbotRenderContext context = {.config = config, .templates = templates, .zone = zone};
     gint64 now = g_get_real_time() / G_TIME_SPAN_SECOND;
-    g_autoptr(QbotMessage) message = templates != NULL ? compose_sample(&voice, cause, now, error) : NULL;
+    g_autoptr(QbotMessage) message = templates != NULL ? compose_sample(&context, cause, now, error) : NULL;
 
     if (message == NULL)
         return FALSE;
 
-    g_autofree char *bytes = lay_out(&voice, message, channel, form, now);
+    g_autofree char *bytes = lay_out(&context, message, channel, form, now);
 
     printf("%s%s", bytes, g_str_has_suffix(bytes, "\n") ? "" : "\n");
     return TRUE;

@@ -1,7 +1,7 @@
 /* mute and unmute. */
 #include "bot/base/duration.h"
 #include "bot/control/account.h"
-#include "bot/store/dossier.h"
+#include "bot/store/alert_state.h"
 
 #include <string.h>
 

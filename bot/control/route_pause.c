@@ -3,7 +3,7 @@
 #include "bot/base/text.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
-#include "bot/store/dossier.h"
+#include "bot/store/alert_state.h"
 #include "bot/store/pauses.h"
 
 /* A pause that is forgotten must not switch qbot off for good. */

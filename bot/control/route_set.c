@@ -1,6 +1,6 @@
 #include "bot/control/account.h"
 #include "bot/control/settings.h"
-#include "bot/store/dossier.h"
+#include "bot/store/alert_state.h"
 
 static json_t *
 describe(const QbotRequest *request, const QbotPerson *person, const char *key)

@@ -18,7 +18,7 @@ is_as_the_caller_sees_it(guint32 here, const json_t *asked)
 }
 
 static json_t *
-explain_asked(const QbotRequest *request, const QbotVoice *voice, const QbotSurvey *survey,
+explain_asked(const QbotRequest *request, const QbotRenderContext *context, const QbotSurvey *survey,
               const json_t *asked, QbotExplainFlags flags)
 {
     const char *text = json_is_string(asked) ? json_string_value(asked) : qbot_json_text(asked, "job");
@@ -28,7 +28,7 @@ explain_asked(const QbotRequest *request, const QbotVoice *voice, const QbotSurv
     if (job == NULL || job->uid != request->uid ||
         !is_as_the_caller_sees_it(qbot_job_fingerprint(job), asked))
         return json_null();
-    return qbot_explain_id(voice, survey, &id, flags);
+    return qbot_explain_id(context, survey, &id, flags);
 }
 
 static QbotExplainFlags
@@ -64,12 +64,13 @@ qbot_route_why(const QbotRequest *request, GError **error)
     if (zone == NULL)
         zone = g_time_zone_new_local();
 
-    QbotVoice voice = {.config = config, .templates = request->setup->templates, .zone = zone};
+    QbotRenderContext context = {.config = config, .templates = request->setup->templates, .zone = zone};
     json_t *entries = asked != NULL
                           ? json_array()
-                          : qbot_explain_owner(&voice, survey, request->uid, flags_of(request->body));
+                          : qbot_explain_owner(&context, survey, request->uid, flags_of(request->body));
 
     json_array_foreach (asked, i, item)
-        json_array_append_new(entries, explain_asked(request, &voice, survey, item, flags_of(request->body)));
+        json_array_append_new(entries,
+                              explain_asked(request, &context, survey, item, flags_of(request->body)));
     return json_pack("{s:i, s:o}", "version", 1, "jobs", entries);
 }

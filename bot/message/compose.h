@@ -6,13 +6,14 @@
 #include "bot/message/message.h"
 
 typedef struct {
-    QbotVoice voice;
+    QbotRenderContext context;
     QbotSurvey *survey;
     gint64 now;
 } QbotComposer;
 
 /* The alert that one explanation, such as qbot_explain_sample() gives, would make. */
-QbotMessage *qbot_compose_preview(const QbotVoice *voice, const char *cluster, const json_t *explanation);
+QbotMessage *qbot_compose_preview(const QbotRenderContext *context, const char *cluster,
+                                  const json_t *explanation);
 
 /* Where every item was told before, the message reads as a reminder. With endings it is the edit of an alert,
  * and may have no items. */

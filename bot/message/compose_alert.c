@@ -34,18 +34,18 @@ start_alert(const QbotTemplates *templates, const char *cluster, const json_t *w
 }
 
 QbotMessage *
-qbot_compose_preview(const QbotVoice *voice, const char *cluster, const json_t *explanation)
+qbot_compose_preview(const QbotRenderContext *context, const char *cluster, const json_t *explanation)
 {
-    QbotMessage *message = start_alert(voice->templates, cluster, explanation, 1, FALSE);
+    QbotMessage *message = start_alert(context->templates, cluster, explanation, 1, FALSE);
 
-    qbot_compose_problem(voice->templates, message, explanation, NULL, 0);
+    qbot_compose_problem(context->templates, message, explanation, NULL, 0);
     return message;
 }
 
 static QbotMessage *
 compose_problems(const QbotComposer *composer, const QbotContents *contents)
 {
-    const QbotTemplates *templates = composer->voice.templates;
+    const QbotTemplates *templates = composer->context.templates;
     const GArray *items = contents->items;
     guint worded = MIN(items->len, QBOT_PROBLEMS_WORDED);
     QbotMessage *message = NULL;
@@ -91,7 +91,7 @@ start_all_over(const QbotComposer *composer, const GArray *endings)
     json_object_set_new(values, "ending",
                         qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, 0)));
     qbot_values_set_flag(values, "cleared", all_cleared(endings));
-    return qbot_compose_start(composer->voice.templates, "alert/over",
+    return qbot_compose_start(composer->context.templates, "alert/over",
                               composer->survey->snapshot->cluster_name, values);
 }
 

@@ -26,7 +26,7 @@ count_tasks(const GArray *items, guint from, guint end)
 static QbotSection *
 add_titled(const QbotComposer *composer, QbotMessage *message, QbotTone tone, const char *template)
 {
-    g_autofree char *title = qbot_compose_text(composer->voice.templates, template, NULL);
+    g_autofree char *title = qbot_compose_text(composer->context.templates, template, NULL);
 
     return qbot_message_add_section(message, tone, title, NULL);
 }
@@ -34,7 +34,7 @@ add_titled(const QbotComposer *composer, QbotMessage *message, QbotTone tone, co
 static void
 add_needs(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint end)
 {
-    const QbotTemplates *templates = composer->voice.templates;
+    const QbotTemplates *templates = composer->context.templates;
     guint worded = MIN(end, QBOT_PROBLEMS_WORDED);
 
     for (guint i = 0; i < worded; i++) {
@@ -58,13 +58,13 @@ add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *item
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
         const json_t *best = json_array_get(json_object_get(explanation, "fixes"), 0);
 
-        qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "digest/wait",
+        qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "digest/wait",
                            json_incref(explanation));
         if (json_array_size(json_object_get(best, "commands")) > 0 &&
             g_strcmp0(json_string_value(json_object_get(best, "effect")), "cancels") != 0)
             qbot_compose_fix(section, best);
     }
-    qbot_compose_rest(composer->voice.templates, section, items, worded, items->len);
+    qbot_compose_rest(composer->context.templates, section, items, worded, items->len);
 }
 
 static QbotMessage *
@@ -79,7 +79,7 @@ start_digest(const QbotComposer *composer, const QbotContents *contents, guint n
     qbot_values_set_count(values, "maintenance", contents->windows->len);
     qbot_values_set_flag(values, "has_jobs", items->len > 0);
     qbot_values_set_flag(values, "only_maintenance", items->len + contents->endings->len == 0);
-    return qbot_compose_start(composer->voice.templates, "digest", composer->survey->snapshot->cluster_name,
+    return qbot_compose_start(composer->context.templates, "digest", composer->survey->snapshot->cluster_name,
                               values);
 }
 

@@ -12,7 +12,7 @@
 static void
 set_time(json_t *values, const char *name, gint64 time, const QbotComposer *composer)
 {
-    qbot_values_take(values, name, qbot_time_format(time, composer->voice.zone));
+    qbot_values_take(values, name, qbot_time_format(time, composer->context.zone));
 }
 
 static guint64
@@ -103,7 +103,7 @@ list_jobs(const QbotComposer *composer, QbotSection *section, const GArray *miss
 
     json_object_set_new(values, "jobs", jobs);
     qbot_values_set_count(values, "delayed", count_tasks(misses, 0, misses->len));
-    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed", values);
+    qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed", values);
     return listed;
 }
 
@@ -152,7 +152,7 @@ offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const G
 
     qbot_values_take(values, "time_limit", qbot_say_duration(shortest));
     qbot_values_set_flag(values, "one", script.lines->len == 1);
-    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "maintenance/shorten", values);
+    qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "maintenance/shorten", values);
     g_ptr_array_add(script.lines, NULL);
 
     g_autofree char *commands = g_strjoinv("\n", (char **)script.lines->pdata);
@@ -164,7 +164,7 @@ void
 qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const QbotWindow *window,
                     gboolean with_title, guint remaining)
 {
-    const QbotTemplates *templates = composer->voice.templates;
+    const QbotTemplates *templates = composer->context.templates;
     json_t *values = describe(composer, window);
     g_autofree char *title =
         with_title ? qbot_templates_render(templates, "maintenance/title", values) : NULL;
@@ -186,7 +186,7 @@ qbot_compose_notice(const QbotComposer *composer, const QbotContents *contents)
 
     json_object_set_new(values, "window", describe(composer, &g_array_index(windows, QbotWindow, 0)));
 
-    QbotMessage *message = qbot_compose_start(composer->voice.templates, "maintenance",
+    QbotMessage *message = qbot_compose_start(composer->context.templates, "maintenance",
                                               composer->survey->snapshot->cluster_name, values);
 
     for (guint i = 0; i < windows->len; i++)

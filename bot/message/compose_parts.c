@@ -48,7 +48,7 @@ qbot_compose_more(guint64 more)
 json_t *
 qbot_compose_explain(const QbotComposer *composer, const QbotItem *item)
 {
-    json_t *explanation = qbot_explain_problem(&composer->voice, composer->survey, &item->problem);
+    json_t *explanation = qbot_explain_problem(&composer->context, composer->survey, &item->problem);
     gint64 minutes = item->waited / QBOT_MINUTE;
 
     if (item->waited >= 10 * QBOT_MINUTE)
@@ -136,7 +136,7 @@ qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
     qbot_values_take(values, "job", g_strdup_printf("%u", ending->job));
     qbot_values_set_text(values, "name", ending->name);
     qbot_values_set_count(values, "others", (guint64)MAX(ending->tasks - 1, 0));
-    qbot_values_take(values, "time", qbot_time_format(ending->time, composer->voice.zone));
+    qbot_values_take(values, "time", qbot_time_format(ending->time, composer->context.zone));
     qbot_values_set_flag(values, fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
     return values;
 }
@@ -151,5 +151,5 @@ qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const G
     for (guint i = 0; i < listed; i++)
         json_array_append_new(list, qbot_compose_ending(composer, &g_array_index(endings, QbotEnding, i)));
     json_object_set_new(values, "endings", list);
-    qbot_compose_block(composer->voice.templates, section, QBOT_BLOCK_TEXT, "alert/endings", values);
+    qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "alert/endings", values);
 }

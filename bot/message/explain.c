@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    const QbotVoice *voice;
+    const QbotRenderContext *context;
     const QbotSnapshot *snapshot;
     const QbotDiagnosis *diagnosis;
     json_t *clauses;        /* of the findings that decide the verdict */
@@ -24,7 +24,7 @@ typedef struct {
 static void
 add_reason_meaning(const Writer *writer, json_t *values, const QbotJob *job)
 {
-    g_autoptr(json_t) known = qbot_reason_explain(writer->voice->templates, job->reason);
+    g_autoptr(json_t) known = qbot_reason_explain(writer->context->templates, job->reason);
 
     qbot_values_set_text(values, "slurm_text", job->reason_text);
     if (known == NULL)
@@ -37,7 +37,7 @@ static json_t *
 values_of(Writer *writer, const QbotFinding *finding)
 {
     const QbotJob *job = finding->job, *lead = writer->diagnosis->job;
-    json_t *values = qbot_facts_to_values(&finding->facts, writer->voice->zone);
+    json_t *values = qbot_facts_to_values(&finding->facts, writer->context->zone);
 
     qbot_values_set_flag(values, "all_is_well", writer->diagnosis->verdict == QBOT_VERDICT_SCHEDULED);
     if (job != lead || job->is_component)
@@ -54,7 +54,7 @@ values_of(Writer *writer, const QbotFinding *finding)
     }
     /* A note on another of the job's partitions borrows the clause of what rules that one out. */
     if (finding->key.cause == QBOT_CAUSE_OTHER_PARTITION) {
-        g_auto(QbotWords) words = qbot_words_render(writer->voice, "causes/",
+        g_auto(QbotWords) words = qbot_words_render(writer->context, "causes/",
                                                     json_string_value(json_object_get(values, "as")), values);
 
         qbot_values_take(values, "because", g_strdup(words.clause));
@@ -78,7 +78,7 @@ word_finding(Writer *writer, const QbotFinding *finding)
 {
     json_t *entry = json_object(), *values = values_of(writer, finding);
     const char *cause = qbot_cause_name(finding->key.cause);
-    g_auto(QbotWords) words = qbot_words_render(writer->voice, "causes/", cause, values);
+    g_auto(QbotWords) words = qbot_words_render(writer->context, "causes/", cause, values);
     const QbotDiagnosis *diagnosis = writer->diagnosis;
     gboolean is_note = finding->key.cause >= QBOT_CAUSE_FIRST_NOTE;
     QbotVerdict verdict = is_note ? MIN(diagnosis->verdict, QBOT_VERDICT_WAITING) : finding->verdict;
@@ -120,11 +120,11 @@ add_headline(const Writer *writer, json_t *entry)
                              ? "held"
                              : qbot_verdict_name(diagnosis->verdict),
                          TRUE);
-    qbot_values_take(entry, "headline", qbot_paragraph_render(writer->voice, "why/headline", values));
+    qbot_values_take(entry, "headline", qbot_paragraph_render(writer->context, "why/headline", values));
     json_array_remove(writer->clauses, 0);
     json_object_set_nocheck(values, "more_clauses", writer->clauses);
     json_object_set_nocheck(values, "headline", json_object_get(entry, "headline"));
-    qbot_values_take(entry, "summary", qbot_paragraph_render(writer->voice, "why/summary", values));
+    qbot_values_take(entry, "summary", qbot_paragraph_render(writer->context, "why/summary", values));
 }
 
 static void
@@ -146,7 +146,7 @@ add_others(const Writer *writer, json_t *entry)
     qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->followers));
     if (!writer->reason_quoted && strcmp(job->reason, "None") != 0)
         qbot_values_set_text(values, "slurm_reason", job->reason);
-    qbot_values_take(entry, "others", qbot_paragraph_render(writer->voice, "why/others", values));
+    qbot_values_take(entry, "others", qbot_paragraph_render(writer->context, "why/others", values));
 }
 
 static json_t *
@@ -165,13 +165,13 @@ new_entry(const QbotJob *job, char *label, guint64 tasks)
 }
 
 json_t *
-qbot_explain_jobs(const QbotVoice *voice, const QbotSurvey *survey, const GPtrArray *jobs,
+qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, const GPtrArray *jobs,
                   QbotExplainFlags flags)
 {
     g_autoptr(QbotDiagnosis) diagnosis = qbot_diagnose(survey, jobs, !(flags & QBOT_EXPLAIN_NO_SHELL));
     g_autoptr(json_t) clauses = json_array();
     Writer writer = {
-        .voice = voice, .snapshot = survey->snapshot, .diagnosis = diagnosis, .clauses = clauses};
+        .context = context, .snapshot = survey->snapshot, .diagnosis = diagnosis, .clauses = clauses};
     json_t *entry =
         new_entry(diagnosis->job, entry_label(survey->snapshot, diagnosis), qbot_count_tasks(diagnosis->own));
     json_t *findings = json_array();
@@ -181,24 +181,24 @@ qbot_explain_jobs(const QbotVoice *voice, const QbotSurvey *survey, const GPtrAr
     qbot_values_set_text(entry, "verdict", qbot_verdict_name(diagnosis->verdict));
     if (diagnosis->estimated_start > 0)
         qbot_values_take(entry, "estimated_start",
-                         qbot_time_rfc3339(diagnosis->estimated_start, voice->zone));
+                         qbot_time_rfc3339(diagnosis->estimated_start, context->zone));
     qbot_values_set_text(entry, "problem", qbot_survey_problem_of(survey, diagnosis->job)->key);
     add_headline(&writer, entry);
     add_others(&writer, entry);
     json_object_set_new_nocheck(entry, "findings", findings);
     json_object_set_new_nocheck(entry, "fixes",
-                                qbot_word_fixes(voice, survey->snapshot, diagnosis, findings, flags));
+                                qbot_word_fixes(context, survey->snapshot, diagnosis, findings, flags));
     return entry;
 }
 
 json_t *
-qbot_explain_problem(const QbotVoice *voice, QbotSurvey *survey, const QbotProblem *problem)
+qbot_explain_problem(const QbotRenderContext *context, QbotSurvey *survey, const QbotProblem *problem)
 {
-    return qbot_explain_jobs(voice, survey, problem->jobs, QBOT_EXPLAIN_WHOLE_PROBLEM);
+    return qbot_explain_jobs(context, survey, problem->jobs, QBOT_EXPLAIN_WHOLE_PROBLEM);
 }
 
 json_t *
-qbot_explain_state(const QbotVoice *voice, const QbotJob *job, char *label)
+qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *label)
 {
     json_t *entry = new_entry(job, label, 1);
     g_autoptr(json_t) values = json_copy(entry);
@@ -210,8 +210,8 @@ qbot_explain_state(const QbotVoice *voice, const QbotJob *job, char *label)
     qbot_values_set_count(values, "exit_code", (guint64)job->exit_code);
     qbot_values_take(
         values, "time",
-        qbot_time_format(job->state == QBOT_JOB_ENDED ? job->end_time : job->start_time, voice->zone));
-    qbot_values_take(entry, "summary", qbot_paragraph_render(voice, "why/not-pending", values));
+        qbot_time_format(job->state == QBOT_JOB_ENDED ? job->end_time : job->start_time, context->zone));
+    qbot_values_take(entry, "summary", qbot_paragraph_render(context, "why/not-pending", values));
     json_object_set(entry, "headline", json_object_get(entry, "summary"));
     json_object_set_new(entry, "others", json_string(""));
     json_object_set_new(entry, "findings", json_array());

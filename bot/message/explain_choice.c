@@ -32,8 +32,8 @@ qbot_explain_find(const QbotSurvey *survey, const QbotJobId *id)
 }
 
 static json_t *
-explain_pending(const QbotVoice *voice, const QbotSurvey *survey, const QbotJob *job, gboolean whole_family,
-                QbotExplainFlags flags)
+explain_pending(const QbotRenderContext *context, const QbotSurvey *survey, const QbotJob *job,
+                gboolean whole_family, QbotExplainFlags flags)
 {
     const QbotProblem *problem = qbot_survey_problem_of(survey, job);
     const QbotFamily *family = whole_family ? qbot_snapshot_family(survey->snapshot, job->family) : NULL;
@@ -41,7 +41,7 @@ explain_pending(const QbotVoice *voice, const QbotSurvey *survey, const QbotJob 
     json_int_t tasks = 0;
 
     if (flags & QBOT_EXPLAIN_WHOLE_PROBLEM)
-        return qbot_explain_jobs(voice, survey, problem->jobs, flags);
+        return qbot_explain_jobs(context, survey, problem->jobs, flags);
     g_ptr_array_add(jobs, (gpointer)job);
     for (const QbotJob *record = family != NULL ? family->first : NULL; record != NULL;
          record = record->next_of_family) {
@@ -51,7 +51,7 @@ explain_pending(const QbotVoice *voice, const QbotSurvey *survey, const QbotJob 
         tasks += record->state == QBOT_JOB_PENDING ? record->tasks : 0;
     }
 
-    json_t *entry = qbot_explain_jobs(voice, survey, jobs, flags);
+    json_t *entry = qbot_explain_jobs(context, survey, jobs, flags);
 
     if (family != NULL && job->is_array) {
         json_object_set_new(entry, "job", json_sprintf("%u", job->family));
@@ -61,7 +61,8 @@ explain_pending(const QbotVoice *voice, const QbotSurvey *survey, const QbotJob 
 }
 
 json_t *
-qbot_explain_id(const QbotVoice *voice, const QbotSurvey *survey, const QbotJobId *id, QbotExplainFlags flags)
+qbot_explain_id(const QbotRenderContext *context, const QbotSurvey *survey, const QbotJobId *id,
+                QbotExplainFlags flags)
 {
     const QbotJob *job = qbot_explain_find(survey, id);
 
@@ -71,23 +72,24 @@ qbot_explain_id(const QbotVoice *voice, const QbotSurvey *survey, const QbotJobI
     gboolean whole = job->is_component || (id->task == QBOT_NO_TASK && id->job == job->family);
 
     if (job->state != QBOT_JOB_PENDING)
-        return qbot_explain_state(voice, job,
+        return qbot_explain_state(context, job,
                                   whole ? g_strdup_printf("%u", job->family) : qbot_job_label(job));
-    return explain_pending(voice, survey, job, whole, flags);
+    return explain_pending(context, survey, job, whole, flags);
 }
 
 static void
-add_each_job(json_t *entries, const QbotVoice *voice, const QbotSurvey *survey, const QbotProblem *problem,
-             GHashTable *seen, QbotExplainFlags flags)
+add_each_job(json_t *entries, const QbotRenderContext *context, const QbotSurvey *survey,
+             const QbotProblem *problem, GHashTable *seen, QbotExplainFlags flags)
 {
     QBOT_EACH (const QbotJob, job, problem->jobs) {
         if (g_hash_table_add(seen, GUINT_TO_POINTER(job->family)))
-            json_array_append_new(entries, explain_pending(voice, survey, job, TRUE, flags));
+            json_array_append_new(entries, explain_pending(context, survey, job, TRUE, flags));
     }
 }
 
 json_t *
-qbot_explain_owner(const QbotVoice *voice, const QbotSurvey *survey, guint32 uid, QbotExplainFlags flags)
+qbot_explain_owner(const QbotRenderContext *context, const QbotSurvey *survey, guint32 uid,
+                   QbotExplainFlags flags)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     json_t *entries = json_array();
@@ -99,10 +101,10 @@ qbot_explain_owner(const QbotVoice *voice, const QbotSurvey *survey, guint32 uid
         if (problem->uid != uid)
             continue;
         if (flags & QBOT_EXPLAIN_GROUPED || records > MOST_UNGROUPED)
-            json_array_append_new(
-                entries, qbot_explain_jobs(voice, survey, problem->jobs, flags | QBOT_EXPLAIN_WHOLE_PROBLEM));
+            json_array_append_new(entries, qbot_explain_jobs(context, survey, problem->jobs,
+                                                             flags | QBOT_EXPLAIN_WHOLE_PROBLEM));
         else
-            add_each_job(entries, voice, survey, problem, seen, flags);
+            add_each_job(entries, context, survey, problem, seen, flags);
     }
     return entries;
 }

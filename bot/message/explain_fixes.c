@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    const QbotVoice *voice;
+    const QbotRenderContext *context;
     const QbotSnapshot *snapshot;
     const QbotDiagnosis *diagnosis;
     QbotExplainFlags flags;
@@ -59,7 +59,7 @@ word_step(const Writer *writer, const QbotFix *fix, guint index)
 {
     const QbotStep *step = fix->steps->pdata[index];
     const QbotJob *lead = writer->diagnosis->job;
-    g_autoptr(json_t) values = qbot_facts_to_values(&step->facts, writer->voice->zone);
+    g_autoptr(json_t) values = qbot_facts_to_values(&step->facts, writer->context->zone);
     json_t *entry = json_object();
 
     qbot_values_set_flag(values, "many", fix->several);
@@ -67,7 +67,7 @@ word_step(const Writer *writer, const QbotFix *fix, guint index)
         qbot_values_take(values, fix->job->is_component ? "part" : "other_job",
                          qbot_job_name(writer->snapshot, fix->job));
 
-    g_auto(QbotWords) words = qbot_words_render(writer->voice, "fixes/", step->name, values);
+    g_auto(QbotWords) words = qbot_words_render(writer->context, "fixes/", step->name, values);
 
     qbot_values_take(entry, "clause", g_strdup(words.clause));
     qbot_values_take(entry, "caveat", g_strdup(words.text));
@@ -98,7 +98,7 @@ add_change(Writer *writer, const QbotFix *fix)
 
     qbot_values_set_flag(values, "sooner", sooner);
     add_entry(writer, sooner ? "sooner" : "unblocks",
-              qbot_paragraph_render(writer->voice, "fixes/change", values), commands_of(writer, fix));
+              qbot_paragraph_render(writer->context, "fixes/change", values), commands_of(writer, fix));
 }
 
 /* It leaves the job blocked, so it cannot be promised as a fix; its commands go into the text. */
@@ -112,7 +112,7 @@ add_partial(Writer *writer, const QbotFix *fix)
         g_str_has_prefix(json_string_value(json_array_get(commands, 0)), "qbot"))
         return;
     json_object_set(values, "commands", commands);
-    add_entry(writer, "advice", qbot_templates_render(writer->voice->templates, "fixes/partial", values),
+    add_entry(writer, "advice", qbot_templates_render(writer->context->templates, "fixes/partial", values),
               json_array());
 }
 
@@ -126,7 +126,7 @@ add_cancel(Writer *writer, const QbotFix *fix)
     qbot_values_set_count(values, "jobs", fix->tasks > 1 ? fix->tasks : 0);
     qbot_values_set_count(values, "followers", fix->followers);
     qbot_values_set_flag(values, "frees_others", qbot_count_tasks(diagnosis->followers) > fix->followers);
-    add_entry(writer, "cancels", qbot_paragraph_render(writer->voice, "fixes/cancel", values),
+    add_entry(writer, "cancels", qbot_paragraph_render(writer->context, "fixes/cancel", values),
               commands_of(writer, fix));
 }
 
@@ -135,18 +135,18 @@ add_advice(Writer *writer, const char *cause, const QbotJob *job, const json_t *
 {
     g_autofree char *name = g_strconcat("fixes/advice/", cause, NULL);
 
-    if (!qbot_templates_has(writer->voice->templates, name))
+    if (!qbot_templates_has(writer->context->templates, name))
         return;
 
     g_autoptr(json_t) values = facts != NULL ? json_copy((json_t *)facts) : json_object();
 
     qbot_values_set_flag(values, "has_fix", writer->runnable > 0);
-    qbot_values_set_text(values, "support", writer->voice->config->site.support);
+    qbot_values_set_text(values, "support", writer->context->config->site.support);
     qbot_values_take(values, "job", qbot_job_name(writer->snapshot, job));
     qbot_values_set_flag(values, "many_alike",
                          writer->diagnosis->twins->len >= 20 && !writer->diagnosis->job->is_array);
 
-    char *text = qbot_paragraph_render(writer->voice, name, values);
+    char *text = qbot_paragraph_render(writer->context, name, values);
 
     if (*text != '\0')
         add_entry(writer, "advice", text, json_array());
@@ -174,11 +174,14 @@ add_all_advice(Writer *writer, const json_t *findings)
 }
 
 json_t *
-qbot_word_fixes(const QbotVoice *voice, const QbotSnapshot *snapshot, const QbotDiagnosis *diagnosis,
-                const json_t *findings, QbotExplainFlags flags)
+qbot_word_fixes(const QbotRenderContext *context, const QbotSnapshot *snapshot,
+                const QbotDiagnosis *diagnosis, const json_t *findings, QbotExplainFlags flags)
 {
-    Writer writer = {
-        .voice = voice, .snapshot = snapshot, .diagnosis = diagnosis, .flags = flags, .fixes = json_array()};
+    Writer writer = {.context = context,
+                     .snapshot = snapshot,
+                     .diagnosis = diagnosis,
+                     .flags = flags,
+                     .fixes = json_array()};
 
     QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
         if (fix->effect == QBOT_EFFECT_UNBLOCKS || fix->effect == QBOT_EFFECT_SOONER)

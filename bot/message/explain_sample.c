@@ -3,7 +3,7 @@
 #include "bot/sample/scenes.h"
 
 json_t *
-qbot_explain_sample(const QbotVoice *voice, const char *cause, GError **error)
+qbot_explain_sample(const QbotRenderContext *context, const char *cause, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
 
@@ -11,7 +11,7 @@ qbot_explain_sample(const QbotVoice *voice, const char *cause, GError **error)
         if (g_str_equal(qbot_cause_name(each), cause)) {
             g_autoptr(QbotSurvey) survey = qbot_sample_scene(each, g_get_real_time() / G_USEC_PER_SEC);
 
-            return qbot_explain_id(voice, survey,
+            return qbot_explain_id(context, survey,
                                    &(QbotJobId){.job = QBOT_SAMPLE_FIRST_JOB, .task = QBOT_NO_TASK}, 0);
         }
         g_string_append_printf(known, "%s%s", each > 0 ? ", " : "", qbot_cause_name(each));

@@ -19,16 +19,17 @@ join_lines(char *text)
 }
 
 char *
-qbot_paragraph_render(const QbotVoice *voice, const char *name, const json_t *values)
+qbot_paragraph_render(const QbotRenderContext *context, const char *name, const json_t *values)
 {
-    return join_lines(qbot_templates_render(voice->templates, name, values));
+    return join_lines(qbot_templates_render(context->templates, name, values));
 }
 
 QbotWords
-qbot_words_render(const QbotVoice *voice, const char *folder, const char *name, const json_t *values)
+qbot_words_render(const QbotRenderContext *context, const char *folder, const char *name,
+                  const json_t *values)
 {
     g_autofree char *path = g_strconcat(folder, name, NULL);
-    char *clause = qbot_templates_render(voice->templates, path, values), *rest = strchr(clause, '\n');
+    char *clause = qbot_templates_render(context->templates, path, values), *rest = strchr(clause, '\n');
 
     if (rest == NULL)
         return (QbotWords){.clause = clause, .text = ""};

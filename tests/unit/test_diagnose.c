@@ -6,7 +6,7 @@
 
 #define NOW ((gint64)1800000000)
 
-static QbotVoice voice;
+static QbotRenderContext context;
 
 static const char *
 text_of(const json_t *object, const char *key)
@@ -17,7 +17,7 @@ text_of(const json_t *object, const char *key)
 static json_t *
 explain(const QbotSurvey *survey, guint32 job, QbotExplainFlags flags)
 {
-    return qbot_explain_id(&voice, survey, &(QbotJobId){.job = job, .task = QBOT_NO_TASK}, flags);
+    return qbot_explain_id(&context, survey, &(QbotJobId){.job = job, .task = QBOT_NO_TASK}, flags);
 }
 
 /* As in "never | unblocks: COMMAND; COMMAND | cancels: COMMAND". Advice is left out. */
@@ -363,7 +363,7 @@ main(int argc, char **argv)
     g_autoptr(QbotTemplates) templates = qbot_templates_load(NULL, NULL);
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
 
-    voice = (QbotVoice){.config = config, .templates = templates, .zone = zone};
+    context = (QbotRenderContext){.config = config, .templates = templates, .zone = zone};
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/diagnose/each-cause", test_each_cause_has_a_scene_and_words);
     g_test_add_func("/diagnose/twins", test_twins_get_one_short_command);

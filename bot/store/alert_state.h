@@ -66,32 +66,32 @@ typedef struct {
     GPtrArray *notices; /* QbotNotice */
     GPtrArray *drafts;  /* QbotDraft */
     gboolean attended;  /* in this poll */
-} QbotDossier;
+} QbotAlertState;
 
-/* Both return (transfer full) a table of QbotDossier by user name. */
-GHashTable *qbot_dossiers_new(void);
-GHashTable *qbot_dossiers_load(QbotTransaction *transaction);
+/* Both return (transfer full) a table of QbotAlertState by user name. */
+GHashTable *qbot_alert_states_new(void);
+GHashTable *qbot_alert_states_load(QbotTransaction *transaction);
 
 /* Adds an empty one where the user has none. */
-QbotDossier *qbot_dossiers_get(GHashTable *dossiers, const char *user);
+QbotAlertState *qbot_alert_states_get(GHashTable *alert_states, const char *user);
 
 /* Gives the letter's reader a draft of it that is due to be reworded. */
-void qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, gint64 letter,
-                                QbotLetterKind kind);
+void qbot_alert_states_reopen_draft(QbotTransaction *transaction, GHashTable *alert_states, gint64 letter,
+                                    QbotLetterKind kind);
 
 /* For a change that may silence letters, such as a mute: keeps them in the outbox until the next poll has
  * been through them. user NULL is everyone. */
 void qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const char *user, gint64 now);
 
 /* Each adds a blank row, marked as changed. */
-QbotRecord *qbot_dossier_add_record(QbotDossier *dossier);
-QbotNotice *qbot_dossier_add_notice(QbotDossier *dossier, const char *reservation);
-QbotDraft *qbot_dossier_add_draft(QbotDossier *dossier);
+QbotRecord *qbot_alert_state_add_record(QbotAlertState *alert_state);
+QbotNotice *qbot_alert_state_add_notice(QbotAlertState *alert_state, const char *reservation);
+QbotDraft *qbot_alert_state_add_draft(QbotAlertState *alert_state);
 
 /* Returns: (nullable). */
-QbotRecord *qbot_dossier_find_record(const QbotDossier *dossier, guint32 id);
+QbotRecord *qbot_alert_state_find_record(const QbotAlertState *alert_state, guint32 id);
 
 /* Marks every row as dropped. */
-void qbot_dossier_drop(QbotDossier *dossier);
+void qbot_alert_state_drop(QbotAlertState *alert_state);
 
-void qbot_dossiers_save(QbotTransaction *transaction, GHashTable *dossiers);
+void qbot_alert_states_save(QbotTransaction *transaction, GHashTable *alert_states);

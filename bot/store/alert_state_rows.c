@@ -1,49 +1,49 @@
-/* Reads and writes dossiers. */
-#include "bot/store/dossier.h"
+/* Reads and writes alert_states. */
+#include "bot/store/alert_state.h"
 #include "bot/store/sql.h"
 
 /* Every query here has the user in its first column. */
-static QbotDossier *
-dossier_of_row(GHashTable *dossiers, QbotRows *rows)
+static QbotAlertState *
+alert_state_of_row(GHashTable *alert_states, QbotRows *rows)
 {
-    return qbot_dossiers_get(dossiers, qbot_rows_text(rows, 0));
+    return qbot_alert_states_get(alert_states, qbot_rows_text(rows, 0));
 }
 
 static void
-load_recipients(QbotTransaction *transaction, GHashTable *dossiers)
+load_recipients(QbotTransaction *transaction, GHashTable *alert_states)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction, "SELECT user, sightings, newest_submit, burst_clock, digest_at FROM recipient", "");
 
     while (qbot_rows_next(rows)) {
-        QbotDossier *dossier = dossier_of_row(dossiers, rows);
+        QbotAlertState *alert_state = alert_state_of_row(alert_states, rows);
 
-        qbot_sightings_parse(dossier->sightings, qbot_rows_text(rows, 1));
-        dossier->newest_submit = qbot_rows_int(rows, 2);
-        dossier->burst_clock = qbot_rows_int(rows, 3);
-        dossier->digest_at = qbot_rows_int(rows, 4);
+        qbot_sightings_parse(alert_state->sightings, qbot_rows_text(rows, 1));
+        alert_state->newest_submit = qbot_rows_int(rows, 2);
+        alert_state->burst_clock = qbot_rows_int(rows, 3);
+        alert_state->digest_at = qbot_rows_int(rows, 4);
     }
 }
 
 static void
-save_recipient(QbotTransaction *transaction, const QbotDossier *dossier)
+save_recipient(QbotTransaction *transaction, const QbotAlertState *alert_state)
 {
-    if (dossier->state == QBOT_ROW_DROPPED)
-        qbot_sql_run(transaction, "DELETE FROM recipient WHERE user = ?", "s", dossier->user);
-    if (dossier->state != QBOT_ROW_CHANGED)
+    if (alert_state->state == QBOT_ROW_DROPPED)
+        qbot_sql_run(transaction, "DELETE FROM recipient WHERE user = ?", "s", alert_state->user);
+    if (alert_state->state != QBOT_ROW_CHANGED)
         return;
 
-    g_autofree char *sightings = qbot_sightings_format(dossier->sightings);
+    g_autofree char *sightings = qbot_sightings_format(alert_state->sightings);
 
     qbot_sql_run(transaction,
                  "REPLACE INTO recipient (user, sightings, newest_submit, burst_clock, digest_at)"
                  " VALUES (?, ?, ?, ?, ?)",
-                 "ssiii", dossier->user, sightings, dossier->newest_submit, dossier->burst_clock,
-                 dossier->digest_at);
+                 "ssiii", alert_state->user, sightings, alert_state->newest_submit, alert_state->burst_clock,
+                 alert_state->digest_at);
 }
 
 static void
-load_records(QbotTransaction *transaction, GHashTable *dossiers)
+load_records(QbotTransaction *transaction, GHashTable *alert_states)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction,
@@ -52,7 +52,7 @@ load_records(QbotTransaction *transaction, GHashTable *dossiers)
         "");
 
     while (qbot_rows_next(rows)) {
-        *qbot_dossier_add_record(dossier_of_row(dossiers, rows)) = (QbotRecord){
+        *qbot_alert_state_add_record(alert_state_of_row(alert_states, rows)) = (QbotRecord){
             .id = (guint32)qbot_rows_int(rows, 1),
             .key = g_strdup(qbot_rows_text(rows, 2)),
             .verdict = (int)qbot_rows_int(rows, 3),
@@ -87,7 +87,7 @@ save_record(QbotTransaction *transaction, const char *user, const QbotRecord *re
 }
 
 static void
-load_notices(QbotTransaction *transaction, GHashTable *dossiers)
+load_notices(QbotTransaction *transaction, GHashTable *alert_states)
 {
     g_autoptr(QbotRows) rows =
         qbot_sql_query(transaction,
@@ -96,7 +96,8 @@ load_notices(QbotTransaction *transaction, GHashTable *dossiers)
                        "");
 
     while (qbot_rows_next(rows)) {
-        QbotNotice *notice = qbot_dossier_add_notice(dossier_of_row(dossiers, rows), qbot_rows_text(rows, 1));
+        QbotNotice *notice =
+            qbot_alert_state_add_notice(alert_state_of_row(alert_states, rows), qbot_rows_text(rows, 1));
 
         notice->state = QBOT_ROW_SAME;
         notice->news = (int)qbot_rows_int(rows, 2);
@@ -126,14 +127,14 @@ save_notice(QbotTransaction *transaction, const char *user, const QbotNotice *no
 }
 
 static void
-load_drafts(QbotTransaction *transaction, GHashTable *dossiers)
+load_drafts(QbotTransaction *transaction, GHashTable *alert_states)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction, "SELECT user, letter, kind, fingerprint, worded_at, held_until, covers_from FROM draft",
         "");
 
     while (qbot_rows_next(rows)) {
-        *qbot_dossier_add_draft(dossier_of_row(dossiers, rows)) = (QbotDraft){
+        *qbot_alert_state_add_draft(alert_state_of_row(alert_states, rows)) = (QbotDraft){
             .letter = qbot_rows_int(rows, 1),
             .kind = (QbotLetterKind)qbot_rows_int(rows, 2),
             .fingerprint = qbot_rows_int(rows, 3),
@@ -159,26 +160,26 @@ save_draft(QbotTransaction *transaction, const char *user, const QbotDraft *draf
 }
 
 GHashTable *
-qbot_dossiers_load(QbotTransaction *transaction)
+qbot_alert_states_load(QbotTransaction *transaction)
 {
-    GHashTable *dossiers = qbot_dossiers_new();
+    GHashTable *alert_states = qbot_alert_states_new();
 
-    load_recipients(transaction, dossiers);
-    load_records(transaction, dossiers);
-    load_notices(transaction, dossiers);
-    load_drafts(transaction, dossiers);
-    return dossiers;
+    load_recipients(transaction, alert_states);
+    load_records(transaction, alert_states);
+    load_notices(transaction, alert_states);
+    load_drafts(transaction, alert_states);
+    return alert_states;
 }
 
 void
-qbot_dossiers_reopen_draft(QbotTransaction *transaction, GHashTable *dossiers, gint64 letter,
-                           QbotLetterKind kind)
+qbot_alert_states_reopen_draft(QbotTransaction *transaction, GHashTable *alert_states, gint64 letter,
+                               QbotLetterKind kind)
 {
     g_autoptr(QbotRows) rows =
         qbot_sql_query(transaction, "SELECT user, created FROM letter WHERE id = ?", "i", letter);
 
     if (qbot_rows_next(rows))
-        *qbot_dossier_add_draft(dossier_of_row(dossiers, rows)) = (QbotDraft){
+        *qbot_alert_state_add_draft(alert_state_of_row(alert_states, rows)) = (QbotDraft){
             .state = QBOT_ROW_CHANGED, .letter = letter, .kind = kind, .covers_from = qbot_rows_int(rows, 1)};
 }
 
@@ -199,21 +200,21 @@ qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const c
 }
 
 static void
-save_dossier(G_GNUC_UNUSED gpointer user, gpointer value, gpointer transaction)
+save_alert_state(G_GNUC_UNUSED gpointer user, gpointer value, gpointer transaction)
 {
-    const QbotDossier *dossier = value;
+    const QbotAlertState *alert_state = value;
 
-    save_recipient(transaction, dossier);
-    QBOT_EACH (const QbotRecord, record, dossier->records)
-        save_record(transaction, dossier->user, record);
-    QBOT_EACH (const QbotNotice, notice, dossier->notices)
-        save_notice(transaction, dossier->user, notice);
-    QBOT_EACH (const QbotDraft, draft, dossier->drafts)
-        save_draft(transaction, dossier->user, draft);
+    save_recipient(transaction, alert_state);
+    QBOT_EACH (const QbotRecord, record, alert_state->records)
+        save_record(transaction, alert_state->user, record);
+    QBOT_EACH (const QbotNotice, notice, alert_state->notices)
+        save_notice(transaction, alert_state->user, notice);
+    QBOT_EACH (const QbotDraft, draft, alert_state->drafts)
+        save_draft(transaction, alert_state->user, draft);
 }
 
 void
-qbot_dossiers_save(QbotTransaction *transaction, GHashTable *dossiers)
+qbot_alert_states_save(QbotTransaction *transaction, GHashTable *alert_states)
 {
-    g_hash_table_foreach(dossiers, save_dossier, transaction);
+    g_hash_table_foreach(alert_states, save_alert_state, transaction);
 }
