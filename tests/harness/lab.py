@@ -13,7 +13,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harness.host import (
     CHECKOUT,
@@ -63,11 +63,30 @@ class Node:
     name: str
     shape: str  # as in slurm.conf
     gpus: int = 0
-    gpu_model: str = ""
+    gpu_model: str = ""  # empty for GPUs with no type
+    gpu_cores: tuple[str, ...] = ()  # such as ("0-7", "8-15"); the GPUs are bound to these in equal parts
+    shards: int = 0  # over all its GPUs; GresTypes must name shard
 
     @property
     def gres(self) -> str:
-        return f"Gres=gpu:{self.gpu_model}:{self.gpus}" if self.gpus else ""
+        gpus = ":".join(filter(None, ["gpu", self.gpu_model, str(self.gpus)]))
+        return f"Gres={gpus}" + f",shard:{self.shards}" * bool(self.shards) if self.gpus else ""
+
+    @property
+    def gres_conf(self) -> list[str]:
+        if not self.gpus:
+            return []
+        start = f"NodeName={self.name} Name=gpu" + f" Type={self.gpu_model}" * bool(self.gpu_model)
+        each = self.gpus // max(len(self.gpu_cores), 1)
+        lines = [
+            f"{start} File={{run}}/gpu[{part * each}-{(part + 1) * each - 1}]" + f" Cores={cores}" * bool(cores)
+            for part, cores in enumerate(self.gpu_cores or [""])
+        ]
+        return lines + [f"NodeName={self.name} Name=shard Count={self.shards}"] * bool(self.shards)
+
+    @property
+    def has_slurmd(self) -> bool:
+        return not re.search(r"State=(CLOUD|FUTURE)", self.shape)
 
 
 NODES = (
@@ -139,6 +158,13 @@ StorageType=accounting_storage/mysql
 StorageHost=127.0.0.1
 StorageUser=root
 """
+JOB_SUBMIT = """\
+function slurm_job_submit(job, partitions, uid)
+{rule}
+return slurm.SUCCESS
+end
+function slurm_job_modify(job, old, partitions, uid) return slurm.SUCCESS end
+"""
 MARIADB = f"mariadb --no-defaults -S {ROOT}/db.sock"
 
 
@@ -166,8 +192,13 @@ class Cluster:
     """A fresh cluster with an empty queue. With accounting, USERS are in account astro, a child of phys.
 
     Keyword arguments are lines of slurm.conf, laid over SETTINGS; an empty value leaves the line out.
-    Cluster(**NO_ACCOUNTING) is much cheaper. Every one of `nodes` gets a slurmd. `partitions` are further
-    lines of slurm.conf.
+    Cluster(**NO_ACCOUNTING) is much cheaper. Each of `nodes` gets a slurmd, unless its shape has State=CLOUD or
+    State=FUTURE. `partitions` are further lines of slurm.conf.
+
+    `files` go beside slurm.conf, by name: topology.conf, say, or an epilog, which is made executable if it begins
+    with #!. In them and in the settings, {run} stands for that folder. `submit_rule` is the body of a
+    job_submit.lua, over `job`, `partitions` and `uid`. `edit` is a shell command, run in that folder before Slurm
+    starts.
     """
 
     numbers = itertools.count(1)
@@ -175,13 +206,26 @@ class Cluster:
     expect = staticmethod(expect)
 
     def __init__(
-        self, nodes: Sequence[Node] = NODES, partitions: Sequence[str] = PARTITIONS, **settings: object
+        self,
+        nodes: Sequence[Node] = NODES,
+        partitions: Sequence[str] = PARTITIONS,
+        *,
+        files: Mapping[str, str] | None = None,
+        submit_rule: str | None = None,
+        edit: str = "",
+        **settings: object,
     ) -> None:
         self.run = ROOT / f"cluster{next(self.numbers)}"
         self.nodes = nodes
-        self.settings = SETTINGS | settings
+        self.settings = SETTINGS | ({} if submit_rule is None else {"JobSubmitPlugins": "lua"}) | settings
         self.daemons: dict[str, subprocess.Popen] = {}
         self._write_configuration(partitions)
+        for name, text in (files or {}).items():
+            self._write(name, text)
+        if submit_rule is not None:
+            self.set_submit_rule(submit_rule)
+        if edit:
+            sh(f"cd {self.run} && {edit}")
         self._finish = (self.run / "finish").open("w")
         self.keep_jobs_running()
         os.environ["SLURM_CONF"] = str(self.run / "slurm.conf")
@@ -209,32 +253,39 @@ class Cluster:
     def _write_configuration(self, partitions: Sequence[str]) -> None:
         (self.run / "state").mkdir(parents=True)
         lines = [f"{key}={value}" for key, value in self.settings.items() if value != ""]
-        gres = []
         for port, node in enumerate(self.nodes, FIRST_NODE_PORT):
             (self.run / "spool" / node.name).mkdir(parents=True)
             address = f"NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}"
             lines.append(f"NodeName={node.name} {address} {node.shape} {node.gres}")
-            if node.gpus:
-                files = f"{self.run}/gpu[0-{node.gpus - 1}]"
-                gres.append(f"NodeName={node.name} Name=gpu Type={node.gpu_model} File={files}\n")
         for number in range(max((node.gpus for node in self.nodes), default=0)):
             os.mknod(self.run / f"gpu{number}", 0o20644, os.makedev(1, 3))
-        text = "\n".join([*lines, *partitions, ""])
-        (self.run / "slurm.conf").write_text(text.replace("{run}", str(self.run)))
-        (self.run / "gres.conf").write_text("".join(gres))
+        self._write("slurm.conf", "\n".join([*lines, *partitions, ""]))
+        self._write("gres.conf", "".join(f"{line}\n" for node in self.nodes for line in node.gres_conf))
         (self.run / "cgroup.conf").write_text("CgroupPlugin=disabled\n" if slurm_release() >= (24, 5) else "")
         (self.run / "slurmdbd.conf").write_text(SLURMDBD_CONF.format(run=self.run))
         (self.run / "slurmdbd.conf").chmod(0o600)
+
+    def _write(self, name: str, text: str) -> None:
+        (self.run / name).write_text(text.replace("{run}", str(self.run)))
+        (self.run / name).chmod(0o755 if text.startswith("#!") else 0o644)
+
+    def set_submit_rule(self, rule: str) -> None:
+        """Replace the rule of a cluster that was made with one, if only with an empty one."""
+        script = self.run / "job_submit.lua"
+        # Slurm loads the script again only if its time stamp has moved on by a whole second.
+        stamp = script.stat().st_mtime + 1 if script.exists() else 1
+        self._write(script.name, JOB_SUBMIT.format(rule=rule))
+        os.utime(script, (stamp, stamp))
 
     def _boot(self) -> None:
         if self.settings["AccountingStorageType"] == "accounting_storage/slurmdbd":
             self.start_accounting()
         self.start("slurmctld")
-        for node in self.nodes:
-            self.start(f"slurmd -N {node.name}")
-        if self.nodes:
-            names = ",".join(node.name for node in self.nodes)
-            states = f"sinfo -a -h -o %t -n {names}"
+        names = [node.name for node in self.nodes if node.has_slurmd]
+        for name in names:
+            self.start(f"slurmd -N {name}")
+        if names:
+            states = f"sinfo -a -h -o %t -n {','.join(names)}"
             expect(lambda: set(attempt(states).stdout.split()) == {"idle"}, "the nodes did not register")
 
     def start_accounting(self) -> None:

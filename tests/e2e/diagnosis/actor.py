@@ -11,9 +11,12 @@ _sacctmgr = threading.Lock()  # slurmdbd can deadlock on accounts that are added
 _numbers = itertools.count(100)
 
 
-def why(words, user):
-    """The entries of `qbot why --json`."""
-    return json.loads(lab.sh(f"qbot why --json {words}", user))["jobs"]
+def why(words, user, site=""):
+    """The entries of `qbot why --json`. `site` holds lines for the [site] section of qbot.ini."""
+    config = lab.ROOT / f"site-{user}.ini"
+    if site:
+        config.write_text(f"[site]\n{site}\n")
+    return json.loads(lab.sh(f"qbot {f'-c {config}' if site else ''} why --json {words}", user))["jobs"]
 
 
 class Actor:

@@ -33,6 +33,9 @@ class Stuck:
     unblock: str = ""  # a command of the owner's that lets it run; if there is one, qbot must offer one too
     sooner: str = ""  # the same, for starting at once while the cluster stays as it is
     first_fix: str = ""  # a pattern for the commands of the first fix
+    first_fix_never: str = ""  # a pattern that they must not hold
+    no_fix: str = ""  # a pattern that no fix's commands may hold
+    site: str = ""  # lines of the [site] section of qbot.ini
     keeps_waiting: bool = False  # after a fix it must still wait for the jobs that run now
     behind: tuple = ()  # dead jobs that cancelling must remove too
     deferred: bool = False  # it has a begin time, which the test skips after the fix
@@ -58,9 +61,14 @@ def check_answer(stuck, answer, stranger):
     if answer["verdict"] == "never":
         assert answer["estimated_start"] is None, "a start time for a job that never starts"
         assert answer["fixes"], "neither a fix nor advice"
-    if stuck.first_fix:
-        first = " ".join(answer["fixes"][0]["commands"])
-        assert re.search(stuck.first_fix, first, re.I), f"the first fix is `{first}`, not /{stuck.first_fix}/"
+    check_offers(stuck, [" ".join(fix["commands"]) for fix in answer["fixes"]] or [""])
+
+
+def check_offers(stuck, offers):
+    assert re.search(stuck.first_fix, offers[0], re.I), f"the first fix is `{offers[0]}`, not /{stuck.first_fix}/"
+    for pattern, among in [(stuck.first_fix_never, offers[:1]), (stuck.no_fix, offers)]:
+        for commands in among if pattern else ():
+            assert not re.search(pattern, commands, re.I), f"must not put forward `{commands}`"
 
 
 @dataclasses.dataclass
@@ -102,7 +110,7 @@ class Twin:
         if PROVE:
             own = {"unblocks": self.stuck.unblock, "sooner": self.stuck.sooner}
             return [{"effect": effect, "commands": [command]} for effect, command in own.items() if command]
-        answers = why(self.stuck.job, self.me.user)
+        answers = why(self.stuck.job, self.me.user, self.stuck.site)
         assert len(answers) == 1, f"{len(answers)} answers for one job"
         self.answer = answers[0]
         check_answer(self.stuck, self.answer, self.me.stranger.user)
@@ -141,7 +149,10 @@ class Twin:
 
 
 class Scene:
-    """before(cluster) and after(cluster) run around the staging. Other arguments are those of lab.Cluster."""
+    """before(cluster) and after(cluster) run around the staging.
+
+    Other arguments are those of lab.Cluster: nodes, partitions, files, submit_rule, edit and lines of slurm.conf.
+    """
 
     def __init__(self, before=None, after=None, twins=4, **settings):
         self.before, self.after, self.twins = before, after, twins
