@@ -1,7 +1,7 @@
-/* Alerts and reminders: all that one poll has for one person goes in one letter. */
+/* Alerts and reminders. Everything that one poll finds for one person goes into one letter. */
 #include "bot/alert/recipient.h"
 
-/* After a burst, alerts are earned back at one for each of these. */
+/* A person who has used up `burst` gets one more alert each time that this much has passed. */
 #define ALERT_GAP QBOT_HOUR
 
 static gboolean
@@ -11,12 +11,12 @@ is_in_letter(const QbotRecord *record, gint64 letter)
 }
 
 static gint64
-paused_until(const QbotTopic *topic)
+paused_until(const QbotTrackedProblem *tracked)
 {
     gint64 until = 0;
 
-    for (guint i = 0; i < topic->problem->jobs->len; i++) {
-        const QbotEntry *entry = &topic->entries[i];
+    for (guint i = 0; i < tracked->problem->jobs->len; i++) {
+        const QbotTrackedJob *entry = &tracked->entries[i];
 
         if (entry->muted)
             continue;
@@ -27,32 +27,34 @@ paused_until(const QbotTopic *topic)
     return until;
 }
 
-/* Adds what the letter should say now. Returns when the pauses that cover any of it end, or 0. */
+/* Adds the problems that the letter should describe now. Returns the time at which the last pause that covers
+ * one of them ends, or 0 if none is paused. */
 static gint64
 gather(QbotRecipient *recipient, gint64 letter, QbotContents *contents)
 {
     gint64 held_until = 0;
 
-    for (guint i = 0; i < recipient->topics->len; i++) {
-        QbotTopic *topic = &g_array_index(recipient->topics, QbotTopic, i);
+    for (guint i = 0; i < recipient->problems->len; i++) {
+        QbotTrackedProblem *tracked = &g_array_index(recipient->problems, QbotTrackedProblem, i);
 
-        if (is_in_letter(topic->record, letter) &&
-            qbot_recipient_speak_of(recipient, topic, TRUE, contents)) {
-            topic->record->gathered_for = letter;
-            held_until = MAX(held_until, paused_until(topic));
+        if (is_in_letter(tracked->record, letter) &&
+            qbot_recipient_add_problem(recipient, tracked, TRUE, contents)) {
+            tracked->record->gathered_for = letter;
+            held_until = MAX(held_until, paused_until(tracked));
         }
     }
     return held_until;
 }
 
-/* What is struck from an alert before anyone has read it was never told: it is news when the mute ends. */
+/* A problem that is removed from an alert before it is sent, for example by a mute, was never read. It is
+ * marked as untold so that it brings an alert when the mute ends. */
 static void
-untell_what_was_struck(QbotRecipient *recipient, gint64 letter)
+mark_removed_as_untold(QbotRecipient *recipient, gint64 letter)
 {
     QBOT_EACH (QbotRecord, record, recipient->alert_state->records) {
         if (record->first_letter != letter || record->gathered_for == letter)
             continue;
-        if (!qbot_recipient_awaits(recipient, letter))
+        if (!qbot_recipient_is_unsent(recipient, letter))
             return;
         record->told_at = record->first_letter = record->last_letter = 0;
         record->state = QBOT_ROW_CHANGED;
@@ -65,20 +67,22 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
     g_auto(QbotContents) contents = qbot_contents_new();
     gint64 held_until = recipient->person->alerts ? gather(recipient, draft->letter, &contents) : 0;
 
-    untell_what_was_struck(recipient, draft->letter);
+    mark_removed_as_untold(recipient, draft->letter);
     qbot_recipient_revise(recipient, draft, &contents, MAX(held_until, recipient->quiet_until));
 }
 
-/* A token bucket kept as one time: the burst clock runs ahead of the present by one gap for each alert. */
+/* Returns whether the person may have another alert now. This is a token bucket kept in one number: each
+ * alert moves burst_clock one ALERT_GAP further into the future, and it may be at most `burst` gaps ahead. */
 static gboolean
-spend_an_alert(QbotRecipient *recipient)
+take_burst_token(QbotRecipient *recipient)
 {
     QbotAlertState *alert_state = recipient->alert_state;
-    gint64 most_ahead = MAX(recipient->round->config->watch.burst, 1) * ALERT_GAP;
+    gint64 most_ahead = MAX(recipient->poll->config->watch.burst, 1) * ALERT_GAP;
     gint64 next = MAX(alert_state->burst_clock, recipient->now) + ALERT_GAP;
     gint64 clock = MIN(next, recipient->now + most_ahead);
 
-    /* One that is refused moves the clock only where it is too far ahead to be true. */
+    /* A refused alert leaves the clock alone, unless the system time was set back and left it too far ahead.
+     */
     if (clock == next || clock < alert_state->burst_clock) {
         alert_state->burst_clock = clock;
         alert_state->state = QBOT_ROW_CHANGED;
@@ -87,22 +91,22 @@ spend_an_alert(QbotRecipient *recipient)
 }
 
 static gboolean
-is_news(const QbotTopic *topic)
+is_news(const QbotTrackedProblem *tracked)
 {
-    return topic->due && topic->record->told_at == 0;
+    return tracked->due && tracked->record->told_at == 0;
 }
 
 static gboolean
-needs_reminder(const QbotRecipient *recipient, const QbotTopic *topic)
+needs_reminder(const QbotRecipient *recipient, const QbotTrackedProblem *tracked)
 {
-    QbotRecord *record = topic->record;
+    QbotRecord *record = tracked->record;
 
-    if (!topic->due || record->told_at == 0 ||
+    if (!tracked->due || record->told_at == 0 ||
         recipient->now < qbot_recipient_next_reminder(recipient, record))
         return FALSE;
-    if (!qbot_recipient_awaits(recipient, record->last_letter))
+    if (!qbot_recipient_is_unsent(recipient, record->last_letter))
         return TRUE;
-    /* The reader has yet to get the last one, so the wait starts again. */
+    /* The last message about this problem is still in the outbox, so the wait for a reminder starts again. */
     record->told_at = recipient->now;
     record->state = QBOT_ROW_CHANGED;
     return FALSE;
@@ -111,8 +115,8 @@ needs_reminder(const QbotRecipient *recipient, const QbotTopic *topic)
 static gboolean
 has_news(const QbotRecipient *recipient)
 {
-    for (guint i = 0; i < recipient->topics->len; i++) {
-        if (is_news(&g_array_index(recipient->topics, QbotTopic, i)))
+    for (guint i = 0; i < recipient->problems->len; i++) {
+        if (is_news(&g_array_index(recipient->problems, QbotTrackedProblem, i)))
             return TRUE;
     }
     return FALSE;
@@ -121,7 +125,7 @@ has_news(const QbotRecipient *recipient)
 static void
 count_as_told(QbotRecord *record, gint64 now)
 {
-    /* Two topics may share a record. */
+    /* Two problems may share a record, which must count this letter only once. */
     if (record->just_told)
         return;
     record->reminders = record->told_at != 0 ? record->reminders + 1 : 0;
@@ -131,23 +135,23 @@ count_as_told(QbotRecord *record, gint64 now)
 }
 
 static void
-tell(QbotRecipient *recipient, const GPtrArray *topics, gboolean with_news)
+tell(QbotRecipient *recipient, const GPtrArray *problems, gboolean with_news)
 {
     g_auto(QbotContents) contents = qbot_contents_new();
-    const QbotTopic *worst = topics->pdata[0];
+    const QbotTrackedProblem *worst = problems->pdata[0];
 
-    QBOT_EACH (QbotTopic, topic, topics) {
-        count_as_told(topic->record, recipient->now);
-        qbot_recipient_speak_of(recipient, topic, FALSE, &contents);
+    QBOT_EACH (QbotTrackedProblem, tracked, problems) {
+        count_as_told(tracked->record, recipient->now);
+        qbot_recipient_add_problem(recipient, tracked, FALSE, &contents);
     }
     if (with_news)
         qbot_recipient_post(recipient, QBOT_LETTER_ALERT, &contents, 0);
     else
         qbot_recipient_post(recipient, QBOT_LETTER_REMINDER, &contents, worst->record->first_letter);
-    QBOT_EACH (QbotTopic, topic, topics) {
-        qbot_mailbag_await_id(recipient->bag, &topic->record->last_letter);
-        if (topic->record->reminders == 0)
-            qbot_mailbag_await_id(recipient->bag, &topic->record->first_letter);
+    QBOT_EACH (QbotTrackedProblem, tracked, problems) {
+        qbot_letter_batch_store_id(recipient->batch, &tracked->record->last_letter);
+        if (tracked->record->reminders == 0)
+            qbot_letter_batch_store_id(recipient->batch, &tracked->record->first_letter);
     }
 }
 
@@ -162,19 +166,20 @@ qbot_recipient_alert(QbotRecipient *recipient)
     if (!recipient->person->alerts || recipient->quiet_until != 0)
         return;
 
-    gboolean with_news = has_news(recipient) && spend_an_alert(recipient);
-    g_autoptr(GPtrArray) topics = g_ptr_array_new();
+    gboolean with_news = has_news(recipient) && take_burst_token(recipient);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new();
 
-    for (guint i = 0; i < recipient->topics->len; i++) {
-        QbotTopic *topic = &g_array_index(recipient->topics, QbotTopic, i);
+    for (guint i = 0; i < recipient->problems->len; i++) {
+        QbotTrackedProblem *tracked = &g_array_index(recipient->problems, QbotTrackedProblem, i);
 
-        if ((with_news && is_news(topic)) || needs_reminder(recipient, topic))
-            g_ptr_array_add(topics, topic);
+        if ((with_news && is_news(tracked)) || needs_reminder(recipient, tracked))
+            g_ptr_array_add(problems, tracked);
     }
-    if (topics->len > 0)
-        tell(recipient, topics, with_news);
+    if (problems->len > 0)
+        tell(recipient, problems, with_news);
 }
 
+/* Rewrites an alert that was already sent, so that it shows which of its problems are over. */
 static void
 edit(QbotRecipient *recipient, gint64 letter)
 {
@@ -185,7 +190,7 @@ edit(QbotRecipient *recipient, gint64 letter)
         if (record->first_letter == letter && record->ended_at != 0)
             qbot_record_add_ending(record, &contents);
     }
-    qbot_mailbag_add(recipient->bag, recipient->person, QBOT_LETTER_EDIT, &contents, letter);
+    qbot_letter_batch_add(recipient->batch, recipient->person, QBOT_LETTER_EDIT, &contents, letter);
 }
 
 void

@@ -1,4 +1,4 @@
-/* The digest: the reader's whole queue, by email, at their own hour. */
+/* The digest is a daily or weekly email that sums up all of one person's pending jobs. */
 #include "bot/alert/recipient.h"
 
 static gboolean
@@ -33,12 +33,12 @@ qbot_recipient_digest_covers_from(const QbotRecipient *recipient)
     return unsent != NULL ? unsent->covers_from : recipient->alert_state->digest_at;
 }
 
-/* Returns whether any of them is, by itself, worth a digest. */
+/* Adds current and coming maintenance. Returns whether that alone is reason enough to send a digest. */
 static gboolean
 gather_windows(const QbotRecipient *recipient, QbotContents *contents)
 {
     const QbotPerson *person = recipient->person;
-    const GArray *marks = recipient->round->config->maintenance.announce;
+    const GArray *marks = recipient->poll->config->maintenance.announce;
     gint64 next_digest = qbot_schedule_next(&person->digest, person->zone, recipient->now);
     gint64 horizon = marks->len > 0 ? MAX(next_digest, recipient->now + g_array_index(marks, gint64, 0)) : 0;
     gboolean held_up = qbot_recipient_count_held_up(recipient) > 0;
@@ -50,7 +50,7 @@ gather_windows(const QbotRecipient *recipient, QbotContents *contents)
         if (reservation->end <= recipient->now || (ahead ? reservation->start > horizon : !held_up))
             continue;
         qbot_recipient_add_window(recipient, reservation, contents);
-        /* With alerts off, this is the last chance to hear of it. */
+        /* Someone who has turned alerts off gets no notice, so this digest is their last chance to hear. */
         matters |= !ahead || (!person->alerts && reservation->start <= next_digest);
     }
     return matters;
@@ -59,10 +59,11 @@ gather_windows(const QbotRecipient *recipient, QbotContents *contents)
 static void
 gather(QbotRecipient *recipient, gint64 from, QbotContents *contents)
 {
-    for (guint i = 0; i < recipient->topics->len; i++)
-        qbot_recipient_speak_of(recipient, &g_array_index(recipient->topics, QbotTopic, i), TRUE, contents);
+    for (guint i = 0; i < recipient->problems->len; i++)
+        qbot_recipient_add_problem(recipient, &g_array_index(recipient->problems, QbotTrackedProblem, i),
+                                   TRUE, contents);
     QBOT_EACH (const QbotRecord, record, recipient->alert_state->records) {
-        if (record->ended_at > from && record->fate != QBOT_FATE_CHANGED &&
+        if (record->ended_at > from && record->resolution != QBOT_RESOLUTION_CHANGED &&
             !qbot_person_mutes(recipient->person, record->job, recipient->now))
             qbot_record_add_ending(record, contents);
     }
@@ -95,20 +96,21 @@ mark_done(QbotAlertState *alert_state, gint64 time)
 }
 
 static gboolean
-is_owed(const QbotRecipient *recipient)
+is_due(const QbotRecipient *recipient)
 {
     const QbotPerson *person = recipient->person;
-    gint64 set_at = qbot_is_believable(person->digest_set_at, recipient->now) ? person->digest_set_at : 0;
+    gint64 set_at = qbot_time_is_plausible(person->digest_set_at, recipient->now) ? person->digest_set_at : 0;
     gint64 last = MAX(recipient->alert_state->digest_at, set_at);
 
-    if (last == 0 || !qbot_is_believable(last, recipient->now)) {
+    if (last == 0 || !qbot_time_is_plausible(last, recipient->now)) {
         mark_done(recipient->alert_state, recipient->now);
         return FALSE;
     }
 
     gint64 due = qbot_schedule_next(&person->digest, person->zone, last);
 
-    /* The reader's own hour outranks their quiet hours, but one that is late waits for them to end. */
+    /* A digest whose chosen hour lies in quiet hours is sent then anyway. One that is merely late waits for
+     * them to end. */
     return due <= recipient->now && (recipient->quiet_until == 0 || is_quiet(person, due));
 }
 
@@ -131,14 +133,15 @@ qbot_recipient_digest(QbotRecipient *recipient)
 {
     QbotDraft *unsent = find_unsent(recipient);
 
-    /* Staff may have put several back in the queue, and each would now say the same. */
+    /* `qbot outbox retry` can put several failed digests back in the outbox, and all would now say the same.
+     */
     QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->kind == QBOT_LETTER_DIGEST && draft->state != QBOT_ROW_DROPPED && draft != unsent)
             qbot_recipient_withdraw(recipient, draft);
     }
     if (!takes_digests(recipient->person))
         mark_done(recipient->alert_state, 0);
-    if (takes_digests(recipient->person) && is_owed(recipient))
+    if (takes_digests(recipient->person) && is_due(recipient))
         send_digest(recipient, unsent);
     else if (unsent != NULL)
         revise(recipient, unsent);

@@ -1,7 +1,8 @@
-/* Posts letters, and keeps them true until they have left. */
+/* A draft is what qbot remembers of a letter in the outbox, so that each poll can correct or withdraw it. */
 #include "bot/alert/recipient.h"
 
-/* A letter also holds waits, estimates and time limits, which age though its jobs stay the same. */
+/* The waiting times, estimates and time limits in a letter go out of date even when its jobs stay the same.
+ */
 #define REWORD_AFTER (15 * QBOT_MINUTE)
 
 QbotDraft *
@@ -12,8 +13,8 @@ qbot_recipient_post(QbotRecipient *recipient, QbotLetterKind kind, QbotContents 
     draft->kind = kind;
     draft->fingerprint = qbot_contents_fingerprint(contents);
     draft->worded_at = recipient->now;
-    qbot_mailbag_add(recipient->bag, recipient->person, kind, contents, parent);
-    qbot_mailbag_await_id(recipient->bag, &draft->letter);
+    qbot_letter_batch_add(recipient->batch, recipient->person, kind, contents, parent);
+    qbot_letter_batch_store_id(recipient->batch, &draft->letter);
     return draft;
 }
 
@@ -37,7 +38,7 @@ qbot_recipient_revise(QbotRecipient *recipient, QbotDraft *draft, const QbotCont
 
     if (fingerprint != draft->fingerprint || ABS(recipient->now - draft->worded_at) >= REWORD_AFTER) {
         g_autoptr(QbotMessage) message =
-            qbot_round_word(recipient->round, recipient->person, draft->kind, contents);
+            qbot_poll_compose(recipient->poll, recipient->person, draft->kind, contents);
 
         qbot_outbox_reword(recipient->transaction, draft->letter, message);
         draft->fingerprint = fingerprint;
@@ -61,7 +62,7 @@ qbot_recipient_close_drafts(QbotRecipient *recipient)
 }
 
 gboolean
-qbot_recipient_awaits(const QbotRecipient *recipient, gint64 letter)
+qbot_recipient_is_unsent(const QbotRecipient *recipient, gint64 letter)
 {
     return g_hash_table_contains(recipient->unsent, &letter) &&
            !qbot_outbox_was_sent(recipient->transaction, letter);

@@ -1,4 +1,5 @@
-/* Which reservations are maintenance, and how each bears on a reader's jobs. */
+/* Slurm sets nodes aside for maintenance with a reservation that has the MAINT flag. This file finds those
+ * reservations, and the jobs of one person that each of them delays. */
 #include "bot/alert/recipient.h"
 
 #include "bot/store/milestones.h"
@@ -12,6 +13,7 @@ compare_by_start(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
+/* A floating reservation (TIME_FLOAT) always lies the same distance ahead, so it has no date to announce. */
 GPtrArray *
 qbot_maintenance_list(const QbotSnapshot *snapshot)
 {
@@ -42,15 +44,16 @@ next_closure(const QbotSnapshot *snapshot, const GPtrArray *maintenance, gint64 
     return 0;
 }
 
-/* slurmctld is often down for the whole of a maintenance, and then no poll sees the jobs' verdicts change. */
+/* The controller is often down for the whole of a maintenance, so no poll sees it. The expected start is
+ * therefore stored, and the first poll after it counts as the moment at which the cluster reopened. */
 gint64
-qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *round,
+qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *poll,
                              const GPtrArray *maintenance)
 {
-    gint64 now = round->now;
+    gint64 now = poll->now;
     gint64 expected = qbot_milestone_get(transaction, "closes");
     gint64 reopened = qbot_milestone_get(transaction, "reopened");
-    gint64 closes = next_closure(round->survey->snapshot, maintenance, now);
+    gint64 closes = next_closure(poll->survey->snapshot, maintenance, now);
 
     if (closes != expected)
         qbot_milestone_set(transaction, "closes", closes);
@@ -66,9 +69,9 @@ qbot_recipient_count_held_up(const QbotRecipient *recipient)
     guint64 tasks = 0;
 
     for (guint i = 0; i < recipient->entries->len; i++) {
-        const QbotEntry *entry = &g_array_index(recipient->entries, QbotEntry, i);
+        const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
 
-        if (entry->standing == QBOT_STANDING_MAINTENANCE && !entry->muted)
+        if (entry->status == QBOT_STATUS_MAINTENANCE && !entry->muted)
             tasks += entry->job->tasks;
     }
     return tasks;
@@ -87,13 +90,13 @@ static void
 find_misses(const QbotRecipient *recipient, QbotWindow *window)
 {
     for (guint i = 0; i < recipient->entries->len; i++) {
-        const QbotEntry *entry = &g_array_index(recipient->entries, QbotEntry, i);
+        const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
         QbotMiss miss = {.job = entry->job};
 
-        /* A shorter time limit is no advice for a job that could not start anyway. */
-        if (entry->muted || (entry->standing == QBOT_VERDICT_NEVER && !entry->problem->own_hold))
+        /* A shorter time limit would not help a job that cannot start anyway. */
+        if (entry->muted || (entry->status == QBOT_VERDICT_NEVER && !entry->problem->own_hold))
             continue;
-        if (qbot_survey_misses(recipient->round->survey, entry->job, window->reservation, &miss.fitting_time))
+        if (qbot_survey_misses(recipient->poll->survey, entry->job, window->reservation, &miss.fitting_time))
             g_array_append_val(window->misses, miss);
     }
     g_array_sort(window->misses, compare_by_job);
@@ -107,7 +110,7 @@ qbot_recipient_add_window(const QbotRecipient *recipient, const QbotReservation 
         qbot_contents_add_window(contents, reservation->name, reservation->start, reservation->end);
 
     window->reservation = reservation;
-    window->all_nodes = qbot_maintenance_takes_all(recipient->round->survey->snapshot, reservation);
+    window->all_nodes = qbot_maintenance_takes_all(recipient->poll->survey->snapshot, reservation);
     window->under_way = reservation->start <= recipient->now;
     if (window->under_way)
         window->waiting_tasks = qbot_recipient_count_held_up(recipient);

@@ -1,14 +1,15 @@
-/* Maintenance notices. Each person's last notice is set beside the reservation as it is now, so someone who
- * subscribes late, or was in quiet hours, hears once what holds by then. */
+/* Maintenance notices. Each poll compares what a person was last told with the reservation as it is now, so
+ * someone who subscribes late, or was in quiet hours, gets one notice of what is true by then. */
 #include "bot/alert/recipient.h"
 
 #include <string.h>
 
-/* The shortest of the marks that are past, this long before the start; QBOT_UNLIMITED where none is. */
+/* A mark is one of the times in `[maintenance] announce`, such as one day before the start. Returns the
+ * shortest mark that has been reached when time_left remains, or QBOT_UNLIMITED if none has. */
 static gint64
 mark_reached(const QbotRecipient *recipient, gint64 time_left)
 {
-    const GArray *marks = recipient->round->config->maintenance.announce;
+    const GArray *marks = recipient->poll->config->maintenance.announce;
     gint64 reached = QBOT_UNLIMITED;
 
     for (guint i = 0; i < marks->len; i++) {
@@ -52,18 +53,19 @@ is_true(const QbotRecipient *recipient, const QbotNotice *notice, const QbotRese
 {
     if (notice->end <= recipient->now)
         return FALSE;
-    if (notice->news == QBOT_NEWS_CALLED_OFF)
+    if (notice->kind == QBOT_NEWS_CALLED_OFF)
         return reservation == NULL;
     return reservation != NULL && !has_moved(recipient, notice, reservation);
 }
 
-/* Marks that pass before one occurrence has ended do not announce the next: daily work would fill inboxes. */
+/* Marks that pass before one occurrence of a repeating reservation has ended do not announce the next one.
+ * Otherwise daily maintenance would bring several notices a day. */
 static void
 move_to_next_occurrence(const QbotRecipient *recipient, QbotNotice *notice,
                         const QbotReservation *reservation)
 {
     notice->mark = mark_reached(recipient, reservation->start - notice->end);
-    notice->news = QBOT_NEWS_PLANNED;
+    notice->kind = QBOT_NEWS_PLANNED;
     notice->start = reservation->start;
     notice->end = reservation->end;
     notice->is_first = FALSE;
@@ -72,35 +74,38 @@ move_to_next_occurrence(const QbotRecipient *recipient, QbotNotice *notice,
 }
 
 static gboolean
-is_spent(const QbotRecipient *recipient, const QbotNotice *notice, const QbotReservation *reservation)
+is_finished(const QbotRecipient *recipient, const QbotNotice *notice, const QbotReservation *reservation)
 {
-    if (notice->news == QBOT_NEWS_CALLED_OFF)
+    if (notice->kind == QBOT_NEWS_CALLED_OFF)
         return reservation == NULL && !g_hash_table_contains(recipient->unsent, &notice->letter);
-    /* One that goes after it has begun has finished, perhaps early. */
+    /* A reservation that disappears after its start has finished, perhaps early, and was not called off. */
     if (reservation == NULL)
         return notice->start <= recipient->now || !recipient->person->alerts;
-    /* The name has been used again. A reservation that was still running is only being extended. */
+    /* A later start under the same name is a new maintenance. If the old one had not ended, it was only
+     * extended. */
     return notice->end <= recipient->now && reservation->start >= notice->end;
 }
 
-/* Someone who has yet to get the first notice needs no word that it was wrong. */
+/* If the first notice is still in the outbox when it becomes wrong, it is withdrawn and needs no correction.
+ */
 static gboolean
-is_better_unsaid(const QbotRecipient *recipient, const QbotNotice *notice, const QbotReservation *reservation)
+is_unsent_and_wrong(const QbotRecipient *recipient, const QbotNotice *notice,
+                    const QbotReservation *reservation)
 {
     return notice->is_first && (!recipient->person->alerts || !is_true(recipient, notice, reservation)) &&
-           qbot_recipient_awaits(recipient, notice->letter);
+           qbot_recipient_is_unsent(recipient, notice->letter);
 }
 
-/* Brings the row up to date in all the ways that need no message. */
+/* Makes the changes to a stored notice that the reader need not be told of. */
 static void
-settle(const QbotRecipient *recipient, QbotNotice *notice)
+update_silently(const QbotRecipient *recipient, QbotNotice *notice)
 {
     const QbotReservation *reservation = find_reservation(recipient, notice->reservation);
-    gboolean spent = is_spent(recipient, notice, reservation);
+    gboolean finished = is_finished(recipient, notice, reservation);
 
-    if (spent && reservation != NULL && reservation->period != 0)
+    if (finished && reservation != NULL && reservation->period != 0)
         move_to_next_occurrence(recipient, notice, reservation);
-    else if (spent || is_better_unsaid(recipient, notice, reservation))
+    else if (finished || is_unsent_and_wrong(recipient, notice, reservation))
         notice->state = QBOT_ROW_DROPPED;
 }
 
@@ -109,13 +114,15 @@ deserves_first_notice(const QbotRecipient *recipient, const QbotReservation *res
 {
     if (mark_reached(recipient, reservation->start - recipient->now) == QBOT_UNLIMITED)
         return FALSE;
-    /* Staff park a few broken nodes in such a reservation for months. */
+    /* Staff keep a few broken nodes in a MAINT reservation for months, which concerns only those whose jobs
+     * it holds up. */
     return reservation->start > recipient->now ||
-           qbot_maintenance_takes_all(recipient->round->survey->snapshot, reservation) ||
+           qbot_maintenance_takes_all(recipient->poll->survey->snapshot, reservation) ||
            qbot_recipient_count_held_up(recipient) > 0;
 }
 
-/* Returns: (nullable): the row, set to what the reader is now to be told of this reservation. */
+/* Returns: (nullable): the stored notice, updated to what the reader must now be told; NULL if nothing is
+ * new. */
 static QbotNotice *
 find_news(QbotRecipient *recipient, const QbotReservation *reservation)
 {
@@ -127,20 +134,20 @@ find_news(QbotRecipient *recipient, const QbotReservation *reservation)
             return NULL;
         notice = qbot_alert_state_add_notice(recipient->alert_state, reservation->name);
         notice->is_first = TRUE;
-    } else if (notice->news == QBOT_NEWS_CALLED_OFF) {
-        notice->news = QBOT_NEWS_PLANNED;
+    } else if (notice->kind == QBOT_NEWS_CALLED_OFF) {
+        notice->kind = QBOT_NEWS_PLANNED;
     } else if (has_moved(recipient, notice, reservation)) {
-        /* The old time is the last that the reader has heard. */
-        if (notice->news != QBOT_NEWS_MOVED || !qbot_recipient_awaits(recipient, notice->letter)) {
+        /* The notice gives as the old time the last one that actually reached the reader. */
+        if (notice->kind != QBOT_NEWS_MOVED || !qbot_recipient_is_unsent(recipient, notice->letter)) {
             notice->old_start = notice->start;
             notice->old_end = notice->end;
         }
-        notice->news = QBOT_NEWS_MOVED;
+        notice->kind = QBOT_NEWS_MOVED;
         notice->is_first = FALSE;
     } else if (mark >= notice->mark) {
         return NULL;
-    } else if (!qbot_recipient_awaits(recipient, notice->letter)) {
-        notice->news = QBOT_NEWS_PLANNED;
+    } else if (!qbot_recipient_is_unsent(recipient, notice->letter)) {
+        notice->kind = QBOT_NEWS_PLANNED;
         notice->is_first = FALSE;
     }
     notice->start = reservation->start;
@@ -157,7 +164,7 @@ add_window(const QbotRecipient *recipient, const QbotNotice *notice, QbotContent
                                              : qbot_contents_add_window(contents, notice->reservation,
                                                                         notice->start, notice->end);
 
-    window->news = (QbotNews)notice->news;
+    window->news = (QbotNews)notice->kind;
     window->old_start = notice->old_start;
     window->old_end = notice->old_end;
 }
@@ -171,7 +178,7 @@ post(QbotRecipient *recipient, const GPtrArray *notices)
         add_window(recipient, notice, &contents);
     qbot_recipient_post(recipient, QBOT_LETTER_NOTICE, &contents, 0);
     QBOT_EACH (QbotNotice, notice, notices) {
-        qbot_mailbag_await_id(recipient->bag, &notice->letter);
+        qbot_letter_batch_store_id(recipient->batch, &notice->letter);
         notice->state = QBOT_ROW_CHANGED;
     }
 }
@@ -188,10 +195,10 @@ announce(QbotRecipient *recipient)
             g_ptr_array_add(news, notice);
     }
     QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices) {
-        if (notice->state == QBOT_ROW_DROPPED || notice->news == QBOT_NEWS_CALLED_OFF ||
+        if (notice->state == QBOT_ROW_DROPPED || notice->kind == QBOT_NEWS_CALLED_OFF ||
             find_reservation(recipient, notice->reservation) != NULL)
             continue;
-        notice->news = QBOT_NEWS_CALLED_OFF;
+        notice->kind = QBOT_NEWS_CALLED_OFF;
         notice->is_first = FALSE;
         g_ptr_array_add(news, notice);
     }
@@ -216,14 +223,15 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
 void
 qbot_recipient_notify(QbotRecipient *recipient)
 {
-    /* A reservation that PrivateData hides has not been called off. */
-    if (recipient->round->survey->snapshot->hidden & QBOT_HIDDEN_RESERVATIONS &&
+    /* Slurm's PrivateData setting can hide reservations from qbot, which does not mean that they were called
+     * off. */
+    if (recipient->poll->survey->snapshot->hidden & QBOT_HIDDEN_RESERVATIONS &&
         recipient->maintenance->len == 0)
         return;
     QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices)
-        settle(recipient, notice);
+        update_silently(recipient, notice);
     if (recipient->person->alerts && recipient->quiet_until == 0 &&
-        recipient->round->config->maintenance.announce->len > 0)
+        recipient->poll->config->maintenance.announce->len > 0)
         announce(recipient);
     QBOT_EACH (QbotDraft, draft, recipient->alert_state->drafts) {
         if (draft->kind == QBOT_LETTER_NOTICE && draft->state != QBOT_ROW_DROPPED &&

@@ -18,7 +18,8 @@ list_drafted(GHashTable *alert_states)
     return letters;
 }
 
-/* A letter that failed, and that staff have put back in the queue, gets a draft again. */
+/* Returns the ids of the letters in the outbox. One that failed, and that staff have since retried, has lost
+ * its draft and gets a new one here. */
 static GHashTable *
 list_unsent(QbotTransaction *transaction, GHashTable *alert_states)
 {
@@ -40,38 +41,38 @@ list_unsent(QbotTransaction *transaction, GHashTable *alert_states)
 }
 
 static QbotRecipient
-recipient_new(const QbotRound *round, QbotTransaction *transaction, GHashTable *alert_states)
+recipient_new(const QbotRound *poll, QbotTransaction *transaction, GHashTable *alert_states)
 {
-    GPtrArray *maintenance = qbot_maintenance_list(round->survey->snapshot);
+    GPtrArray *maintenance = qbot_maintenance_list(poll->survey->snapshot);
 
     return (QbotRecipient){
-        .round = round,
-        .now = round->now,
+        .poll = poll,
+        .now = poll->now,
         .transaction = transaction,
-        .bag = qbot_mailbag_new(round),
-        .pauses = qbot_pauses_load(transaction, round->now),
+        .batch = qbot_letter_batch_new(poll),
+        .pauses = qbot_pauses_load(transaction, poll->now),
         .unsent = list_unsent(transaction, alert_states),
         .maintenance = maintenance,
-        .reopened_at = qbot_maintenance_reopened_at(transaction, round, maintenance),
-        .entries = g_array_new(FALSE, FALSE, sizeof(QbotEntry)),
-        .topics = g_array_new(FALSE, FALSE, sizeof(QbotTopic)),
+        .reopened_at = qbot_maintenance_reopened_at(transaction, poll, maintenance),
+        .entries = g_array_new(FALSE, FALSE, sizeof(QbotTrackedJob)),
+        .problems = g_array_new(FALSE, FALSE, sizeof(QbotTrackedProblem)),
     };
 }
 
 static void
 recipient_clear(QbotRecipient *recipient)
 {
-    qbot_mailbag_free(recipient->bag);
+    qbot_letter_batch_free(recipient->batch);
     g_ptr_array_unref(recipient->pauses);
     g_hash_table_unref(recipient->unsent);
     g_ptr_array_unref(recipient->maintenance);
     g_array_unref(recipient->entries);
-    g_array_unref(recipient->topics);
+    g_array_unref(recipient->problems);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotRecipient, recipient_clear)
 
-/* Nothing is kept of someone who cannot be reached, so all is news to them once they can be. */
+/* Nothing is remembered of someone who cannot be reached, so they hear of every problem once they can be. */
 static void
 forget(QbotRecipient *recipient)
 {
@@ -81,71 +82,72 @@ forget(QbotRecipient *recipient)
 }
 
 static void
-attend(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
+plan_messages(QbotRecipient *recipient, QbotProblem *const *problems, guint count)
 {
     const QbotPerson *person = recipient->person;
     gint64 quiet_until = qbot_quiet_hours_end(&person->quiet_hours, person->zone, recipient->now);
-    /* Jobs that PrivateData has begun to hide have not left the queue, so what is known of them stays. */
-    gboolean in_sight = count > 0 || !(recipient->round->survey->snapshot->hidden & QBOT_HIDDEN_JOBS);
+    /* When Slurm's PrivateData setting hides jobs from qbot they have not left the queue, so their state is
+     * kept. */
+    gboolean jobs_visible = count > 0 || !(recipient->poll->survey->snapshot->hidden & QBOT_HIDDEN_JOBS);
 
     recipient->quiet_until = quiet_until > recipient->now ? quiet_until : 0;
     qbot_recipient_close_drafts(recipient);
     qbot_recipient_observe(recipient, problems, count);
-    if (in_sight)
+    if (jobs_visible)
         qbot_recipient_track(recipient);
     qbot_recipient_alert(recipient);
     qbot_recipient_edit(recipient);
     qbot_recipient_notify(recipient);
     qbot_recipient_digest(recipient);
-    if (recipient->round->show != NULL)
+    if (recipient->poll->show != NULL)
         return;
-    if (in_sight)
+    if (jobs_visible)
         qbot_recipient_remember(recipient);
     qbot_recipient_prune(recipient);
 }
 
 static void
-take_turn(QbotRecipient *recipient, QbotPeople *people, QbotAlertState *alert_state,
-          QbotProblem *const *problems, guint count)
+plan_for_person(QbotRecipient *recipient, QbotPeople *people, QbotAlertState *alert_state,
+                QbotProblem *const *problems, guint count)
 {
-    if (alert_state->attended)
+    if (alert_state->processed)
         return;
-    alert_state->attended = TRUE;
+    alert_state->processed = TRUE;
     recipient->alert_state = alert_state;
     recipient->person = qbot_people_get(people, alert_state->user);
     if (qbot_person_is_reachable(recipient->person))
-        attend(recipient, problems, count);
+        plan_messages(recipient, problems, count);
     else
         forget(recipient);
 }
 
 static void
-attend_to_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
+plan_for_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
 {
-    const GPtrArray *all = recipient->round->survey->problems;
+    const GPtrArray *all = recipient->poll->survey->problems;
     QbotProblem *const *problems = (QbotProblem *const *)all->pdata;
 
     for (guint first = 0, end = 0; first < all->len; first = end) {
         while (end < all->len && problems[end]->uid == problems[first]->uid)
             end++;
-        take_turn(recipient, people, qbot_alert_states_get(alert_states, problems[first]->user),
-                  problems + first, end - first);
+        plan_for_person(recipient, people, qbot_alert_states_get(alert_states, problems[first]->user),
+                        problems + first, end - first);
     }
 }
 
-/* Those with nothing pending may be owed a notice, a digest or an edit. Under policy = opt-out, a running job
- * is all that makes some of them known. */
+/* People with no pending jobs may still be due a notice, a digest or an edit. Under `policy = opt-out`, qbot
+ * may know of a person only because they have a running job. */
 static void
-attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
+plan_for_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
 {
-    const QbotSnapshot *snapshot = recipient->round->survey->snapshot;
+    const QbotSnapshot *snapshot = recipient->poll->survey->snapshot;
     g_autoptr(GPtrArray) known = qbot_people_list(people);
     GHashTableIter iterator;
     gpointer value = NULL;
 
     QBOT_EACH (const QbotPerson, person, known)
         qbot_alert_states_get(alert_states, person->user);
-    if (recipient->round->config->users.opt_out && recipient->maintenance->len > 0) {
+    if (recipient->poll->config->users.opt_out && recipient->maintenance->len > 0) {
         g_hash_table_iter_init(&iterator, snapshot->users);
         while (g_hash_table_iter_next(&iterator, NULL, &value)) {
             const QbotUser *user = value;
@@ -156,23 +158,23 @@ attend_to_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *ale
     }
     g_hash_table_iter_init(&iterator, alert_states);
     while (g_hash_table_iter_next(&iterator, NULL, &value))
-        take_turn(recipient, people, value, NULL, 0);
+        plan_for_person(recipient, people, value, NULL, 0);
 }
 
 gboolean
-qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error)
+qbot_alert_plan(QbotStore *store, const QbotRound *poll, GError **error)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
-    g_autoptr(QbotPeople) people = qbot_people_load(transaction, round->config);
+    g_autoptr(QbotPeople) people = qbot_people_load(transaction, poll->config);
     g_autoptr(GHashTable) alert_states = qbot_alert_states_load(transaction);
-    g_auto(QbotRecipient) recipient = recipient_new(round, transaction, alert_states);
+    g_auto(QbotRecipient) recipient = recipient_new(poll, transaction, alert_states);
 
-    attend_to_owners(&recipient, people, alert_states);
-    attend_to_the_rest(&recipient, people, alert_states);
-    qbot_mailbag_post(recipient.bag, transaction);
-    if (round->show == NULL)
+    plan_for_owners(&recipient, people, alert_states);
+    plan_for_the_rest(&recipient, people, alert_states);
+    qbot_letter_batch_post(recipient.batch, transaction);
+    if (poll->show == NULL)
         qbot_alert_states_save(transaction, alert_states);
-    qbot_report_mail(round, transaction, people, recipient.pauses);
-    qbot_people_prune(transaction, round->now);
+    qbot_report_mail(poll, transaction, people, recipient.pauses);
+    qbot_people_prune(transaction, poll->now);
     return qbot_transaction_commit(transaction, error);
 }

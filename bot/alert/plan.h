@@ -1,4 +1,4 @@
-/* Who hears what, and when. */
+/* Decides, after each poll of Slurm, who is sent which message. */
 #pragma once
 
 #include "bot/config/config.h"
@@ -11,11 +11,13 @@ typedef struct {
     const QbotTemplates *templates;
     QbotSurvey *survey;
     gint64 now;
-    /* Nullable. For a dry run: it gets each letter in place of the outbox, and nothing is remembered. */
+    /* This is NULL except in a dry run, where it gets each letter in place of the outbox and nothing is
+     * stored. */
     void (*show)(const QbotLetter *letter, gpointer data);
     gpointer show_data;
 } QbotRound;
 
-/* All that follows from one good poll, in one transaction: alerts, reminders, digests, maintenance notices
- * and the staff's report are posted, what has gone stale is reworded or withdrawn, old records are pruned. */
-gboolean qbot_alert_plan(QbotStore *store, const QbotRound *round, GError **error);
+/* Does all that follows from one successful poll, in one transaction. It posts alerts, reminders, digests,
+ * maintenance notices and the report for staff, corrects or withdraws unsent letters, and deletes old
+ * records. */
+gboolean qbot_alert_plan(QbotStore *store, const QbotRound *poll, GError **error);

@@ -1,7 +1,7 @@
-/* One person's turn in a poll, and its steps. For the files of bot/alert/ alone. */
+/* The state and the steps of planning one person's messages in one poll. It is private to bot/alert/. */
 #pragma once
 
-#include "bot/alert/mailbag.h"
+#include "bot/alert/letter_batch.h"
 #include "bot/message/compose.h"
 #include "bot/store/alert_state.h"
 #include "bot/store/pauses.h"
@@ -11,94 +11,99 @@
 typedef struct {
     const QbotJob *job;
     const QbotProblem *problem;
-    QbotRecord *record; /* nullable */
-    gint64 changed_at;
+    QbotRecord *record;  /* nullable */
+    gint64 changed_at;   /* when qbot saw its status change, or 0 */
     gint64 paused_until; /* or 0 */
-    guint32 standing;
+    guint32 status;      /* as in QbotSeenJobs */
     gboolean muted;
     gboolean due; /* past its threshold, and neither muted nor paused */
-} QbotEntry;
+} QbotTrackedJob;
 
-/* One of the reader's problems that may be spoken of: not scheduled, and not the work of maintenance. */
+/* One of the reader's problems that can bring an alert. Jobs that wait as planned, or for maintenance, have
+ * none. */
 typedef struct {
     const QbotProblem *problem;
-    QbotEntry *entries; /* one for each of the problem's jobs */
-    QbotRecord *record; /* nullable: the one whose reminders it follows */
-    gboolean due;       /* some job of it is */
-} QbotTopic;
+    QbotTrackedJob *entries; /* one for each of the problem's jobs */
+    QbotRecord *record;      /* nullable: the record that times its reminders */
+    gboolean due;            /* at least one of its jobs is due */
+} QbotTrackedProblem;
 
 typedef struct {
-    /* The same for everyone. */
-    const QbotRound *round;
+    /* These fields are the same for everyone in a poll. */
+    const QbotRound *poll;
     gint64 now;
     QbotTransaction *transaction;
-    QbotMailbag *bag;
+    QbotLetterBatch *batch;
     GPtrArray *pauses;      /* QbotPause */
     GHashTable *unsent;     /* gint64 ids of letters */
     GPtrArray *maintenance; /* QbotReservation, soonest first */
     gint64 reopened_at;     /* when the cluster last came out of maintenance */
 
+    /* These are set anew for each person. */
     const QbotPerson *person;
     QbotAlertState *alert_state;
     gint64 quiet_until; /* 0 outside quiet hours */
-    GArray *entries;    /* QbotEntry, problem by problem */
-    GArray *topics;     /* QbotTopic, worst first */
+    GArray *entries;    /* QbotTrackedJob, problem by problem */
+    GArray *problems;   /* QbotTrackedProblem, worst first */
 } QbotRecipient;
 
-/* sight.c */
+/* pending_jobs.c */
 
-/* Fills in entries and topics from the owner's problems and the last poll's sightings. */
+/* Fills in entries and problems from the owner's diagnosed problems and from what the last poll saw. */
 void qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *problems, guint count);
 
-/* Turns the entries into sightings for the next poll. */
+/* Saves the status and clock of each job for the next poll. */
 void qbot_recipient_remember(QbotRecipient *recipient);
 
-/* threshold.c */
+/* thresholds.c */
 
 gint64 qbot_recipient_threshold(const QbotRecipient *recipient, const QbotProblem *problem,
                                 const char *partitions);
 
-/* When the last pause that covers any of these partitions ends; 0 where none does. */
+/* Returns when the last pause that covers any of these partitions ends, or 0 if none is paused. */
 gint64 qbot_recipient_paused_until(const QbotRecipient *recipient, const char *partitions);
 
-/* QBOT_UNLIMITED once the reminders have ended, or where they are off. */
+/* Returns when the next reminder is due, or QBOT_UNLIMITED if they have all been sent or are turned off. */
 gint64 qbot_recipient_next_reminder(const QbotRecipient *recipient, const QbotRecord *record);
 
-/* Whether the time of the last digest or report still counts. One a little in the future does, so that a
- * clock which is set back repeats nothing; one far in the future would stop them for as long. */
-gboolean qbot_is_believable(gint64 time, gint64 now);
+/* Returns whether the stored time of the last digest or report can be used. A time slightly in the future
+ * can, so that setting the clock back repeats nothing. One far in the future would stop them until then. */
+gboolean qbot_time_is_plausible(gint64 time, gint64 now);
 
 /* records.c */
 
-/* Gives each topic that is due a record, and ends the records that have no jobs left. */
+/* Gives a record to each problem that is due, and ends the records that have no jobs left. */
 void qbot_recipient_track(QbotRecipient *recipient);
 
-/* Adds the topic to the contents, and has its record cover the jobs spoken of. FALSE where there are none. */
-gboolean qbot_recipient_speak_of(QbotRecipient *recipient, QbotTopic *topic, gboolean even_if_paused,
-                                 QbotContents *contents);
+/* Adds the problem to the contents without its muted jobs, and links the other jobs to its record. Returns
+ * FALSE if that leaves no job. */
+gboolean qbot_recipient_add_problem(QbotRecipient *recipient, QbotTrackedProblem *tracked,
+                                    gboolean even_if_paused, QbotContents *contents);
 
 void qbot_record_add_ending(const QbotRecord *record, QbotContents *contents);
 
-/* Drops the ended records that no edit or digest still needs, and the row of a reader who has gone. */
+/* Deletes the ended records that no edit or digest still needs, and the person's row once it holds nothing.
+ */
 void qbot_recipient_prune(QbotRecipient *recipient);
 
 /* drafts.c */
 
-/* Takes the contents, puts a letter of them in the bag, and keeps a draft of it. */
+/* Takes ownership of the contents, adds a letter of them to the batch, and keeps a draft of that letter. */
 QbotDraft *qbot_recipient_post(QbotRecipient *recipient, QbotLetterKind kind, QbotContents *contents,
                                gint64 parent);
 
-/* Makes an unsent letter say this, or withdraws it where that is nothing. held_until may be 0. */
+/* Rewrites an unsent letter to these contents, or withdraws it if they are empty. It stays in the outbox
+ * until held_until, which may be 0. */
 void qbot_recipient_revise(QbotRecipient *recipient, QbotDraft *draft, const QbotContents *contents,
                            gint64 held_until);
 
 void qbot_recipient_withdraw(QbotRecipient *recipient, QbotDraft *draft);
 
-/* Drops the drafts of letters that have left. */
+/* Deletes the drafts of letters that have been sent. */
 void qbot_recipient_close_drafts(QbotRecipient *recipient);
 
-/* Whether the letter still waits on every channel. */
-gboolean qbot_recipient_awaits(const QbotRecipient *recipient, gint64 letter);
+/* Returns whether the letter is in the outbox and no channel has sent it yet. */
+gboolean qbot_recipient_is_unsent(const QbotRecipient *recipient, gint64 letter);
 
 /* alerts.c, digest.c, notices.c: each revises its unsent letters, and posts what is due. */
 
@@ -106,10 +111,11 @@ void qbot_recipient_alert(QbotRecipient *recipient);
 void qbot_recipient_digest(QbotRecipient *recipient);
 void qbot_recipient_notify(QbotRecipient *recipient);
 
-/* Edits each alert of which a problem has just ended. */
+/* Edits each sent alert that describes a problem which has just ended. */
 void qbot_recipient_edit(QbotRecipient *recipient);
 
-/* What ended after this is still to be listed in a digest; QBOT_UNLIMITED for someone who takes none. */
+/* Returns the time after which ended problems still need listing in a digest, or QBOT_UNLIMITED if the person
+ * takes no digest. */
 gint64 qbot_recipient_digest_covers_from(const QbotRecipient *recipient);
 
 /* maintenance.c */
@@ -119,11 +125,11 @@ GPtrArray *qbot_maintenance_list(const QbotSnapshot *snapshot);
 
 gboolean qbot_maintenance_takes_all(const QbotSnapshot *snapshot, const QbotReservation *reservation);
 
-/* When the whole cluster was last seen to be out of a maintenance that had begun; 0 if never. */
-gint64 qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *round,
+/* Returns when the whole cluster last came out of maintenance, or 0 if it never has. */
+gint64 qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *poll,
                                     const GPtrArray *maintenance);
 
-/* How many of the reader's tasks maintenance holds up now. */
+/* Returns how many of the reader's jobs maintenance holds up now, counting each task of an array. */
 guint64 qbot_recipient_count_held_up(const QbotRecipient *recipient);
 
 /* Adds the window, with the reader's jobs that it delays. */

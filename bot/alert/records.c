@@ -1,19 +1,20 @@
-/* The life of a problem's record. It is tied to jobs, not to a cause: it lasts while any of the jobs that it
- * covers stands as it did. So a problem whose jobs have all been replaced is a new one. */
+/* A record remembers what a person was told of one problem. It is tied to jobs and not to a cause: it lasts
+ * while any of its jobs keeps the same status. A problem whose jobs have all been replaced is therefore a new
+ * one. */
 #include "bot/alert/recipient.h"
 
 #include "bot/base/text.h"
 
 #define NAME_LENGTH 40
 
-/* A job that joins a problem waits for the reminder. Where none will come, it is news once this has passed.
- */
-#define FRESH_FOR QBOT_DAY
+/* A job that joins a problem which was already told is left for the next reminder. If no reminder will come,
+ * the job brings a new alert once the last message is this old. */
+#define JOINABLE_FOR QBOT_DAY
 
 static gboolean
 takes_new_jobs(const QbotRecipient *recipient, const QbotRecord *record)
 {
-    return record->told_at == 0 || recipient->now - record->told_at < FRESH_FOR ||
+    return record->told_at == 0 || recipient->now - record->told_at < JOINABLE_FOR ||
            qbot_recipient_next_reminder(recipient, record) != QBOT_UNLIMITED;
 }
 
@@ -30,83 +31,85 @@ name_after(QbotRecord *record, const QbotJob *job, guint64 tasks)
 }
 
 static void
-open_record(QbotRecipient *recipient, QbotTopic *topic, const QbotJob *job)
+open_record(QbotRecipient *recipient, QbotTrackedProblem *tracked, const QbotJob *job)
 {
     QbotRecord *record = qbot_alert_state_add_record(recipient->alert_state);
 
-    record->key = g_strdup(topic->problem->key);
-    record->verdict = (int)topic->problem->verdict;
+    record->key = g_strdup(tracked->problem->key);
+    record->verdict = (int)tracked->problem->verdict;
     record->has_jobs = TRUE;
-    name_after(record, job, topic->problem->tasks);
-    topic->record = record;
+    name_after(record, job, tracked->problem->tasks);
+    tracked->record = record;
 }
 
-/* Where jobs of two records have come together, one that was told prevails, and then the later. */
+/* When jobs of two records end up in one problem, the record that was told last is kept, or else the newer
+ * one. */
 static gboolean
-prevails(const QbotRecord *record, const QbotRecord *other)
+is_preferred(const QbotRecord *record, const QbotRecord *other)
 {
     return other == NULL || record->told_at > other->told_at ||
            (record->told_at == other->told_at && record->id > other->id);
 }
 
 static void
-choose_record(const QbotRecipient *recipient, QbotTopic *topic)
+choose_record(const QbotRecipient *recipient, QbotTrackedProblem *tracked)
 {
     QbotRecord *held_back = NULL;
 
-    for (guint i = 0; i < topic->problem->jobs->len; i++) {
-        QbotRecord *record = topic->entries[i].record;
+    for (guint i = 0; i < tracked->problem->jobs->len; i++) {
+        QbotRecord *record = tracked->entries[i].record;
 
-        if (record == NULL || topic->entries[i].muted)
+        if (record == NULL || tracked->entries[i].muted)
             continue;
         if (record->told_at == 0)
             held_back = record;
-        if (prevails(record, topic->record))
-            topic->record = record;
+        if (is_preferred(record, tracked->record))
+            tracked->record = record;
     }
-    if (held_back != NULL && !takes_new_jobs(recipient, topic->record))
-        topic->record = held_back;
+    if (held_back != NULL && !takes_new_jobs(recipient, tracked->record))
+        tracked->record = held_back;
 }
 
 static void
-adopt_due_jobs(QbotRecipient *recipient, QbotTopic *topic)
+give_due_jobs_a_record(QbotRecipient *recipient, QbotTrackedProblem *tracked)
 {
-    for (guint i = 0; i < topic->problem->jobs->len; i++) {
-        QbotEntry *entry = &topic->entries[i];
+    for (guint i = 0; i < tracked->problem->jobs->len; i++) {
+        QbotTrackedJob *entry = &tracked->entries[i];
 
         if (!entry->due || entry->record != NULL)
             continue;
-        if (topic->record == NULL || !takes_new_jobs(recipient, topic->record))
-            open_record(recipient, topic, entry->job);
-        entry->record = topic->record;
+        if (tracked->record == NULL || !takes_new_jobs(recipient, tracked->record))
+            open_record(recipient, tracked, entry->job);
+        entry->record = tracked->record;
     }
 }
 
-static QbotFate
-fate_of(const QbotRecipient *recipient, const QbotRecord *record)
+static QbotResolution
+resolution_of(const QbotRecipient *recipient, const QbotRecord *record)
 {
-    const QbotJob *job = qbot_snapshot_job(recipient->round->survey->snapshot, record->job);
+    const QbotJob *job = qbot_snapshot_job(recipient->poll->survey->snapshot, record->job);
 
     if (record->left_jobs_stuck)
-        return QBOT_FATE_CHANGED;
+        return QBOT_RESOLUTION_CHANGED;
     if (job == NULL || job->state == QBOT_JOB_ENDED ||
         job->submit_time > recipient->alert_state->newest_submit)
-        return QBOT_FATE_LEFT;
-    return job->state == QBOT_JOB_RUNNING ? QBOT_FATE_STARTED : QBOT_FATE_FREED;
+        return QBOT_RESOLUTION_LEFT;
+    return job->state == QBOT_JOB_RUNNING ? QBOT_RESOLUTION_STARTED : QBOT_RESOLUTION_FREED;
 }
 
 static void
 end_record(const QbotRecipient *recipient, QbotRecord *record)
 {
     record->ended_at = recipient->now;
-    record->fate = (int)fate_of(recipient, record);
+    record->resolution = (int)resolution_of(recipient, record);
     record->just_ended = TRUE;
     record->state = QBOT_ROW_CHANGED;
 }
 
-/* A time in the future means that the clock has been set back; left there, it would silence the reader. */
+/* A stored time in the future means that the clock was set back. Left as it is, it would delay every
+ * reminder. */
 static void
-rewind_record(QbotRecord *record, gint64 now)
+clamp_times(QbotRecord *record, gint64 now)
 {
     if (record->told_at <= now && record->ended_at <= now)
         return;
@@ -119,67 +122,67 @@ void
 qbot_recipient_track(QbotRecipient *recipient)
 {
     QBOT_EACH (QbotRecord, record, recipient->alert_state->records) {
-        rewind_record(record, recipient->now);
+        clamp_times(record, recipient->now);
         if (record->ended_at == 0 && !record->has_jobs)
             end_record(recipient, record);
     }
-    for (guint i = 0; i < recipient->topics->len; i++) {
-        QbotTopic *topic = &g_array_index(recipient->topics, QbotTopic, i);
+    for (guint i = 0; i < recipient->problems->len; i++) {
+        QbotTrackedProblem *tracked = &g_array_index(recipient->problems, QbotTrackedProblem, i);
 
-        choose_record(recipient, topic);
-        adopt_due_jobs(recipient, topic);
+        choose_record(recipient, tracked);
+        give_due_jobs_a_record(recipient, tracked);
     }
 }
 
 static gboolean
-is_audible(const QbotEntry *entry, gboolean even_if_paused)
+is_included(const QbotTrackedJob *entry, gboolean even_if_paused)
 {
     return !entry->muted && (even_if_paused || entry->paused_until == 0);
 }
 
-/* The survey puts the root of a dead chain first. Among jobs that wait, one that has waited long is better.
- */
+/* Chooses the job that the message explains. In a chain of jobs that can never start, the survey has put the
+ * job at fault first. Otherwise a job that is past its threshold makes the better example. */
 static const QbotJob *
-choose_first_job(const QbotTopic *topic, gboolean even_if_paused)
+choose_first_job(const QbotTrackedProblem *tracked, gboolean even_if_paused)
 {
-    gboolean must_be_due = topic->due && topic->problem->verdict != QBOT_VERDICT_NEVER;
+    gboolean must_be_due = tracked->due && tracked->problem->verdict != QBOT_VERDICT_NEVER;
 
-    for (guint i = 0; i < topic->problem->jobs->len; i++) {
-        const QbotEntry *entry = &topic->entries[i];
+    for (guint i = 0; i < tracked->problem->jobs->len; i++) {
+        const QbotTrackedJob *entry = &tracked->entries[i];
 
-        if (must_be_due ? entry->due : is_audible(entry, even_if_paused))
+        if (must_be_due ? entry->due : is_included(entry, even_if_paused))
             return entry->job;
     }
     return NULL;
 }
 
 gboolean
-qbot_recipient_speak_of(QbotRecipient *recipient, QbotTopic *topic, gboolean even_if_paused,
-                        QbotContents *contents)
+qbot_recipient_add_problem(QbotRecipient *recipient, QbotTrackedProblem *tracked, gboolean even_if_paused,
+                           QbotContents *contents)
 {
-    const QbotJob *first = choose_first_job(topic, even_if_paused);
+    const QbotJob *first = choose_first_job(tracked, even_if_paused);
 
     if (first == NULL)
         return FALSE;
-    if (topic->record == NULL)
-        open_record(recipient, topic, first);
+    if (tracked->record == NULL)
+        open_record(recipient, tracked, first);
 
-    QbotRecord *record = topic->record;
+    QbotRecord *record = tracked->record;
     QbotItem item = {
-        .problem = *topic->problem,
+        .problem = *tracked->problem,
         .waited = MAX(recipient->now - first->waiting_since, 0),
         .told_before = record->reminders > 0,
         .last_reminder =
             record->reminders > 0 && qbot_recipient_next_reminder(recipient, record) == QBOT_UNLIMITED,
     };
 
-    item.problem.jobs = g_ptr_array_sized_new(topic->problem->jobs->len);
+    item.problem.jobs = g_ptr_array_sized_new(tracked->problem->jobs->len);
     item.problem.tasks = 0;
     g_ptr_array_add(item.problem.jobs, (gpointer)first);
-    for (guint i = 0; i < topic->problem->jobs->len; i++) {
-        QbotEntry *entry = &topic->entries[i];
+    for (guint i = 0; i < tracked->problem->jobs->len; i++) {
+        QbotTrackedJob *entry = &tracked->entries[i];
 
-        if (!is_audible(entry, even_if_paused))
+        if (!is_included(entry, even_if_paused))
             continue;
         if (entry->job != first)
             g_ptr_array_add(item.problem.jobs, (gpointer)entry->job);
@@ -187,7 +190,7 @@ qbot_recipient_speak_of(QbotRecipient *recipient, QbotTopic *topic, gboolean eve
             entry->record = record;
         item.problem.tasks += entry->job->tasks;
     }
-    /* Of two topics that share a record, the first names it. */
+    /* If two problems share a record, it is named after the first. */
     if (!record->just_named)
         name_after(record, first, item.problem.tasks);
     record->just_named = TRUE;
@@ -198,7 +201,7 @@ qbot_recipient_speak_of(QbotRecipient *recipient, QbotTopic *topic, gboolean eve
 void
 qbot_record_add_ending(const QbotRecord *record, QbotContents *contents)
 {
-    QbotEnding ending = {record->job, record->job_name, record->tasks, (QbotFate)record->fate,
+    QbotEnding ending = {record->job, record->job_name, record->tasks, (QbotResolution)record->resolution,
                          record->ended_at};
 
     g_array_append_val(contents->endings, ending);
@@ -220,7 +223,7 @@ qbot_recipient_prune(QbotRecipient *recipient)
             !g_hash_table_contains(open_letters, &record->first_letter))
             record->state = QBOT_ROW_DROPPED;
     }
-    if (alert_state->sightings->len == 0 && alert_state->digest_at == 0 &&
+    if (alert_state->seen_jobs->len == 0 && alert_state->digest_at == 0 &&
         alert_state->burst_clock <= recipient->now &&
         (alert_state->state == QBOT_ROW_CHANGED || alert_state->burst_clock != 0))
         alert_state->state = QBOT_ROW_DROPPED;

@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     QbotVerdict verdict; /* of a cause */
     gint64 jobs, never, users, cpus, gpus, longest_wait;
-    const char *last_user; /* the survey goes owner by owner, so this is enough to count them */
+    const char *last_user; /* the survey is sorted by owner, so a change of name is one more user */
 } Tally;
 
 typedef struct {
@@ -84,7 +84,7 @@ count_problem(Tallies *tallies, const QbotProblem *problem, gboolean reachable, 
     }
 }
 
-/* Takes row, and adds the numbers to it. */
+/* Adds the numbers to the row, and returns it. */
 static json_t *
 with_numbers(json_t *row, const Tally *tally)
 {
@@ -193,31 +193,31 @@ qbot_report_build(const QbotSurvey *survey, QbotPeople *people, const GPtrArray 
 }
 
 static gboolean
-take_turn_if_due(const QbotRound *round, QbotTransaction *transaction)
+claim_report_if_due(const QbotRound *poll, QbotTransaction *transaction)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     gint64 last = qbot_milestone_get(transaction, "report");
-    gboolean has_begun = last != 0 && qbot_is_believable(last, round->now);
+    gboolean has_begun = last != 0 && qbot_time_is_plausible(last, poll->now);
     QbotSchedule schedule = {0};
 
-    if (!qbot_schedule_parse(round->config->report.schedule, &schedule, NULL) ||
-        (has_begun && qbot_schedule_next(&schedule, zone, last) > round->now))
+    if (!qbot_schedule_parse(poll->config->report.schedule, &schedule, NULL) ||
+        (has_begun && qbot_schedule_next(&schedule, zone, last) > poll->now))
         return FALSE;
-    qbot_milestone_set(transaction, "report", round->now);
+    qbot_milestone_set(transaction, "report", poll->now);
     return has_begun;
 }
 
 void
-qbot_report_mail(const QbotRound *round, QbotTransaction *transaction, QbotPeople *people,
+qbot_report_mail(const QbotRound *poll, QbotTransaction *transaction, QbotPeople *people,
                  const GPtrArray *pauses)
 {
-    GStrv addresses = round->config->report.to;
+    GStrv addresses = poll->config->report.to;
 
-    if (addresses[0] == NULL || !take_turn_if_due(round, transaction))
+    if (addresses[0] == NULL || !claim_report_if_due(poll, transaction))
         return;
 
-    g_autoptr(json_t) report = qbot_report_build(round->survey, people, pauses, round->now);
-    g_autoptr(QbotMessage) message = qbot_compose_report(round->templates, report);
+    g_autoptr(json_t) report = qbot_report_build(poll->survey, people, pauses, poll->now);
+    g_autoptr(QbotMessage) message = qbot_compose_report(poll->templates, report);
 
     for (char **address = addresses; *address != NULL; address++) {
         QbotLetter letter = {.kind = QBOT_LETTER_REPORT,
@@ -225,6 +225,6 @@ qbot_report_mail(const QbotRound *round, QbotTransaction *transaction, QbotPeopl
                              .address[QBOT_CHANNEL_EMAIL] = *address,
                              .message = message};
 
-        qbot_round_post(round, transaction, &letter);
+        qbot_poll_post(poll, transaction, &letter);
     }
 }

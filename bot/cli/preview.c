@@ -23,7 +23,7 @@ compose_news(const QbotRenderContext *context, gboolean is_notice, gint64 now)
     QbotComposer composer = {.context = *context, .survey = &survey, .now = now};
     g_auto(QbotContents) contents = qbot_contents_new();
     QbotEnding ending = {
-        .job = SAMPLE_JOB, .name = "train", .tasks = 1, .fate = QBOT_FATE_STARTED, .time = now};
+        .job = SAMPLE_JOB, .name = "train", .tasks = 1, .resolution = QBOT_RESOLUTION_STARTED, .time = now};
     gint64 start = now - now % QBOT_HOUR + QBOT_DAY;
 
     if (is_notice) {

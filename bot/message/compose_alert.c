@@ -77,7 +77,7 @@ static gboolean
 all_cleared(const GArray *endings)
 {
     for (guint i = 0; i < endings->len; i++) {
-        if (g_array_index(endings, QbotEnding, i).fate == QBOT_FATE_CHANGED)
+        if (g_array_index(endings, QbotEnding, i).resolution == QBOT_RESOLUTION_CHANGED)
             return FALSE;
     }
     return TRUE;

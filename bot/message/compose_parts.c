@@ -125,11 +125,11 @@ qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GA
 json_t *
 qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
 {
-    static const char *const fates[] = {
-        [QBOT_FATE_STARTED] = "started",
-        [QBOT_FATE_LEFT] = "left",
-        [QBOT_FATE_FREED] = "freed",
-        [QBOT_FATE_CHANGED] = "changed",
+    static const char *const resolutions[] = {
+        [QBOT_RESOLUTION_STARTED] = "started",
+        [QBOT_RESOLUTION_LEFT] = "left",
+        [QBOT_RESOLUTION_FREED] = "freed",
+        [QBOT_RESOLUTION_CHANGED] = "changed",
     };
     json_t *values = json_object();
 
@@ -137,7 +137,7 @@ qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending)
     qbot_values_set_text(values, "name", ending->name);
     qbot_values_set_count(values, "others", (guint64)MAX(ending->tasks - 1, 0));
     qbot_values_take(values, "time", qbot_time_format(ending->time, composer->context.zone));
-    qbot_values_set_flag(values, fates[MIN(ending->fate, QBOT_FATE_CHANGED)], TRUE);
+    qbot_values_set_flag(values, resolutions[MIN(ending->resolution, QBOT_RESOLUTION_CHANGED)], TRUE);
     return values;
 }
 

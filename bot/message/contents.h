@@ -13,18 +13,18 @@ typedef struct {
 
 /* What became of the job that stood for a problem. The store keeps these numbers. */
 typedef enum {
-    QBOT_FATE_STARTED = 0,
-    QBOT_FATE_LEFT = 1,    /* finished or cancelled */
-    QBOT_FATE_FREED = 2,   /* still pending, with a better verdict */
-    QBOT_FATE_CHANGED = 3, /* still stuck, for another cause */
-} QbotFate;
+    QBOT_RESOLUTION_STARTED = 0,
+    QBOT_RESOLUTION_LEFT = 1,    /* finished or cancelled */
+    QBOT_RESOLUTION_FREED = 2,   /* still pending, with a better verdict */
+    QBOT_RESOLUTION_CHANGED = 3, /* still stuck, for another cause */
+} QbotResolution;
 
 /* A problem that is over. */
 typedef struct {
     guint32 job;
     const char *name;
     gint64 tasks;
-    QbotFate fate;
+    QbotResolution resolution;
     gint64 time;
 } QbotEnding;
 

@@ -27,7 +27,7 @@ free_alert_state(gpointer data)
     QbotAlertState *alert_state = data;
 
     g_free(alert_state->user);
-    g_array_unref(alert_state->sightings);
+    g_array_unref(alert_state->seen_jobs);
     g_ptr_array_unref(alert_state->records);
     g_ptr_array_unref(alert_state->notices);
     g_ptr_array_unref(alert_state->drafts);
@@ -49,7 +49,7 @@ qbot_alert_states_get(GHashTable *alert_states, const char *user)
         return alert_state;
     alert_state = g_new0(QbotAlertState, 1);
     alert_state->user = g_strdup(user);
-    alert_state->sightings = g_array_new(FALSE, FALSE, sizeof(QbotSighting));
+    alert_state->seen_jobs = g_array_new(FALSE, FALSE, sizeof(QbotSeenJobs));
     alert_state->records = g_ptr_array_new_with_free_func(free_record);
     alert_state->notices = g_ptr_array_new_with_free_func(free_notice);
     alert_state->drafts = g_ptr_array_new_with_free_func(g_free);
@@ -116,7 +116,7 @@ qbot_alert_state_find_record(const QbotAlertState *alert_state, guint32 id)
 void
 qbot_alert_state_drop(QbotAlertState *alert_state)
 {
-    if (alert_state->sightings->len > 0 || alert_state->burst_clock != 0 || alert_state->digest_at != 0)
+    if (alert_state->seen_jobs->len > 0 || alert_state->burst_clock != 0 || alert_state->digest_at != 0)
         alert_state->state = QBOT_ROW_DROPPED;
     QBOT_EACH (QbotRecord, record, alert_state->records)
         record->state = QBOT_ROW_DROPPED;

@@ -1,4 +1,5 @@
-/* Reads and writes alert_states. */
+/* Loads and saves QbotAlertState. The schema is released, so some columns have older names than their fields:
+ * `sightings` is seen_jobs, `fate` is resolution, and `news` is kind. */
 #include "bot/store/alert_state.h"
 #include "bot/store/sql.h"
 
@@ -18,7 +19,7 @@ load_recipients(QbotTransaction *transaction, GHashTable *alert_states)
     while (qbot_rows_next(rows)) {
         QbotAlertState *alert_state = alert_state_of_row(alert_states, rows);
 
-        qbot_sightings_parse(alert_state->sightings, qbot_rows_text(rows, 1));
+        qbot_seen_jobs_parse(alert_state->seen_jobs, qbot_rows_text(rows, 1));
         alert_state->newest_submit = qbot_rows_int(rows, 2);
         alert_state->burst_clock = qbot_rows_int(rows, 3);
         alert_state->digest_at = qbot_rows_int(rows, 4);
@@ -33,12 +34,12 @@ save_recipient(QbotTransaction *transaction, const QbotAlertState *alert_state)
     if (alert_state->state != QBOT_ROW_CHANGED)
         return;
 
-    g_autofree char *sightings = qbot_sightings_format(alert_state->sightings);
+    g_autofree char *seen_jobs = qbot_seen_jobs_format(alert_state->seen_jobs);
 
     qbot_sql_run(transaction,
                  "REPLACE INTO recipient (user, sightings, newest_submit, burst_clock, digest_at)"
                  " VALUES (?, ?, ?, ?, ?)",
-                 "ssiii", alert_state->user, sightings, alert_state->newest_submit, alert_state->burst_clock,
+                 "ssiii", alert_state->user, seen_jobs, alert_state->newest_submit, alert_state->burst_clock,
                  alert_state->digest_at);
 }
 
@@ -64,7 +65,7 @@ load_records(QbotTransaction *transaction, GHashTable *alert_states)
             .first_letter = qbot_rows_int(rows, 9),
             .last_letter = qbot_rows_int(rows, 10),
             .ended_at = qbot_rows_int(rows, 11),
-            .fate = (int)qbot_rows_int(rows, 12),
+            .resolution = (int)qbot_rows_int(rows, 12),
         };
     }
 }
@@ -83,7 +84,7 @@ save_record(QbotTransaction *transaction, const char *user, const QbotRecord *re
                  "sisiisiiiiiii", user, (gint64)record->id, record->key, (gint64)record->verdict,
                  (gint64)record->job, record->job_name, record->tasks, record->told_at,
                  (gint64)record->reminders, record->first_letter, record->last_letter, record->ended_at,
-                 (gint64)record->fate);
+                 (gint64)record->resolution);
 }
 
 static void
@@ -100,7 +101,7 @@ load_notices(QbotTransaction *transaction, GHashTable *alert_states)
             qbot_alert_state_add_notice(alert_state_of_row(alert_states, rows), qbot_rows_text(rows, 1));
 
         notice->state = QBOT_ROW_SAME;
-        notice->news = (int)qbot_rows_int(rows, 2);
+        notice->kind = (int)qbot_rows_int(rows, 2);
         notice->start = qbot_rows_int(rows, 3);
         notice->end = qbot_rows_int(rows, 4);
         notice->old_start = qbot_rows_int(rows, 5);
@@ -122,7 +123,7 @@ save_notice(QbotTransaction *transaction, const char *user, const QbotNotice *no
     qbot_sql_run(transaction,
                  "REPLACE INTO notice (user, reservation, news, starts, ends, old_starts, old_ends, mark,"
                  " letter, is_first) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 "ssiiiiiiii", user, notice->reservation, (gint64)notice->news, notice->start, notice->end,
+                 "ssiiiiiiii", user, notice->reservation, (gint64)notice->kind, notice->start, notice->end,
                  notice->old_start, notice->old_end, notice->mark, notice->letter, (gint64)notice->is_first);
 }
 
@@ -186,7 +187,7 @@ qbot_alert_states_reopen_draft(QbotTransaction *transaction, GHashTable *alert_s
 void
 qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const char *user, gint64 now)
 {
-    /* The poll ends the hold. Should none come by then, the letters wait for one anyway. */
+    /* The next poll ends the hold. If polls fail until it runs out, these letters are not sent anyway. */
     gint64 until = now + config->watch.interval + 5 * QBOT_MINUTE;
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction, "SELECT letter FROM draft WHERE user = ifnull(?, user) AND held_until < ?", "si", user,

@@ -1,14 +1,15 @@
-/* How long qbot waits before it speaks, and before it speaks again. */
+/* How long qbot waits before it sends an alert or a reminder. */
 #include "bot/alert/recipient.h"
 
 #include <string.h>
 
-/* Each comes after twice the wait of the one before. */
+/* Each reminder comes after twice the wait of the one before. */
 #define REMINDERS 3
 
-/* A job takes the first of its partitions to have room, so the shortest usual wait is the one to expect. */
+/* A job may list several partitions and starts in the first that has room, so the shortest threshold applies.
+ */
 static gint64
-usual_wait(const QbotConfig *config, const char *partitions)
+partition_threshold(const QbotConfig *config, const char *partitions)
 {
     if (strchr(partitions, ',') == NULL)
         return qbot_config_pending_after(config, partitions);
@@ -24,13 +25,13 @@ usual_wait(const QbotConfig *config, const char *partitions)
 gint64
 qbot_recipient_threshold(const QbotRecipient *recipient, const QbotProblem *problem, const char *partitions)
 {
-    const QbotConfig *config = recipient->round->config;
+    const QbotConfig *config = recipient->poll->config;
 
     if (problem->verdict == QBOT_VERDICT_NEVER)
         return problem->own_hold ? config->watch.held_after : config->watch.never_after;
     if (recipient->person->pending_after != QBOT_SITE_DEFAULT)
         return recipient->person->pending_after;
-    return usual_wait(config, partitions);
+    return partition_threshold(config, partitions);
 }
 
 gint64
@@ -54,7 +55,7 @@ qbot_recipient_next_reminder(const QbotRecipient *recipient, const QbotRecord *r
 {
     gint64 first_wait = recipient->person->remind_after != QBOT_SITE_DEFAULT
                             ? recipient->person->remind_after
-                            : recipient->round->config->watch.remind_after;
+                            : recipient->poll->config->watch.remind_after;
 
     if (record->reminders >= REMINDERS || first_wait > QBOT_UNLIMITED >> REMINDERS)
         return QBOT_UNLIMITED;
@@ -62,7 +63,7 @@ qbot_recipient_next_reminder(const QbotRecipient *recipient, const QbotRecord *r
 }
 
 gboolean
-qbot_is_believable(gint64 time, gint64 now)
+qbot_time_is_plausible(gint64 time, gint64 now)
 {
     return time <= now + QBOT_DAY;
 }
