@@ -29,6 +29,23 @@ test_every_built_in_template_is_sound(void)
 }
 
 static void
+test_lines_are_short(gconstpointer folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    g_assert_nonnull(listing);
+    for (const char *name = NULL; (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *source = NULL;
+
+        if (!g_file_get_contents(path, &source, NULL, NULL))
+            test_lines_are_short(path);
+        else if (g_regex_match_simple(".{121}", source, 0, 0))
+            g_error("%s has a line of over 120 characters; docs/templates.md says how to break one", path);
+    }
+}
+
+static void
 test_a_site_overrides_templates_and_partials(void)
 {
     g_free(write_file("reasons/Priority.mustache",
@@ -84,6 +101,7 @@ main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/templates/built-in", test_every_built_in_template_is_sound);
+    g_test_add_data_func("/templates/lines-are-short", "templates", test_lines_are_short);
     g_test_add_func("/templates/site", test_a_site_overrides_templates_and_partials);
     g_test_add_func("/templates/refused", test_a_bad_site_template_is_refused_by_file);
     return g_test_run();
