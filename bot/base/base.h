@@ -33,5 +33,5 @@ typedef enum {
 #define QBOT_HOUR (60 * QBOT_MINUTE)
 #define QBOT_DAY (24 * QBOT_HOUR)
 
-/* No limit, or never. */
+/* As a limit this means that there is none, and as a time it means never. */
 #define QBOT_UNLIMITED G_MAXINT64

@@ -66,7 +66,7 @@ add_parts(const char *at)
         at += strspn(at, BLANKS);
         gint64 unit = take_unit(&at);
 
-        /* Units must get smaller: "1h 1h" is a slip, and "1,5h" must not pass for five hours. */
+        /* Units must get smaller, since "1h 1h" is a typing error and "1,5h" must not pass for five hours. */
         if (number < 0 || unit == 0 || unit >= previous)
             return -1;
         total += number * (double)unit;
@@ -105,7 +105,7 @@ qbot_duration_format(gint64 seconds)
 {
     GString *text = g_string_new(seconds > 0 ? "" : "0s");
 
-    /* From days down: "14d" is how clusters speak of two weeks. */
+    /* Weeks are skipped, because clusters give two weeks as "14d". */
     for (gsize i = 1; i < G_N_ELEMENTS(units); i++) {
         if (seconds >= units[i].seconds)
             g_string_append_printf(text, "%" G_GINT64_FORMAT "%s", seconds / units[i].seconds,

@@ -15,7 +15,7 @@ read_text(const char *path, gsize max_bytes, GString *text, GError **error)
     char block[4096];
     gsize length = 0;
 
-    /* Not g_file_get_contents(): a wrong path may name a file of any size. */
+    /* g_file_get_contents() has no size limit, and a wrong path may name a file of any size. */
     while (file != NULL && text->len <= max_bytes && (length = fread(block, 1, sizeof block, file)) > 0)
         g_string_append_len(text, block, (gssize)length);
 

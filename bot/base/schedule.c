@@ -7,7 +7,7 @@ static const char *const weekdays[] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri",
 static const char *const months[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                      "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
-/* The years 1970 to 9999 in every zone. */
+/* Keeps a time within the years 1970 to 9999 in every zone, which is all that GLib handles. */
 static gint64
 clamp_time(gint64 time)
 {
@@ -50,7 +50,7 @@ qbot_schedule_next(const QbotSchedule *schedule, GTimeZone *zone, gint64 after)
         return QBOT_UNLIMITED;
     after = clamp_time(after);
 
-    /* From yesterday, whose time a clock change may have pushed past midnight. */
+    /* The search starts at yesterday, since a change to summer time can push its hour past midnight. */
     for (gint64 day = qbot_time_day(after, zone) - 1;; day++) {
         gint64 weekday = (day + 3) % 7 + 1; /* day 0 was a Thursday */
 
@@ -105,7 +105,8 @@ qbot_quiet_hours_end(const QbotQuietHours *hours, GTimeZone *zone, gint64 now)
     return now;
 }
 
-/* A message holds many times, and GDateTime allocates for each field that it formats. */
+/* This avoids GDateTime, which allocates for each field that it formats, because a message holds many times.
+ */
 char *
 qbot_time_format(gint64 time, GTimeZone *zone)
 {

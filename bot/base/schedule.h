@@ -25,13 +25,13 @@ typedef struct {
 gboolean qbot_schedule_parse(const char *text, QbotSchedule *schedule, GError **error);
 char *qbot_schedule_format(const QbotSchedule *schedule);
 
-/* The first time later than after; QBOT_UNLIMITED when off. */
+/* Returns the first scheduled time later than after, or QBOT_UNLIMITED if the schedule is off. */
 gint64 qbot_schedule_next(const QbotSchedule *schedule, GTimeZone *zone, gint64 after);
 
 gboolean qbot_quiet_hours_parse(const char *text, QbotQuietHours *hours, GError **error);
 char *qbot_quiet_hours_format(const QbotQuietHours *hours);
 
-/* When the quiet hours that hold now end; now itself outside them. */
+/* Returns when the present quiet hours end, or now itself if it is outside them. */
 gint64 qbot_quiet_hours_end(const QbotQuietHours *hours, GTimeZone *zone, gint64 now);
 
 /* "pacific/auckland", "UTC", "+05:45". */
@@ -43,8 +43,8 @@ gboolean qbot_time_parse(const char *text, GTimeZone *zone, gint64 now, gint64 *
 /* The date that the zone's calendars show, in days since 1970. */
 gint64 qbot_time_day(gint64 time, GTimeZone *zone);
 
-/* When the zone's clocks show reading, given in seconds as if it were UTC. Where they show it twice, the
- * first time; where they skip it, as long after the change as it would have been. */
+/* Converts a local date and time, given in seconds as if it were UTC, to a Unix time. A local time that
+ * occurs twice gives the first. One that summer time skips is moved forward by the length of the skip. */
 gint64 qbot_time_from_clock(gint64 reading, GTimeZone *zone);
 
 /* "off", "Never", "none". */

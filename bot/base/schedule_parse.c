@@ -10,7 +10,8 @@ enum {
     DEFAULT_MINUTE = 8 * 60,
 };
 
-/* Lower case, single spaces and plain dashes. Text that is too long or not UTF-8 gives "". */
+/* Returns the text in lower case, with single spaces and plain dashes, or "" if it is too long or not UTF-8.
+ */
 static char *
 tidy(const char *text)
 {
@@ -171,7 +172,7 @@ qbot_quiet_hours_parse(const char *text, QbotQuietHours *hours, GError **error)
     return TRUE;
 }
 
-/* The entry of the folder that differs from name in letter case at most. */
+/* Returns the entry of the folder that has this name in any letter case, or NULL. */
 static char *
 find_entry(const char *folder, const char *name)
 {
@@ -245,7 +246,7 @@ qbot_zone_parse(const char *text, GError **error)
     GTimeZone *zone =
         g_str_equal(name, "utc") || g_str_equal(name, "z") ? g_time_zone_new_utc() : find_offset(clean);
 
-    /* Beside the zones lie tables such as zone.tab. */
+    /* The zone folder also holds tables such as zone.tab, which are not zones. */
     if (zone == NULL && strchr(name, '.') == NULL && !g_str_equal(name, "leapseconds") &&
         !g_strv_contains(misleading, name)) {
         zone = find_zone(name);

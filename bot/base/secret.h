@@ -3,8 +3,9 @@
 
 #include "bot/base/base.h"
 
-/* The file's one value, without BOM or surrounding blanks. No error quotes the contents. */
+/* Returns the file's one value, without a byte order mark or surrounding blanks. No error quotes the
+ * contents. */
 char *qbot_secret_read(const char *path, GError **error);
 
-/* Fails, naming the cure, where other users can read or replace the file. */
+/* Fails if other users can read or replace the file. The error gives the command that puts it right. */
 gboolean qbot_secret_check_mode(const char *path, GError **error);

@@ -6,7 +6,7 @@ enum {
     MAX_LENGTH = 40
 };
 
-/* Letters to add, drop, change or swap with a neighbour. */
+/* Counts the letters that must be added, dropped, changed or swapped with a neighbour to turn a into b. */
 static size_t
 distance(const char *a, const char *b)
 {

@@ -1,13 +1,13 @@
-/* Makes others' bytes safe to show. */
+/* Makes untrusted text, such as a job name, safe to show, and wraps it. */
 #pragma once
 
 #include "bot/base/base.h"
 
-/* Valid UTF-8 on one line, free of control and direction-changing characters, and at most max_chars
- * long (an ellipsis marks a cut). NULL gives "". */
+/* Returns valid UTF-8 on one line, without control or direction-changing characters. Text longer than
+ * max_chars is cut and ends in an ellipsis. NULL gives "". */
 char *qbot_text_line(const char *bytes, gsize max_chars);
 
-/* The same, but line breaks stay, as LF. */
+/* Does the same, but keeps line breaks, as LF. */
 char *qbot_text_paragraphs(const char *bytes, gsize max_chars);
 
 /* Breaks text at spaces to fit width columns, and starts each line with indent spaces. No final newline.

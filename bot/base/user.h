@@ -3,7 +3,8 @@
 
 #include "bot/base/base.h"
 
-/* The uid in digits where it has no name. NULL only where the directory fails. */
+/* Returns the user's name, or the uid in digits if it has none. NULL means that the directory server failed.
+ */
 char *qbot_user_name(guint32 uid, GError **error);
 
 gboolean qbot_user_id(const char *name, guint32 *uid);

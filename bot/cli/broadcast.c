@@ -1,3 +1,4 @@
+/* qbot broadcast: sends an announcement, or lists or cancels earlier ones. */
 #include <errno.h>
 #include <stdio.h>
 
@@ -14,7 +15,7 @@
 
 enum {
     MOST_BYTES = 30 * 1024,
-    /* Longer than the slowest pace of a channel that works. */
+    /* Even the slowest channel sends something in this time, unless it is failing. */
     STALLED_SECONDS = 15,
 };
 
@@ -95,7 +96,7 @@ first_of(const json_t *answer)
 
 /* The daemon does the sending, so nothing that goes wrong here is a failure of the broadcast. */
 static void
-follow(const QbotInvocation *invocation, json_int_t id)
+watch_progress(const QbotInvocation *invocation, json_int_t id)
 {
     g_autoptr(json_t) request = json_pack("{sI}", "id", id);
     gint64 queued = -1;
@@ -129,7 +130,7 @@ report_acceptance(const QbotInvocation *invocation, const json_t *answer)
     else if (qbot_json_number(answer, "reached") == 0)
         printf("Broadcast %lld reached nobody.\n", id);
     else if (qbot_terminal_width() > 0)
-        follow(invocation, id);
+        watch_progress(invocation, id);
     else
         printf("Broadcast %lld is on its way. To see how far it got: qbot broadcast list %lld\n", id, id);
 }
@@ -168,7 +169,7 @@ send_broadcast(const QbotInvocation *invocation, const Options *options, const c
 }
 
 static gboolean
-look_back(const QbotInvocation *invocation, const Options *options, GStrv words, GError **error)
+list_or_cancel(const QbotInvocation *invocation, const Options *options, GStrv words, GError **error)
 {
     gboolean cancel = g_ascii_strcasecmp(words[0], "cancel") == 0;
     gint64 id = 0;
@@ -225,7 +226,7 @@ qbot_cli_broadcast(const QbotInvocation *invocation, GError **error)
     if (words == NULL)
         return FALSE;
     if (options.subject == NULL)
-        return look_back(invocation, &options, words, error);
+        return list_or_cancel(invocation, &options, words, error);
     if (words[1] != NULL)
         return qbot_fail(error, QBOT_ERROR_USAGE,
                          "put the text in quotes, or give - to read it from standard input");

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sysexits.h>
 
-/* Unwinds a command that was asked only for its help. */
+/* --help ends a command with an error of this domain, which is then treated as success. */
 #define HELP_SHOWN (g_quark_from_static_string("qbot-help-shown"))
 
 enum {
@@ -23,7 +23,8 @@ is_one_of(const char *word, const char *short_form, const char *long_form)
     return g_str_equal(word, short_form) || g_str_equal(word, long_form);
 }
 
-/* Takes -c out, wherever it stands. The file's name keeps its bytes; the other words become UTF-8. */
+/* Removes -c FILE, wherever it stands. The file's name keeps its bytes, and the other words are made valid
+ * UTF-8. */
 static GStrv
 split_off_config(char **arguments, const char **config_path, GError **error)
 {
@@ -115,7 +116,8 @@ qbot_cli_main(char **arguments)
     return status == EXIT_SUCCESS ? EXIT_FAILURE : status;
 }
 
-/* GOption recodes a string from the locale, and fails on "é" in the C locale. A file name it leaves alone. */
+/* GOption converts string arguments from the locale, and so fails on "é" in the C locale. It leaves file
+ * names alone, so each string option is declared as a file name. */
 static GArray *
 copy_without_recoding(const GOptionEntry *options)
 {
@@ -156,7 +158,7 @@ looks_like_option(const char *word)
     return word[0] == '-' && word[1 + strspn(word + 1, "0123456789:")] != '\0';
 }
 
-/* Returns: (transfer full) (nullable): the words that are no options. */
+/* Returns: (transfer full) (nullable): the words that are not options. */
 static GStrv
 take_options(GStrv words, const GArray *options, GError **error)
 {

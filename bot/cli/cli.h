@@ -8,7 +8,8 @@ typedef struct {
     GStrv words;             /* the command's name, then what followed it; valid UTF-8 */
 } QbotInvocation;
 
-/* FALSE with an error prints it, and its code gives the exit status. FALSE with none exits 1. */
+/* A command that returns FALSE has its error printed, and the code of the error gives the exit status.
+ * Without an error the status is 1. */
 typedef gboolean QbotCommand(const QbotInvocation *invocation, GError **error);
 
 QbotCommand qbot_cli_why, qbot_cli_fix;

@@ -1,3 +1,4 @@
+/* qbot doctor: asks the daemon to check the installation, or checks it here if no daemon is running. */
 #include "bot/doctor/doctor.h"
 
 #include "bot/base/text.h"

@@ -1,4 +1,4 @@
-/* mute and unmute. */
+/* qbot mute and qbot unmute. */
 #include "bot/cli/account.h"
 
 /* Slurm's own commands take "1,2" as well as "1 2". */
@@ -8,7 +8,7 @@ list_jobs(GStrv words)
     json_t *jobs = json_array();
 
     for (; *words != NULL; words++) {
-        /* The commas of "4701_[1,5]" part tasks, not jobs. */
+        /* The commas in "4701_[1,5]" separate array tasks, not jobs. */
         g_auto(GStrv) pieces = g_regex_split_simple(",(?![^\\[]*\\])", *words, 0, 0);
 
         for (char **piece = pieces; *piece != NULL; piece++) {

@@ -1,3 +1,4 @@
+/* qbot outbox: lists, retries or drops messages that are waiting or have failed. */
 #include <stdio.h>
 
 #include "bot/cli/cli.h"

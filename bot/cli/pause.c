@@ -1,4 +1,4 @@
-/* pause and resume. */
+/* qbot pause and qbot resume. */
 #include "bot/cli/pause.h"
 
 #include "bot/cli/account.h"

@@ -3,5 +3,5 @@
 
 #include "bot/base/base.h"
 
-/* A line for each of the answer's pauses. */
+/* Prints a line for each of the answer's "pauses". */
 void qbot_cli_print_pauses(const json_t *answer);

@@ -1,3 +1,4 @@
+/* qbot preview: renders a sample message with the site's templates, and sends nothing. */
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
 #include "bot/message/compose.h"

@@ -1,3 +1,4 @@
+/* qbot report: prints tables of what is stuck across the cluster. */
 #include "bot/base/duration.h"
 #include "bot/cli/account.h"
 #include "bot/cli/cli.h"
@@ -46,7 +47,7 @@ as_age(const json_t *row, const char *key)
     return g_strconcat(from, " to ", under, NULL);
 }
 
-/* A table has the columns that its rows have keys for. */
+/* Each table shows those of these columns for which its rows have a key. */
 static const struct {
     const char *key, *heading;
     Format *format;

@@ -1,3 +1,4 @@
+/* qbot set: changes one of a person's settings. */
 #include "bot/cli/account.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* qbot status: shows a person's channels, settings, mutes and latest messages. */
 #include "bot/cli/account.h"
 
 #include <stdio.h>

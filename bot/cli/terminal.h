@@ -1,4 +1,5 @@
-/* Output that fits the window. Print with printf() and these, never g_print(), which recodes. */
+/* Prints text that fits the terminal. Use these and printf(), but not g_print(), which converts to the
+ * locale. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -13,19 +14,20 @@ typedef enum {
     QBOT_STYLE_CYAN,
 } QbotStyle;
 
-/* The window's columns; 0 when output is not a terminal. */
+/* Returns the terminal's width in columns, or 0 if the output is not a terminal. */
 int qbot_terminal_width(void);
 
-/* The escape that starts a style; "" off a terminal and under NO_COLOR. QBOT_STYLE_PLAIN ends one. */
+/* Returns the escape sequence that starts a style, or "" if the output is not a terminal or NO_COLOR is set.
+ * QBOT_STYLE_PLAIN ends a style. */
 const char *qbot_terminal_style(QbotStyle style);
 
-/* One paragraph, made safe, indented, wrapped to the window, and ended with a newline. */
+/* Prints one paragraph with control characters replaced, indented, and wrapped to the terminal. */
 void qbot_terminal_say(QbotStyle style, int indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The same for an error, on stderr. */
+/* Does the same for an error, on stderr. */
 void qbot_terminal_complain(const char *message);
 
-/* Aligned columns, made safe; rows holds a GStrv for each row, the heading first. */
+/* Prints aligned columns. rows holds a GStrv for each row, and the first is the heading. */
 void qbot_terminal_table(const GPtrArray *rows);
 
 void qbot_terminal_json(const json_t *value);

@@ -1,3 +1,4 @@
+/* qbot test: sends a test message on each channel, and shows what each service answered. */
 #include "bot/cli/account.h"
 
 static void
