@@ -33,7 +33,7 @@ endif
 QBOT_CFLAGS := -std=gnu11 $(WARNINGS) $(QBOT_CPPFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(QBOT_LIBS)
 
-SOURCES := $(wildcard bot/*/*.c notifiers/*.c)
+SOURCES := $(sort $(shell find bot notifiers -name '*.c' ! -path bot/main.c))
 RESOURCES := $(sort $(shell find $(wildcard templates) bot -name '*.mustache' -o -name '*.sql'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Nothing calls into resources.o, so the linker would not take it from an archive.
@@ -103,4 +103,4 @@ clean:
 	rm -rf $(BUILD)
 
 -include packaging/install.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(shell find $(wildcard $(addprefix $(BUILD)/,bot notifiers tests)) /dev/null -name '*.d')

@@ -45,16 +45,16 @@ qbot_inquiry_parse_id(const char *word, QbotJobId *id, GError **error)
 }
 
 static gboolean
-survey(QbotInquiry *inquiry, QbotSight sight, GError **error)
+survey(QbotInquiry *inquiry, QbotScope scope, GError **error)
 {
-    QbotSnapshot *snapshot = sight == QBOT_SIGHT_EVERYTHING
+    QbotSnapshot *snapshot = scope == QBOT_SCOPE_EVERYTHING
                                  ? qbot_cluster_load(error)
-                                 : qbot_cluster_snapshot(inquiry->cluster, sight == QBOT_SIGHT_QUEUE, error);
+                                 : qbot_cluster_snapshot(inquiry->cluster, scope == QBOT_SCOPE_QUEUE, error);
 
     if (snapshot == NULL)
         return FALSE;
     g_clear_pointer(&inquiry->survey, qbot_survey_unref);
-    inquiry->sight = sight;
+    inquiry->scope = scope;
     inquiry->survey = qbot_survey_new(snapshot, (const char *const *)inquiry->config->site.never_suggest);
     return TRUE;
 }
@@ -65,9 +65,9 @@ survey_owner(QbotInquiry *inquiry, guint32 uid, GError **error)
     g_clear_pointer(&inquiry->cluster, qbot_cluster_close);
     inquiry->cluster = qbot_cluster_open(uid, error);
     inquiry->owner = uid;
-    if (inquiry->cluster == NULL || !survey(inquiry, QBOT_SIGHT_OWNER, error))
+    if (inquiry->cluster == NULL || !survey(inquiry, QBOT_SCOPE_OWNER, error))
         return FALSE;
-    inquiry->waits_on_strangers = qbot_waits_on_strangers(inquiry->survey->snapshot);
+    inquiry->waits_on_others = qbot_waits_on_others(inquiry->survey->snapshot);
     inquiry->slurm_staff = inquiry->survey->snapshot->caller_is_staff;
     return TRUE;
 }
@@ -135,12 +135,12 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
                     "job %u is someone else's; qbot explains only your own", id.job);
         return NULL;
     }
-    QbotSight sight = job->state == QBOT_JOB_PENDING
-                          ? qbot_sight_needed(inquiry->survey, job, inquiry->waits_on_strangers)
-                          : QBOT_SIGHT_OWNER;
+    QbotScope scope = job->state == QBOT_JOB_PENDING
+                          ? qbot_scope_needed(inquiry->survey, job, inquiry->waits_on_others)
+                          : QBOT_SCOPE_OWNER;
 
-    if (sight > inquiry->sight &&
-        (!survey(inquiry, sight, error) || (job = find_job(inquiry, &id, error)) == NULL))
+    if (scope > inquiry->scope &&
+        (!survey(inquiry, scope, error) || (job = find_job(inquiry, &id, error)) == NULL))
         return NULL;
 
     json_t *entry = ask_daemon(inquiry, job, word, flags);
@@ -148,18 +148,18 @@ qbot_inquiry_job(QbotInquiry *inquiry, const char *word, QbotExplainFlags flags,
     return entry != NULL ? entry : qbot_explain_id(&inquiry->context, inquiry->survey, &id, flags);
 }
 
-static QbotSight
-most_sight_needed(const QbotInquiry *inquiry)
+static QbotScope
+widest_scope_needed(const QbotInquiry *inquiry)
 {
-    QbotSight sight = QBOT_SIGHT_OWNER;
+    QbotScope scope = QBOT_SCOPE_OWNER;
 
     QBOT_EACH (const QbotProblem, problem, inquiry->survey->problems) {
-        QbotSight needed =
-            qbot_sight_needed(inquiry->survey, problem->jobs->pdata[0], inquiry->waits_on_strangers);
+        QbotScope needed =
+            qbot_scope_needed(inquiry->survey, problem->jobs->pdata[0], inquiry->waits_on_others);
 
-        sight = MAX(sight, needed);
+        scope = MAX(scope, needed);
     }
-    return sight;
+    return scope;
 }
 
 /* The daemon's own list will do if it has the very jobs that Slurm shows now. */
@@ -194,9 +194,9 @@ qbot_inquiry_owner(QbotInquiry *inquiry, const char *user, QbotExplainFlags flag
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;
     }
-    QbotSight sight = most_sight_needed(inquiry);
+    QbotScope scope = widest_scope_needed(inquiry);
 
-    if (sight > inquiry->sight && !survey(inquiry, sight, error))
+    if (scope > inquiry->scope && !survey(inquiry, scope, error))
         return NULL;
 
     json_t *entries = ask_daemon_for_all(inquiry, uid, flags);

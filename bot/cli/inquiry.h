@@ -12,8 +12,8 @@ typedef struct {
     QbotRenderContext context;
     QbotCluster *cluster; /* nullable */
     guint32 owner;        /* for whom it was opened */
-    gboolean slurm_staff, waits_on_strangers;
-    QbotSight sight;    /* of the survey */
+    gboolean slurm_staff, waits_on_others;
+    QbotScope scope;    /* of the survey */
     QbotSurvey *survey; /* nullable: the latest */
 } QbotInquiry;
 

@@ -6,35 +6,37 @@
 /* Places in the controller's list of TRES. The first five never move. */
 enum {
     QBOT_TRES_NONE = -1,
-    QBOT_TRES_CPU,
-    QBOT_TRES_MEMORY,
-    QBOT_TRES_ENERGY,
-    QBOT_TRES_NODE,
-    QBOT_TRES_BILLING,
-    QBOT_TRES_FIXED,
+    QBOT_TRES_CPU = 0,
+    QBOT_TRES_MEMORY = 1,
+    QBOT_TRES_ENERGY = 2,
+    QBOT_TRES_NODE = 3,
+    QBOT_TRES_BILLING = 4,
+    QBOT_TRES_FIXED = 5,
     QBOT_TRES_MOST = 256, /* limits on any beyond are not read */
 };
 
+/* These numbers are part of stored problem keys. If one changed, owners would be told of their problems
+ * again, so a new kind takes the next free number. */
 typedef enum {
-    QBOT_LIMIT_WALL,
-    QBOT_LIMIT_PER_JOB,
-    QBOT_LIMIT_PER_NODE,
-    QBOT_LIMIT_MINUTES_PER_JOB,
-    QBOT_LIMIT_LEAST_PER_JOB,
-    QBOT_LIMIT_USER_JOBS,
-    QBOT_LIMIT_ACCOUNT_JOBS,
-    QBOT_LIMIT_GROUP_JOBS,
-    QBOT_LIMIT_USER_TRES,
-    QBOT_LIMIT_ACCOUNT_TRES,
-    QBOT_LIMIT_GROUP_TRES,
-    QBOT_LIMIT_USER_RUN_MINUTES,
-    QBOT_LIMIT_ACCOUNT_RUN_MINUTES,
-    QBOT_LIMIT_GROUP_RUN_MINUTES,
-    QBOT_LIMIT_GROUP_MINUTES,
-    QBOT_LIMIT_GROUP_WALL,
-    QBOT_LIMIT_USER_SUBMITTED,
-    QBOT_LIMIT_ACCOUNT_SUBMITTED,
-    QBOT_LIMIT_GROUP_SUBMITTED,
+    QBOT_LIMIT_WALL = 0,                 /* MaxWall */
+    QBOT_LIMIT_PER_JOB = 1,              /* MaxTRESPerJob */
+    QBOT_LIMIT_PER_NODE = 2,             /* MaxTRESPerNode */
+    QBOT_LIMIT_MINUTES_PER_JOB = 3,      /* MaxTRESMinsPerJob */
+    QBOT_LIMIT_LEAST_PER_JOB = 4,        /* MinTRESPerJob */
+    QBOT_LIMIT_USER_JOBS = 5,            /* MaxJobsPerUser */
+    QBOT_LIMIT_ACCOUNT_JOBS = 6,         /* MaxJobsPerAccount */
+    QBOT_LIMIT_GROUP_JOBS = 7,           /* GrpJobs */
+    QBOT_LIMIT_USER_TRES = 8,            /* MaxTRESPerUser */
+    QBOT_LIMIT_ACCOUNT_TRES = 9,         /* MaxTRESPerAccount */
+    QBOT_LIMIT_GROUP_TRES = 10,          /* GrpTRES */
+    QBOT_LIMIT_USER_RUN_MINUTES = 11,    /* MaxTRESRunMinsPerUser */
+    QBOT_LIMIT_ACCOUNT_RUN_MINUTES = 12, /* MaxTRESRunMinsPerAccount */
+    QBOT_LIMIT_GROUP_RUN_MINUTES = 13,   /* GrpTRESRunMins */
+    QBOT_LIMIT_GROUP_MINUTES = 14,       /* GrpTRESMins */
+    QBOT_LIMIT_GROUP_WALL = 15,          /* GrpWall */
+    QBOT_LIMIT_USER_SUBMITTED = 16,      /* MaxSubmitJobsPerUser */
+    QBOT_LIMIT_ACCOUNT_SUBMITTED = 17,   /* MaxSubmitJobsPerAccount */
+    QBOT_LIMIT_GROUP_SUBMITTED = 18,     /* GrpSubmitJobs */
 } QbotLimitKind;
 
 /* Times are minutes here, as in Slurm. */

@@ -1,9 +1,9 @@
 /* The calls to slurmctld. */
 #include "bot/cluster/cluster.h"
 
-#include "bot/base/pages.h"
 #include "bot/base/parallel.h"
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/finish.h"
+#include "bot/cluster/reader.h"
 
 #include <errno.h>
 #include <pwd.h>
@@ -15,11 +15,7 @@ struct QbotCluster {
     QbotReplies replies;
     guint32 owner;
     QbotHidden hidden;
-    gboolean last_call;
 };
-
-/* Taking a large reply apart costs a tenth of loading it, and the end of the process does it for nothing. */
-static job_info_msg_t *volatile left_to_exit;
 
 const char *
 qbot_cluster_built_for(void)
@@ -194,7 +190,7 @@ typedef struct {
     QbotReader *reader;
     job_info_msg_t *jobs;
     GError **error;
-    gint jobs_done; /* atomic */
+
 } Loading;
 
 static void
@@ -209,7 +205,6 @@ load_jobs(Loading *loading)
         fail_call("jobs", loading->error);
     else
         loading->jobs = g_steal_pointer(&jobs);
-    g_atomic_int_set(&loading->jobs_done, TRUE);
 }
 
 /* While the caller's thread waits for the jobs, another reads the replies that have come. */
@@ -226,7 +221,6 @@ load_half(guint half, gpointer data)
     /* A poll takes no second snapshot. */
     if (loading->cluster->owner == QBOT_EVERYONE)
         qbot_replies_clear(&loading->cluster->replies);
-    qbot_pages_fault_ahead(&loading->jobs_done);
 }
 
 QbotCluster *
@@ -243,14 +237,12 @@ qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error
 {
     QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
     g_autoptr(QbotArena) scratch = qbot_arena_create();
-    g_autoptr(GString) extras_key = g_string_new(NULL);
+
     QbotReader reader = {
         .snapshot = snapshot,
         .replies = &cluster->replies,
         .owner = cluster->owner,
         .scratch = scratch,
-        .extras = qbot_arena_table(scratch, g_str_hash, g_str_equal),
-        .extras_key = extras_key,
         .slots = qbot_arena_list(scratch),
         .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
         .associations = qbot_arena_table(scratch, NULL, NULL),
@@ -267,11 +259,9 @@ qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error
     /* Else a job submitted meanwhile would seem to have a begin time. */
     snapshot->now = g_get_real_time() / G_USEC_PER_SEC;
     qbot_read_jobs(&reader, loading.jobs);
-    qbot_snapshot_seal(snapshot);
-    if (cluster->last_call)
-        left_to_exit = loading.jobs;
-    else
-        qbot_jobs_reply_free(loading.jobs);
+    qbot_snapshot_finish(snapshot);
+
+    qbot_jobs_reply_free(loading.jobs);
     return snapshot;
 }
 
@@ -281,19 +271,6 @@ qbot_cluster_load(GError **error)
     g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
 
     return cluster != NULL ? qbot_cluster_snapshot(cluster, TRUE, error) : NULL;
-}
-
-QbotSnapshot *
-qbot_cluster_load_once(GError **error)
-{
-    qbot_pages_grow_in_steps();
-
-    g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
-
-    if (cluster == NULL)
-        return NULL;
-    cluster->last_call = TRUE;
-    return qbot_cluster_snapshot(cluster, TRUE, error);
 }
 
 gboolean

@@ -9,9 +9,6 @@ gboolean qbot_cluster_init(GError **error);
 /* The whole cluster, in at most seven read-only RPCs. A failure is never an empty queue. */
 QbotSnapshot *qbot_cluster_load(GError **error);
 
-/* The same, for a process that will load no other and is about to end. */
-QbotSnapshot *qbot_cluster_load_once(GError **error);
-
 /* All but the jobs, with one user's associations only: what a question about that user's jobs needs. */
 typedef struct QbotCluster QbotCluster;
 

@@ -3,12 +3,13 @@
 
 #include "bot/cluster/dependency.h"
 #include "bot/cluster/features.h"
-#include "bot/cluster/machines.h"
+#include "bot/cluster/resources.h"
 
+/* These numbers are part of the fingerprint that a command sends to the daemon, so they must not change. */
 typedef enum {
-    QBOT_JOB_PENDING,
-    QBOT_JOB_RUNNING, /* or suspended */
-    QBOT_JOB_ENDED,
+    QBOT_JOB_PENDING = 0,
+    QBOT_JOB_RUNNING = 1, /* or suspended */
+    QBOT_JOB_ENDED = 2,
 } QbotJobState;
 
 /* Counts of 0 were not asked for. */

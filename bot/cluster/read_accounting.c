@@ -1,22 +1,11 @@
 /* QOS and associations, from the controller's own cache. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 
 #include <math.h>
 
 #if !SLURM_AT_LEAST(24, 5)
 #define tres_run_secs tres_run_mins /* which already held seconds */
 #endif
-
-GPtrArray *
-qbot_slurm_items(struct xlist *list)
-{
-    GPtrArray *items = g_ptr_array_new();
-    g_autoptr(SlurmWalk) walk = list != NULL ? slurm_list_iterator_create(list) : NULL;
-
-    for (void *item; walk != NULL && (item = slurm_list_next(walk)) != NULL;)
-        g_ptr_array_add(items, item);
-    return items;
-}
 
 /* Collects one holder's limits. */
 typedef struct {

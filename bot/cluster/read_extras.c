@@ -1,19 +1,34 @@
 /* What a job asks for beyond its size: GPUs, licences, features, particular nodes. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
 
 #include <string.h>
+
+/* The fields of a job from which its extras are made. parse_extras() sees nothing else, and its results are
+ * cached on the bytes of this struct. The strings are interned, so that an address stands for the text. */
+typedef struct QBOT_PACKED {
+    const char *features, *reservation, *licences;
+    const char *tres_per_node, *tres_per_job, *tres_per_socket, *tres_per_task, *cpus_per_tres, *mem_per_tres;
+    const QbotNodeSet *named, *excluded;
+    gint64 disk, sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core;
+} Fields;
+
+static guint
+hash_fields(gconstpointer fields)
+{
+    return qbot_hash_struct(fields, sizeof(Fields));
+}
+
+static gboolean
+same_fields(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(Fields)) == 0;
+}
 
 static gint64
 asked(uint16_t value)
 {
     return value >= NO_VAL16 ? 0 : value;
-}
-
-static gint64
-disk_of(const slurm_job_info_t *info)
-{
-    return info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk;
 }
 
 static QbotGresRequest *
@@ -49,30 +64,30 @@ for_each(const char *list, const char *name)
 }
 
 static void
-read_gres(QbotSnapshot *snapshot, QbotExtras *extras, const slurm_job_info_t *info)
+read_gres(QbotSnapshot *snapshot, QbotExtras *extras, const Fields *fields)
 {
     const struct {
         const char *list;
         glong field;
-    } shapes[] = {
-        {info->tres_per_node, G_STRUCT_OFFSET(QbotGresRequest, per_node)},
-        {info->tres_per_job, G_STRUCT_OFFSET(QbotGresRequest, per_job)},
-        {info->tres_per_socket, G_STRUCT_OFFSET(QbotGresRequest, per_socket)},
-        {info->tres_per_task, G_STRUCT_OFFSET(QbotGresRequest, per_task)},
+    } lists[] = {
+        {fields->tres_per_node, G_STRUCT_OFFSET(QbotGresRequest, per_node)},
+        {fields->tres_per_job, G_STRUCT_OFFSET(QbotGresRequest, per_job)},
+        {fields->tres_per_socket, G_STRUCT_OFFSET(QbotGresRequest, per_socket)},
+        {fields->tres_per_task, G_STRUCT_OFFSET(QbotGresRequest, per_task)},
     };
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(QbotGresRequest));
     QbotTresItem item;
 
-    for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
-        for (const char *list = shapes[i].list; qbot_tres_next(&list, &item);) {
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (const char *list = lists[i].list; qbot_tres_next(&list, &item);) {
             if (!item.is_gres || item.name[0] == '\0' || item.count == 0 || strcmp(item.name, "none") == 0)
                 continue;
 
             QbotGresRequest *request = find_or_add(snapshot, all, &item);
 
-            G_STRUCT_MEMBER(gint64, request, shapes[i].field) = item.count;
-            request->cpus_each = for_each(info->cpus_per_tres, item.name);
-            request->memory_each = for_each(info->mem_per_tres, item.name);
+            G_STRUCT_MEMBER(gint64, request, lists[i].field) = item.count;
+            request->cpus_each = for_each(fields->cpus_per_tres, item.name);
+            request->memory_each = for_each(fields->mem_per_tres, item.name);
         }
     }
     extras->gres = qbot_arena_copy(snapshot->arena, all->data, all->len * sizeof(QbotGresRequest));
@@ -107,63 +122,83 @@ read_nodes(QbotReader *reader, const char *text, const int32_t *ranges)
 }
 
 static const QbotExtras *
-read_anew(QbotReader *reader, const slurm_job_info_t *info)
+parse_extras(QbotSnapshot *snapshot, const Fields *fields)
 {
-    QbotSnapshot *snapshot = reader->snapshot;
-    QbotExtras extras = {0};
+    QbotExtras extras = {
+        .features = qbot_features_parse(snapshot->arena, fields->features),
+        .named = fields->named,
+        .excluded = fields->excluded,
+        .reservation = fields->reservation,
+        .disk = fields->disk,
+        .sockets_per_node = fields->sockets_per_node,
+        .cores_per_socket = fields->cores_per_socket,
+        .threads_per_core = fields->threads_per_core,
+        .tasks_per_core = fields->tasks_per_core,
+    };
 
-    extras.features = qbot_features_parse(snapshot->arena, info->features);
-    extras.named = read_nodes(reader, info->req_nodes, info->req_node_inx);
-    extras.excluded = read_nodes(reader, info->exc_nodes, info->exc_node_inx);
-    /* From 23.02, a --nodelist of more nodes than the job takes means "any of these": the rest are excluded.
-     */
-    if (extras.named == NULL && extras.excluded == NULL && info->req_nodes != NULL) {
-        g_autofree char *others = g_strconcat("all but ", info->req_nodes, NULL);
-
-        extras.excluded = read_nodes(reader, others, info->exc_node_inx);
-    }
-    extras.reservation = qbot_arena_intern(snapshot->arena, info->resv_name);
-    extras.disk = disk_of(info);
-    extras.sockets_per_node = asked(info->sockets_per_node);
-    extras.cores_per_socket = asked(info->cores_per_socket);
-    extras.threads_per_core = asked(info->threads_per_core);
-    extras.tasks_per_core = asked(info->ntasks_per_core);
-    if (info->tres_per_node || info->tres_per_job || info->tres_per_socket || info->tres_per_task)
-        read_gres(snapshot, &extras, info);
-    if (info->licenses != NULL)
-        read_licences(snapshot, &extras, info->licenses);
-
+    if (fields->tres_per_node || fields->tres_per_job || fields->tres_per_socket || fields->tres_per_task)
+        read_gres(snapshot, &extras, fields);
+    if (fields->licences != NULL)
+        read_licences(snapshot, &extras, fields->licences);
     return qbot_arena_copy(snapshot->arena, &extras, sizeof extras);
 }
 
-/* Jobs that ask for the same share one record, which saves reading it again and lets the rules see twins. */
+/* Most jobs have none of these strings, and the test spares a call for each. */
+static const char *
+intern(QbotReader *reader, const char *text)
+{
+    return text != NULL ? qbot_arena_intern(reader->snapshot->arena, text) : NULL;
+}
+
+static Fields
+fields_of(QbotReader *reader, const slurm_job_info_t *info)
+{
+    Fields fields = {
+        .features = intern(reader, info->features),
+        .reservation = intern(reader, info->resv_name),
+        .licences = intern(reader, info->licenses),
+        .tres_per_node = intern(reader, info->tres_per_node),
+        .tres_per_job = intern(reader, info->tres_per_job),
+        .tres_per_socket = intern(reader, info->tres_per_socket),
+        .tres_per_task = intern(reader, info->tres_per_task),
+        .cpus_per_tres = intern(reader, info->cpus_per_tres),
+        .mem_per_tres = intern(reader, info->mem_per_tres),
+        .named = read_nodes(reader, info->req_nodes, info->req_node_inx),
+        .excluded = read_nodes(reader, info->exc_nodes, info->exc_node_inx),
+        .disk = info->pn_min_tmp_disk >= NO_VAL ? 0 : info->pn_min_tmp_disk,
+        .sockets_per_node = asked(info->sockets_per_node),
+        .cores_per_socket = asked(info->cores_per_socket),
+        .threads_per_core = asked(info->threads_per_core),
+        .tasks_per_core = asked(info->ntasks_per_core),
+    };
+
+    /* From 23.02, a --nodelist of more nodes than the job takes means "any of these", and Slurm stores that
+     * by excluding all the others. */
+    if (fields.named == NULL && fields.excluded == NULL && info->req_nodes != NULL) {
+        g_autofree char *others = g_strconcat("all but ", info->req_nodes, NULL);
+
+        fields.excluded = read_nodes(reader, others, info->exc_node_inx);
+    }
+    return fields;
+}
+
+/* Jobs that ask for the same extras share one record, so that other caches can compare its address. */
 const QbotExtras *
 qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info)
 {
-    const char *texts[] = {info->features,      info->req_nodes,       info->exc_nodes,
-                           info->resv_name,     info->licenses,        info->tres_per_node,
-                           info->tres_per_job,  info->tres_per_socket, info->tres_per_task,
-                           info->cpus_per_tres, info->mem_per_tres};
-    const gint64 numbers[] = {disk_of(info), asked(info->sockets_per_node), asked(info->cores_per_socket),
-                              asked(info->threads_per_core), asked(info->ntasks_per_core)};
-    GString *key = g_string_truncate(reader->extras_key, 0);
+    static const Fields nothing;
+    const Fields fields = fields_of(reader, info);
 
-    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
-        if (texts[i] != NULL)
-            g_string_append(g_string_append_c(g_string_append_c(key, '\n'), (char)('a' + i)), texts[i]);
-    }
-    for (guint i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        if (numbers[i] != 0)
-            g_string_append_printf(key, "\n%u %" G_GINT64_FORMAT, i, numbers[i]);
-    }
-    if (key->len == 0)
+    if (same_fields(&fields, &nothing))
         return &qbot_no_extras;
+    if (reader->extras == NULL)
+        reader->extras = qbot_arena_table(reader->scratch, hash_fields, same_fields);
 
-    const QbotExtras *extras = g_hash_table_lookup(reader->extras, key->str);
+    const QbotExtras *extras = g_hash_table_lookup(reader->extras, &fields);
 
     if (extras == NULL) {
-        extras = read_anew(reader, info);
-        g_hash_table_insert(reader->extras, qbot_arena_copy(reader->scratch, key->str, key->len + 1),
+        extras = parse_extras(reader->snapshot, &fields);
+        g_hash_table_insert(reader->extras, qbot_arena_copy(reader->scratch, &fields, sizeof fields),
                             (gpointer)extras);
     }
     return extras;

@@ -1,6 +1,6 @@
 /* Jobs. This runs 100,000 times a poll, so what many jobs share is looked up once. */
 #include "bot/base/user.h"
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
 
 #include <pwd.h>

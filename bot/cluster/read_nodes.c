@@ -1,5 +1,5 @@
 /* Nodes, and lists of them. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
 
 static void

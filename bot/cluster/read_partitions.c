@@ -1,5 +1,5 @@
 /* Partitions. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 
 #include <grp.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Reservations and licences. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 
 static void
 read_repetition(QbotReservation *reservation, uint64_t flags, gint64 now)

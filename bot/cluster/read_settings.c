@@ -1,5 +1,5 @@
 /* slurm.conf, as the controller has it. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 
 #include <string.h>
 
@@ -77,17 +77,28 @@ unit_of(const slurm_conf_t *conf)
     return conf->select_type_param & CR_CPU ? QBOT_UNIT_CPU : QBOT_UNIT_CORE;
 }
 
+/* The version is a text such as "24.11.5". */
+static int
+release_of(const char *version)
+{
+    char *end = NULL;
+    gint64 year = g_ascii_strtoll(version != NULL ? version : "", &end, 10);
+
+    return (int)QBOT_RELEASE(year, *end == '.' ? g_ascii_strtoll(end + 1, NULL, 10) : 0);
+}
+
 void
 qbot_read_settings(QbotReader *reader)
 {
     const slurm_conf_t *conf = reader->replies->conf;
     QbotSnapshot *snapshot = reader->snapshot;
     gboolean multifactor = g_strcmp0(conf->priority_type, "priority/multifactor") == 0;
-    gint64 year = conf->version != NULL ? g_ascii_strtoll(conf->version, NULL, 10) : 0;
+    int release = release_of(conf->version);
 
     snapshot->cluster_name = qbot_arena_intern(snapshot->arena, conf->cluster_name);
     snapshot->slurm_version = qbot_arena_intern(snapshot->arena, conf->version);
     snapshot->settings = (QbotSettings){
+        .release = release,
         .enforces_associations = (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .enforces_limits = (conf->accounting_storage_enforce & ENFORCE_LIMITS) != 0,
         .enforces_qos = (conf->accounting_storage_enforce & ENFORCE_QOS) != 0,
@@ -96,10 +107,9 @@ qbot_read_settings(QbotReader *reader)
         .counts_memory = (conf->select_type_param & CR_MEMORY) != 0,
         .one_task_per_core = (conf->select_type_param & CR_ONE_TASK_PER_CORE) != 0,
         .bills_largest = (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES) != 0,
-        .accounts_inherit = year >= 23 && (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
+        .accounts_inherit =
+            release >= QBOT_RELEASE(23, 2) && (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .gres_prefix = SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:",
-        .parts_are_namesakes = year < 23,
-        .splits_tasks = !SLURM_AT_LEAST(24, 11),
         .backfills = g_strcmp0(conf->schedtype, "sched/backfill") == 0,
         .backfill_interval = qbot_read_parameter(conf->sched_params, "bf_interval=", 30),
         .backfill_window = qbot_read_parameter(conf->sched_params, "bf_window=", 1440) * QBOT_MINUTE,

@@ -1,5 +1,5 @@
 /* What a job asked for in nodes, tasks, CPUs and memory, which is not always what Slurm shows. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
 
 static gint32

@@ -1,6 +1,6 @@
 /* Frees the controller's replies. Each release of libslurm forgets some strings that it unpacked, which a
  * daemon would lose again at every poll. Freeing one twice is harmless, as slurm_xfree() clears it. */
-#include "bot/cluster/libslurm.h"
+#include "bot/cluster/replies.h"
 
 extern void slurm_xfree(void **item);
 

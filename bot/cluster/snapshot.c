@@ -1,7 +1,5 @@
 #include "bot/cluster/snapshot.h"
 
-#include "bot/cluster/groups.h"
-
 QbotSnapshot *
 qbot_snapshot_new(gint64 now)
 {
@@ -62,71 +60,6 @@ qbot_snapshot_add_node_set(QbotSnapshot *snapshot, const char *text, GPtrArray *
     return set;
 }
 
-static int
-compare_ids(gconstpointer a, gconstpointer b)
-{
-    guint32 first = (*(const QbotJob *const *)a)->id, second = (*(const QbotJob *const *)b)->id;
-
-    return (first > second) - (first < second);
-}
-
-static gboolean
-is_in_order(const GPtrArray *jobs)
-{
-    for (guint i = 1; i < jobs->len; i++) {
-        if (compare_ids(&jobs->pdata[i - 1], &jobs->pdata[i]) > 0)
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void
-join_family(QbotSnapshot *snapshot, QbotJob *job)
-{
-    QbotFamily *family = g_hash_table_lookup(snapshot->families, GUINT_TO_POINTER(job->family));
-
-    if (family == NULL) {
-        family = qbot_arena_new(snapshot->arena, QbotFamily, 1);
-        family->tasks = qbot_arena_table(snapshot->arena, NULL, NULL);
-        g_hash_table_insert(snapshot->families, GUINT_TO_POINTER(job->family), family);
-    }
-    job->next_of_family = family->first;
-    family->first = job;
-    family->records++;
-    family->pending_records += job->state == QBOT_JOB_PENDING;
-    family->running += job->state == QBOT_JOB_RUNNING;
-    if (job->state == QBOT_JOB_ENDED && !job->succeeded)
-        family->failed = job;
-    if (job->task_list != NULL)
-        family->unsplit = job;
-    else
-        g_hash_table_insert(family->tasks, GUINT_TO_POINTER(job->task), job);
-}
-
-void
-qbot_snapshot_seal(QbotSnapshot *snapshot)
-{
-    QbotUser *user = NULL;
-
-    if (!is_in_order(snapshot->jobs))
-        g_ptr_array_sort(snapshot->jobs, compare_ids);
-    /* Backwards, so that each linked list comes out in the order of ids. */
-    for (guint i = snapshot->jobs->len; i-- > 0;) {
-        QbotJob *job = snapshot->jobs->pdata[i];
-
-        if (user == NULL || user->uid != job->uid)
-            user = qbot_snapshot_add_user(snapshot, job->uid);
-        if (user->name == NULL)
-            user->name = qbot_arena_take(snapshot->arena, g_strdup_printf("%u", job->uid));
-        job->index = i;
-        job->next_of_user = user->first_job;
-        user->first_job = job;
-        if (job->is_array || job->is_component)
-            join_family(snapshot, job);
-    }
-    qbot_groups_build(snapshot);
-}
-
 const QbotUser *
 qbot_snapshot_user(const QbotSnapshot *snapshot, guint32 uid)
 {
@@ -145,6 +78,14 @@ const QbotFamily *
 qbot_snapshot_family(const QbotSnapshot *snapshot, guint32 id)
 {
     return g_hash_table_lookup(snapshot->families, GUINT_TO_POINTER(id));
+}
+
+const QbotJob *
+qbot_first_of_family(const QbotSnapshot *snapshot, const QbotJob *job)
+{
+    const QbotFamily *family = qbot_snapshot_family(snapshot, job->family);
+
+    return family != NULL ? family->first : job;
 }
 
 const QbotJob *

@@ -20,15 +20,17 @@ typedef enum {
     QBOT_UNIT_NODE,
 } QbotUnit;
 
-/* What slurm.conf says, and what this release of Slurm does. */
+/* Slurm's release 24.11 is QBOT_RELEASE(24, 11). */
+#define QBOT_RELEASE(year, month) (100 * (year) + (month))
+
+/* What slurm.conf says. */
 typedef struct {
+    int release; /* of the controller */
     gboolean enforces_associations, enforces_limits, enforces_qos, safe_budgets;
     QbotUnit unit;
     gboolean counts_memory, one_task_per_core, bills_largest;
-    gboolean accounts_inherit;    /* a partition's lists of accounts match their children too */
-    const char *gres_prefix;      /* "gres:" or "gres/" */
-    gboolean parts_are_namesakes; /* a singleton's later parts wait for its first */
-    gboolean splits_tasks;        /* the CPUs of one task may be counted on two nodes */
+    gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
+    const char *gres_prefix;   /* "gres:" or "gres/" */
     gboolean backfills;
     gint64 backfill_interval, backfill_window, backfill_depth;
     gint64 half_life;  /* of usage; 0 is no decay */
@@ -78,7 +80,6 @@ typedef struct {
 QbotSnapshot *qbot_snapshot_new(gint64 now);
 QbotUser *qbot_snapshot_add_user(QbotSnapshot *snapshot, guint32 uid);
 QbotNodeSet *qbot_snapshot_add_node_set(QbotSnapshot *snapshot, const char *text, GPtrArray *nodes);
-void qbot_snapshot_seal(QbotSnapshot *snapshot);
 
 void qbot_snapshot_free(QbotSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSnapshot, qbot_snapshot_free)
@@ -90,6 +91,10 @@ const QbotJob *qbot_snapshot_job(const QbotSnapshot *snapshot, guint32 id);
 const QbotPartition *qbot_snapshot_partition(const QbotSnapshot *snapshot, const char *name);
 const QbotReservation *qbot_snapshot_reservation(const QbotSnapshot *snapshot, const char *name);
 const QbotQos *qbot_snapshot_qos(const QbotSnapshot *snapshot, const char *name);
+
+/* The first record of the job's array or hetjob. For any other job, or one not yet submitted, the job itself.
+ */
+const QbotJob *qbot_first_of_family(const QbotSnapshot *snapshot, const QbotJob *job);
 
 /* The record that holds this task of an array, or this component. */
 const QbotJob *qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, guint32 task);

@@ -3,9 +3,6 @@
 #include "bot/daemon/poller.h"
 #include "bot/daemon/state.h"
 
-/* Left to the end of the process, which is near: freeing a large queue takes time. */
-static QbotSurvey *volatile survey;
-
 gboolean
 qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *letter, gpointer data),
                     gpointer data, GError **error)
@@ -13,14 +10,15 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
     g_autoptr(QbotSetup) setup = qbot_setup_load(config_path, error);
     g_autoptr(QbotStore) store =
         setup != NULL ? qbot_store_open_copy(setup->config->store.path, error) : NULL;
-    QbotSnapshot *snapshot = store != NULL && qbot_cluster_init(error) ? qbot_cluster_load_once(error) : NULL;
+    QbotSnapshot *snapshot = store != NULL && qbot_cluster_init(error) ? qbot_cluster_load(error) : NULL;
 
     if (snapshot == NULL)
         return FALSE;
     if (snapshot->hidden != 0)
         qbot_warn_of_hidden(snapshot->hidden);
-    survey = qbot_survey_new(snapshot, (const char *const *)setup->config->site.never_suggest);
 
+    g_autoptr(QbotSurvey) survey =
+        qbot_survey_new(snapshot, (const char *const *)setup->config->site.never_suggest);
     const QbotRound round = {.config = setup->config,
                              .templates = setup->templates,
                              .survey = survey,

@@ -1,24 +1,11 @@
 #include "bot/diagnose/diagnosis.h"
 
-#include "bot/diagnose/memo.h"
-#include "bot/diagnose/terms.h"
-
-guint64
-qbot_count_tasks(const GPtrArray *jobs)
-{
-    guint64 count = 0;
-    guint32 last_whole = 0;
-
-    QBOT_EACH (const QbotJob, job, jobs) {
-        if (!job->is_component || job->family != last_whole)
-            count += job->tasks;
-        last_whole = job->family;
-    }
-    return count;
-}
+#include "bot/diagnose/queue/chains.h"
+#include "bot/diagnose/queue/wait_facts.h"
+#include "bot/diagnose/rules/dependency_terms.h"
 
 gboolean
-qbot_waits_on_strangers(const QbotSnapshot *snapshot)
+qbot_waits_on_others(const QbotSnapshot *snapshot)
 {
     QBOT_EACH (const QbotJob, job, snapshot->jobs) {
         for (guint i = 0; job->state == QBOT_JOB_PENDING && i < job->dependency.count; i++) {
@@ -33,41 +20,39 @@ qbot_waits_on_strangers(const QbotSnapshot *snapshot)
     return FALSE;
 }
 
-QbotSight
-qbot_sight_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_strangers)
+QbotScope
+qbot_scope_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_others)
 {
-    const QbotStanding *standing = qbot_standing(survey->diagnoser, job);
+    const QbotJobStatus *status = qbot_job_status(survey->queue, job);
 
     if (survey->snapshot->hidden & QBOT_HIDDEN_JOBS)
-        return QBOT_SIGHT_OWNER;
-    if (standing->verdict == QBOT_VERDICT_WAITING)
-        return standing->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SIGHT_QUEUE : QBOT_SIGHT_OWNER;
+        return QBOT_SCOPE_OWNER;
+    if (status->verdict == QBOT_VERDICT_WAITING)
+        return status->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SCOPE_QUEUE : QBOT_SCOPE_OWNER;
     /* The chain may leave the owner's jobs anywhere. */
-    return waits_on_strangers && (job->dependency.count > 0 || job->is_component) ? QBOT_SIGHT_EVERYTHING
-                                                                                  : QBOT_SIGHT_OWNER;
+    return waits_on_others && (job->dependency.count > 0 || job->is_component) ? QBOT_SCOPE_EVERYTHING
+                                                                               : QBOT_SCOPE_OWNER;
 }
 
-static QbotCase
-examine(const QbotDiagnoser *diagnoser, QbotArena *arena, const QbotJob *job, QbotFindings *findings)
+static QbotRuleContext
+judge_with_details(const QbotQueue *queue, QbotArena *arena, const QbotJob *job, QbotFindings *findings)
 {
-    QbotCase c = {.snapshot = diagnoser->snapshot,
-                  .job = job,
-                  .details = arena,
-                  .memo = qbot_memo_borrow(diagnoser->memos),
-                  .findings = findings};
+    QbotRuleContext c = {.job = job,
+                         .bound = QBOT_OPTIMISTIC,
+                         .action = QBOT_ACTION_QUEUED,
+                         .details = arena,
+                         .findings = findings};
 
-    qbot_judge(&c);
-    qbot_memo_return(diagnoser->memos, g_steal_pointer(&c.memo));
+    qbot_queue_judge(queue, &c);
     return c;
 }
 
 static void
-borrow_findings(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const QbotJob *from,
-                QbotVerdict at_least)
+add_findings_of(const QbotQueue *queue, QbotDiagnosis *diagnosis, const QbotJob *from, QbotVerdict at_least)
 {
     QbotFindings findings;
 
-    examine(diagnoser, diagnosis->arena, from, &findings);
+    judge_with_details(queue, diagnosis->arena, from, &findings);
     for (guint i = 0; i < findings.count; i++) {
         if (findings.items[i].verdict >= at_least)
             qbot_findings_copy_in(&diagnosis->findings, &findings.items[i]);
@@ -84,13 +69,13 @@ label(QbotArena *arena, const QbotJob *job)
 
 /* Says where the chain leads, and then what is wrong at its root. Of someone else's job it says nothing. */
 static void
-trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const QbotJob *job)
+trace_chain(const QbotQueue *queue, QbotDiagnosis *diagnosis, const QbotJob *job)
 {
     QbotFindings *findings = &diagnosis->findings;
     const QbotTerm *term = NULL;
     QbotVerdict verdict = diagnosis->verdict;
     const QbotJob *parent =
-        verdict >= QBOT_VERDICT_BLOCKED ? qbot_job_stuck_on(diagnoser, job, verdict, &term) : NULL;
+        verdict >= QBOT_VERDICT_BLOCKED ? qbot_job_stuck_on(queue, job, verdict, &term) : NULL;
 
     if (parent == NULL)
         return;
@@ -100,8 +85,8 @@ trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const Qbot
     }
 
     QbotFinding *finding = qbot_findings_add(findings, job, QBOT_CAUSE_DEPENDENCY_STUCK, verdict, NULL);
-    const QbotJob *root = qbot_standing(diagnoser, parent)->root;
-    const QbotStanding *standing = qbot_standing(diagnoser, root);
+    const QbotJob *root = qbot_job_status(queue, parent)->root;
+    const QbotJobStatus *status = qbot_job_status(queue, root);
 
     qbot_fact_text(finding, "parent",
                    term->type == QBOT_SINGLETON ? label(diagnosis->arena, parent)
@@ -111,11 +96,11 @@ trace_chain(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const Qbot
     if (parent->uid == job->uid) {
         qbot_fact_text(finding, "root",
                        root->family != parent->family ? label(diagnosis->arena, root) : NULL);
-        qbot_fact_flag(finding, "root_foreign", standing->own_verdict != standing->verdict);
+        qbot_fact_flag(finding, "root_foreign", status->own_verdict != status->verdict);
     }
     qbot_findings_sort(findings);
     if (parent->uid == job->uid)
-        borrow_findings(diagnoser, diagnosis, root, verdict);
+        add_findings_of(queue, diagnosis, root, verdict);
 }
 
 static void
@@ -138,22 +123,21 @@ note_hidden(const QbotSnapshot *snapshot, QbotDiagnosis *diagnosis)
 }
 
 static void
-gather_findings(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis)
+gather_findings(const QbotQueue *queue, QbotDiagnosis *diagnosis)
 {
     const QbotJob *job = diagnosis->job;
-    QbotCase c = examine(diagnoser, diagnosis->arena, job, &diagnosis->findings);
+    QbotRuleContext c = judge_with_details(queue, diagnosis->arena, job, &diagnosis->findings);
 
     if (diagnosis->verdict == QBOT_VERDICT_WAITING)
-        diagnosis->estimated_start = qbot_describe_wait(diagnoser, &c);
+        diagnosis->estimated_start = qbot_describe_wait(queue, &c);
     if (diagnosis->verdict == QBOT_VERDICT_SCHEDULED && job->dependency.count == 0 &&
         c.earliest > c.snapshot->now)
         diagnosis->estimated_start = c.earliest;
-    for (const QbotJob *part = job->is_component ? qbot_snapshot_family(c.snapshot, job->family)->first
-                                                 : NULL;
-         part != NULL; part = part->next_of_family) {
-        if (part != job && part->state == QBOT_JOB_PENDING &&
-            !qbot_key_equal(&qbot_standing(diagnoser, part)->key, &qbot_standing(diagnoser, job)->key))
-            borrow_findings(diagnoser, diagnosis, part, QBOT_VERDICT_BLOCKED);
+    for (const QbotJob *component = job->is_component ? qbot_first_of_family(c.snapshot, job) : NULL;
+         component != NULL; component = component->next_of_family) {
+        if (component != job && component->state == QBOT_JOB_PENDING &&
+            !qbot_key_equal(&qbot_job_status(queue, component)->key, &qbot_job_status(queue, job)->key))
+            add_findings_of(queue, diagnosis, component, QBOT_VERDICT_BLOCKED);
     }
     /* What is merely busy is beside the point for a job that has worse to get past. */
     for (guint i = diagnosis->findings.count; diagnosis->verdict > QBOT_VERDICT_WAITING && i-- > 0;) {
@@ -161,36 +145,36 @@ gather_findings(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis)
             qbot_findings_remove(&diagnosis->findings, i);
     }
     qbot_findings_sort(&diagnosis->findings);
-    trace_chain(diagnoser, diagnosis, job);
+    trace_chain(queue, diagnosis, job);
     note_hidden(c.snapshot, diagnosis);
 }
 
 static void
-sort_jobs(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const GPtrArray *jobs)
+sort_jobs(const QbotQueue *queue, QbotDiagnosis *diagnosis, const GPtrArray *jobs)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
     gboolean stuck = diagnosis->verdict >= QBOT_VERDICT_BLOCKED;
 
     QBOT_EACH (QbotJob, job, jobs) {
-        gboolean follows = stuck && qbot_standing(diagnoser, job)->root != job;
+        gboolean follows = stuck && qbot_job_status(queue, job)->root != job;
 
         g_ptr_array_add(job->family == diagnosis->job->family ? diagnosis->own
-                        : follows                             ? diagnosis->followers
-                                                              : diagnosis->twins,
+                        : follows                             ? diagnosis->dependents
+                                                              : diagnosis->similar,
                         job);
         if (stuck && g_hash_table_add(seen, job))
             g_ptr_array_add(to_visit, job);
     }
     for (guint i = 0; i < to_visit->len; i++) {
-        for (const QbotJob *follower = qbot_standing(diagnoser, to_visit->pdata[i])->first_follower;
-             follower != NULL; follower = qbot_standing(diagnoser, follower)->next_follower) {
-            if (!g_hash_table_add(seen, (gpointer)follower))
+        for (const QbotJob *dependent = qbot_job_status(queue, to_visit->pdata[i])->first_dependent;
+             dependent != NULL; dependent = qbot_job_status(queue, dependent)->next_dependent) {
+            if (!g_hash_table_add(seen, (gpointer)dependent))
                 continue;
-            g_ptr_array_add(follower->family == diagnosis->job->family ? diagnosis->own
-                                                                       : diagnosis->followers,
-                            (gpointer)follower);
-            g_ptr_array_add(to_visit, (gpointer)follower);
+            g_ptr_array_add(dependent->family == diagnosis->job->family ? diagnosis->own
+                                                                        : diagnosis->dependents,
+                            (gpointer)dependent);
+            g_ptr_array_add(to_visit, (gpointer)dependent);
         }
     }
 }
@@ -198,27 +182,35 @@ sort_jobs(const QbotDiagnoser *diagnoser, QbotDiagnosis *diagnosis, const GPtrAr
 QbotDiagnosis *
 qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shell)
 {
-    const QbotDiagnoser *diagnoser = survey->diagnoser;
+    const QbotQueue *queue = survey->queue;
     QbotDiagnosis *diagnosis = g_new(QbotDiagnosis, 1);
     const QbotJob *job = jobs->pdata[0];
-    const QbotStanding *standing = qbot_standing(diagnoser, job);
+    const QbotJobStatus *status = qbot_job_status(queue, job);
 
     /* Of a heterogeneous job, the part that holds it up. */
-    while (standing->behind != NULL && standing->behind->family == job->family && job->is_component) {
-        job = standing->behind;
-        standing = qbot_standing(diagnoser, job);
+    while (status->behind != NULL && status->behind->family == job->family && job->is_component) {
+        job = status->behind;
+        status = qbot_job_status(queue, job);
     }
     diagnosis->arena = qbot_arena_create();
     diagnosis->job = job;
-    diagnosis->verdict = standing->verdict;
+    diagnosis->verdict = status->verdict;
     diagnosis->estimated_start = 0;
-    diagnosis->fixes = qbot_arena_list(diagnosis->arena);
+
     diagnosis->own = qbot_arena_list(diagnosis->arena);
-    diagnosis->twins = qbot_arena_list(diagnosis->arena);
-    diagnosis->followers = qbot_arena_list(diagnosis->arena);
-    sort_jobs(diagnoser, diagnosis, jobs);
-    gather_findings(diagnoser, diagnosis);
-    qbot_add_fixes(diagnoser, diagnosis, for_shell);
+    diagnosis->similar = qbot_arena_list(diagnosis->arena);
+    diagnosis->dependents = qbot_arena_list(diagnosis->arena);
+    sort_jobs(queue, diagnosis, jobs);
+    gather_findings(queue, diagnosis);
+
+    const QbotFixTarget target = {.arena = diagnosis->arena,
+                                  .job = job,
+                                  .verdict = diagnosis->verdict,
+                                  .findings = &diagnosis->findings,
+                                  .own = diagnosis->own,
+                                  .similar = diagnosis->similar};
+
+    diagnosis->fixes = qbot_plan_fixes(survey->fix_context, &target, for_shell);
     return diagnosis;
 }
 

@@ -1,33 +1,22 @@
 /* Every pending job of a snapshot, diagnosed and grouped into problems. Any thread may read it. */
 #pragma once
 
-#include "bot/cluster/snapshot.h"
-#include "bot/diagnose/cause.h"
-
-/* One owner's jobs with one root cause and one verdict. */
-typedef struct {
-    guint32 uid;
-    const char *user; /* the owner's name; the uid in digits where it has none */
-    /* The root cause, as in "partition-time-limit:batch". The same from poll to poll, whatever Slurm's
-     * reason does; an owner has one problem for each key and verdict. */
-    const char *key;
-    const char *cause; /* as in `why --json` */
-    QbotVerdict verdict;
-    gboolean own_hold;       /* the owner's own hold, and nothing else */
-    gboolean in_maintenance; /* maintenance that is under way keeps it from starting */
-    GPtrArray *jobs;         /* const QbotJob, never empty; the one to explain comes first */
-    guint64 tasks;           /* the jobs, with every task of an array counted */
-} QbotProblem;
+#include "bot/diagnose/queue/problems.h"
 
 typedef struct {
     QbotSnapshot *snapshot;
     GPtrArray *problems; /* QbotProblem: owner by owner, and each owner's worst first */
-    struct QbotDiagnoser *diagnoser;
+    struct QbotQueue *queue;
+    const struct QbotFixContext *fix_context;
     int references;
 } QbotSurvey;
 
 /* Takes the snapshot. never_suggest is copied. */
 QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest);
+
+/* Gives the same answers more slowly, so that a test can check the caches against it. */
+QbotSurvey *qbot_survey_new_without_caches(QbotSnapshot *snapshot, const char *const *never_suggest);
+
 QbotSurvey *qbot_survey_ref(QbotSurvey *survey);
 void qbot_survey_unref(QbotSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSurvey, qbot_survey_unref)

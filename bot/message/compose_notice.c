@@ -3,7 +3,7 @@
 
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
-#include "bot/diagnose/commands.h"
+#include "bot/diagnose/fix/commands.h"
 #include "bot/message/quantity.h"
 
 #define JOBS_LISTED 10

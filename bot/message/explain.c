@@ -1,7 +1,7 @@
 /* One entry of `why --json`. */
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
-#include "bot/diagnose/commands.h"
+#include "bot/diagnose/fix/commands.h"
 #include "bot/message/facts.h"
 #include "bot/message/reasons.h"
 #include "bot/message/wording.h"
@@ -134,16 +134,16 @@ add_others(const Writer *writer, json_t *entry)
     const QbotJob *job = diagnosis->job;
     g_autoptr(json_t) values = json_object();
 
-    if (diagnosis->twins->len > 0)
+    if (diagnosis->similar->len > 0)
         qbot_values_set_text(
             values, "twin_jobs",
-            qbot_list_jobs(writer->snapshot, diagnosis->twins, MOST_LISTED, diagnosis->arena));
-    if (diagnosis->followers->len > 0)
+            qbot_list_jobs(writer->snapshot, diagnosis->similar, MOST_LISTED, diagnosis->arena));
+    if (diagnosis->dependents->len > 0)
         qbot_values_set_text(
             values, "follower_jobs",
-            qbot_list_jobs(writer->snapshot, diagnosis->followers, MOST_LISTED, diagnosis->arena));
-    qbot_values_set_count(values, "twins", qbot_count_tasks(diagnosis->twins));
-    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->followers));
+            qbot_list_jobs(writer->snapshot, diagnosis->dependents, MOST_LISTED, diagnosis->arena));
+    qbot_values_set_count(values, "twins", qbot_count_tasks(diagnosis->similar));
+    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->dependents));
     if (!writer->reason_quoted && strcmp(job->reason, "None") != 0)
         qbot_values_set_text(values, "slurm_reason", job->reason);
     qbot_values_take(entry, "others", qbot_paragraph_render(writer->context, "why/others", values));

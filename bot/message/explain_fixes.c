@@ -124,8 +124,8 @@ add_cancel(Writer *writer, const QbotFix *fix)
 
     qbot_values_set_flag(values, "alternative", writer->runnable > 0);
     qbot_values_set_count(values, "jobs", fix->tasks > 1 ? fix->tasks : 0);
-    qbot_values_set_count(values, "followers", fix->followers);
-    qbot_values_set_flag(values, "frees_others", qbot_count_tasks(diagnosis->followers) > fix->followers);
+    qbot_values_set_count(values, "followers", fix->dependents);
+    qbot_values_set_flag(values, "frees_others", qbot_count_tasks(diagnosis->dependents) > fix->dependents);
     add_entry(writer, "cancels", qbot_paragraph_render(writer->context, "fixes/cancel", values),
               commands_of(writer, fix));
 }
@@ -144,7 +144,7 @@ add_advice(Writer *writer, const char *cause, const QbotJob *job, const json_t *
     qbot_values_set_text(values, "support", writer->context->config->site.support);
     qbot_values_take(values, "job", qbot_job_name(writer->snapshot, job));
     qbot_values_set_flag(values, "many_alike",
-                         writer->diagnosis->twins->len >= 20 && !writer->diagnosis->job->is_array);
+                         writer->diagnosis->similar->len >= 20 && !writer->diagnosis->job->is_array);
 
     char *text = qbot_paragraph_render(writer->context, name, values);
 

@@ -1,6 +1,6 @@
 /* What `qbot preview` explains. */
 #include "bot/message/explain.h"
-#include "bot/sample/scenes.h"
+#include "bot/sample/causes.h"
 
 json_t *
 qbot_explain_sample(const QbotRenderContext *context, const char *cause, GError **error)
@@ -9,7 +9,7 @@ qbot_explain_sample(const QbotRenderContext *context, const char *cause, GError 
 
     for (QbotCause each = 0; each < QBOT_CAUSE_COUNT; each++) {
         if (g_str_equal(qbot_cause_name(each), cause)) {
-            g_autoptr(QbotSurvey) survey = qbot_sample_scene(each, g_get_real_time() / G_USEC_PER_SEC);
+            g_autoptr(QbotSurvey) survey = qbot_sample_with_cause(each, g_get_real_time() / G_USEC_PER_SEC);
 
             return qbot_explain_id(context, survey,
                                    &(QbotJobId){.job = QBOT_SAMPLE_FIRST_JOB, .task = QBOT_NO_TASK}, 0);

@@ -1,7 +1,7 @@
 /* Facts as the values of a template. */
 #pragma once
 
-#include "bot/diagnose/facts.h"
+#include "bot/diagnose/finding/facts.h"
 
 /* A fact called NAME gives NAME in words, and beside it the bare value: NAME_seconds (or NAME_unlimited),
  * NAME_time, NAME_count or NAME_minutes. A count gives NAME as a number, and NAME_one where it is 1. */

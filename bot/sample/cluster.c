@@ -1,5 +1,7 @@
 #include "bot/sample/cluster.h"
 
+#include "bot/cluster/finish.h"
+
 static const char *
 intern(const QbotSample *sample, const char *text)
 {
@@ -133,6 +135,7 @@ qbot_sample_new(gint64 now)
 
     sample.snapshot->cluster_name = "cluster";
     sample.snapshot->settings = (QbotSettings){
+        .release = QBOT_RELEASE(24, 11),
         .enforces_associations = TRUE,
         .enforces_limits = TRUE,
         .enforces_qos = TRUE,
@@ -154,7 +157,7 @@ qbot_sample_new(gint64 now)
 QbotSurvey *
 qbot_sample_survey(QbotSample *sample)
 {
-    qbot_snapshot_seal(sample->snapshot);
+    qbot_snapshot_finish(sample->snapshot);
     return qbot_survey_new(g_steal_pointer(&sample->snapshot), NULL);
 }
 

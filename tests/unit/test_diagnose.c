@@ -1,6 +1,7 @@
 /* The rules and fixes, on the sample cluster. What Slurm makes of them is for tests/e2e/diagnosis/. */
+#include "bot/cluster/finish.h"
 #include "bot/message/explain.h"
-#include "bot/sample/scenes.h"
+#include "bot/sample/causes.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static void
 test_each_cause_has_a_scene_and_words(void)
 {
     for (QbotCause cause = 0; cause < QBOT_CAUSE_COUNT; cause++) {
-        g_autoptr(QbotSurvey) survey = qbot_sample_scene(cause, NOW);
+        g_autoptr(QbotSurvey) survey = qbot_sample_with_cause(cause, NOW);
         g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
         const json_t *item = NULL;
         gboolean found = FALSE;
@@ -309,7 +310,7 @@ test_what_must_not_be_suggested(void)
         sample.longer->preemptible = way == 0;
         sample.longer->accepts = way != 1;
         sample.longer->deny_accounts = way == 2 ? "astro" : NULL;
-        qbot_snapshot_seal(sample.snapshot);
+        qbot_snapshot_finish(sample.snapshot);
 
         g_autoptr(QbotSurvey) survey =
             qbot_survey_new(sample.snapshot, (const char *[]){way == 3 ? "LONG" : NULL, NULL});

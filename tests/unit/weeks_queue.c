@@ -1,5 +1,7 @@
 #include "tests/unit/weeks_queue.h"
 
+#include "bot/cluster/finish.h"
+
 #include "tests/unit/weeks.h"
 
 #include <string.h>
@@ -238,6 +240,6 @@ queue_survey(Queue *queue, gint64 now)
         snapshot->hidden = QBOT_HIDDEN_JOBS;
     else
         g_hash_table_foreach(queue->jobs, add_job, snapshot);
-    qbot_snapshot_seal(snapshot);
+    qbot_snapshot_finish(snapshot);
     return qbot_survey_new(snapshot, (const char *const[]){NULL});
 }

@@ -1,0 +1,6 @@
+/* Sorts nodes into groups that no rule can tell apart, and sums up each partition. Part of sealing. */
+#pragma once
+
+#include "bot/cluster/snapshot.h"
+
+void qbot_node_groups_build(QbotSnapshot *snapshot);

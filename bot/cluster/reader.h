@@ -1,0 +1,38 @@
+/* Turns the controller's replies into a snapshot. Each function has its read_*.c file. */
+#pragma once
+
+#include "bot/cluster/replies.h"
+
+#define QBOT_EVERYONE G_MAXUINT32
+
+/* Turns replies into a snapshot. */
+typedef struct {
+    QbotSnapshot *snapshot;
+    const QbotReplies *replies;
+    guint32 owner; /* the only user whose name matters, or QBOT_EVERYONE */
+    QbotArena *scratch;
+    GHashTable *extras;       /* nullable: read_extras.c's cache */
+    GPtrArray *slots;         /* QbotNode or NULL, in the controller's own order */
+    GHashTable *node_sets;    /* text → QbotNodeSet */
+    GHashTable *associations; /* id → QbotAssociation */
+} QbotReader;
+
+/* In this order. */
+void qbot_read_settings(QbotReader *reader);
+void qbot_read_accounting(QbotReader *reader);
+void qbot_read_nodes(QbotReader *reader);
+void qbot_read_partitions(QbotReader *reader);
+void qbot_read_reservations(QbotReader *reader);
+void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
+
+/* ranges is a node_inx field, and text the list of names beside it. Both may be NULL. */
+const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, const int32_t *ranges);
+
+/* The job's partitions and state come first. */
+void qbot_read_size(QbotJob *job, const slurm_job_info_t *info);
+
+/* What the job asks for beyond its size. */
+const QbotExtras *qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info);
+
+/* The number after key in a list such as "bf_interval=30,defer". */
+gint64 qbot_read_parameter(const char *list, const char *key, gint64 otherwise);

@@ -1,0 +1,111 @@
+/* Nodes, partitions, reservations and licences. Memory is in MB. */
+#pragma once
+
+#include "bot/base/struct_key.h"
+#include "bot/cluster/accounting.h"
+
+/* A generic resource (GRES) of a node, such as its GPUs of one model. */
+typedef struct QBOT_PACKED {
+    const char *name;
+    const char *model; /* nullable */
+    gint64 count, used;
+    int tres, model_tres;
+} QbotGres;
+
+/* Nodes are grouped by the bytes of this struct, less the members that node_groups.c clears. Its strings are
+ * interned, so that an address stands for the text. */
+typedef struct QBOT_PACKED {
+    const char *name;
+    guint index; /* in the snapshot */
+    guint group; /* nodes that no rule can tell apart share one */
+    gint64 cpus, threads_per_core, sockets, cores_per_socket, memory, disk;
+    const char *features; /* nullable comma list */
+    const QbotGres *gres;
+    guint gres_count;
+    gboolean out_of_service;
+    const char *state;  /* "drained", "down"; NULL in service */
+    const char *reason; /* nullable; any bytes */
+    gint64 cpus_used, memory_used;
+} QbotNode;
+
+/* So that a rule looks at a few kinds of node, not at thousands of nodes. */
+typedef struct {
+    const QbotNode *sample;
+    gint64 count;
+} QbotNodeGroup;
+
+typedef struct {
+    const char *text;      /* as in "c[1-4]" */
+    GPtrArray *nodes;      /* QbotNode */
+    const guint8 *members; /* by index; read it through qbot_node_set_has() */
+    gint64 *by_group;      /* how many of each group; filled in by sealing */
+    gint64 unseen;         /* members that Slurm does not show, such as cloud nodes that are off */
+} QbotNodeSet;
+
+/* Memory for each node or for each CPU; a size of 0 is unset, or all of a node. */
+typedef struct QBOT_PACKED {
+    gint64 size;
+    gboolean per_cpu;
+} QbotMemory;
+
+/* How busy a partition is. */
+typedef struct {
+    gint64 allocated, idle, other;
+    GPtrArray *gpus;     /* QbotGres, by model */
+    gint64 next_end;     /* of a running job, at the latest; 0 where none runs */
+    gint64 typical_wait; /* the median of those that lately started */
+    gint64 started;      /* how many those are */
+} QbotLoad;
+
+typedef struct {
+    const char *name;
+    guint index;
+    const QbotNodeSet *nodes;
+    gboolean accepts, starts; /* new jobs, and queued ones */
+    gint64 max_time, min_nodes, max_nodes, max_cpus_per_node;
+    QbotMemory default_memory, max_memory; /* with the cluster's filled in */
+    gint64 default_cpus_per_gpu, default_memory_per_gpu;
+    gboolean has_default_time, whole_nodes, root_only, needs_reservation, hidden, preemptible;
+    const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos; /* nullable comma lists */
+    const char *allow_groups, *submit_hosts;                           /* nullable comma lists */
+    GHashTable *group_members;     /* nullable: names in allow_groups, and group ids as "#id" */
+    const QbotQos *qos;            /* nullable */
+    const double *billing_weights; /* nullable; by TRES */
+    int tier;
+
+    /* Filled in by sealing. */
+    GPtrArray *groups;      /* QbotNodeGroup */
+    GPtrArray *free_groups; /* QbotNodeGroup: in service, with CPUs free, and alike in what is free */
+    gint64 total_cpus, largest_cpus, largest_memory;
+    gboolean only_gpu_nodes;
+    QbotLoad load;
+} QbotPartition;
+
+typedef struct {
+    const char *name;
+    const char *comment;   /* nullable; any bytes */
+    const char *node_list; /* as in "c[1-4]" */
+    gint64 start, end;     /* of this occurrence */
+    gint64 period;         /* between occurrences; 0 where it does not repeat */
+    gint64 longest_gap;    /* between occurrences, or before a floating one; else QBOT_UNLIMITED */
+    gboolean maintenance;
+    gboolean floating; /* its start recedes as time passes: never announce it */
+    gboolean all_nodes;
+    guint node_count;
+    const QbotNodeSet *nodes; /* nullable */
+    gboolean some_cores;      /* it holds only part of each node */
+    gboolean flexible, any_nodes, magnetic, overlaps;
+    const char *users, *accounts, *groups; /* nullable comma lists, where a leading "-" denies */
+    const char *licences;                  /* nullable */
+} QbotReservation;
+
+typedef struct {
+    const char *name;
+    gint64 total, used;
+} QbotLicence;
+
+static inline gboolean
+qbot_node_set_has(const QbotNodeSet *set, const QbotNode *node)
+{
+    return set != NULL && (set->members[node->index / 8] & (1U << (node->index % 8))) != 0;
+}

@@ -1,0 +1,57 @@
+#include "bot/diagnose/fix/context.h"
+
+static gboolean
+is_ruled_out(const char *const *never_suggest, const char *name)
+{
+    for (; never_suggest != NULL && *never_suggest != NULL; never_suggest++) {
+        if (g_ascii_strcasecmp(*never_suggest, name) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* So that a job is not sent to scarce nodes, or a slow lane, that it does not need. */
+static int
+compare_scarcity(gconstpointer a, gconstpointer b)
+{
+    const QbotPartition *first = *(const QbotPartition *const *)a, *second = *(const QbotPartition *const *)b;
+    gint64 by_memory = first->largest_memory - second->largest_memory;
+
+    if (by_memory != 0)
+        return by_memory < 0 ? -1 : 1;
+    return (first->max_time > second->max_time) - (first->max_time < second->max_time);
+}
+
+static void
+add_list_of_one(QbotFixContext *context, gpointer item)
+{
+    GPtrArray *list = qbot_arena_list(context->queue->arena);
+
+    g_ptr_array_add(list, item);
+    g_hash_table_insert(context->lists_of_one, item, list);
+}
+
+const QbotFixContext *
+qbot_fix_context_new(const QbotQueue *queue, const char *const *never_suggest)
+{
+    QbotFixContext *context = qbot_arena_new(queue->arena, QbotFixContext, 1);
+
+    context->snapshot = queue->snapshot;
+    context->queue = queue;
+    context->destinations = qbot_arena_list(queue->arena);
+    context->qos_choices = qbot_arena_list(queue->arena);
+    context->lists_of_one = qbot_arena_table(queue->arena, NULL, NULL);
+    QBOT_EACH (QbotPartition, partition, context->snapshot->partitions) {
+        add_list_of_one(context, partition);
+        if (partition->accepts && partition->starts && !partition->hidden && !partition->preemptible &&
+            !is_ruled_out(never_suggest, partition->name))
+            g_ptr_array_add(context->destinations, partition);
+    }
+    g_ptr_array_sort(context->destinations, compare_scarcity);
+    QBOT_EACH (QbotQos, qos, context->snapshot->qos) {
+        add_list_of_one(context, qos);
+        if (!qos->preemptible && !is_ruled_out(never_suggest, qos->name))
+            g_ptr_array_add(context->qos_choices, qos);
+    }
+    return context;
+}

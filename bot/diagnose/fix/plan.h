@@ -1,0 +1,35 @@
+/* Turns the changes that help one job into fixes for every job that is in the same trouble, or in its way. */
+#pragma once
+
+#include "bot/diagnose/fix/context.h"
+
+typedef enum {
+    QBOT_EFFECT_UNBLOCKS,
+    QBOT_EFFECT_SOONER,
+    QBOT_EFFECT_CANCELS,
+    QBOT_EFFECT_PARTIAL, /* it cures what is wrong with the job, which then waits for something else to end */
+} QbotEffect;
+
+typedef struct {
+    QbotEffect effect;
+    const QbotJob *job; /* the one that the steps speak of */
+    GPtrArray *steps;   /* QbotStep */
+    GPtrArray *commands;
+    gboolean several;   /* it acts on more jobs than that one */
+    guint64 tasks;      /* how many it cancels */
+    guint64 dependents; /* how many of those only wait on the others */
+    guint64 left_out;   /* how many of those asked about it does not help */
+    gboolean varies;    /* some get another change than the steps tell of */
+} QbotFix;
+
+/* The jobs to be fixed, and what is known of them. The members are those of QbotDiagnosis. */
+typedef struct {
+    QbotArena *arena;
+    const QbotJob *job;
+    QbotVerdict verdict;
+    const QbotFindings *findings;
+    GPtrArray *own, *similar;
+} QbotFixTarget;
+
+/* Returns: (transfer none): QbotFix, best first, in the target's arena. for_shell is as in QbotScript. */
+GPtrArray *qbot_plan_fixes(const QbotFixContext *context, const QbotFixTarget *target, gboolean for_shell);

@@ -1,0 +1,152 @@
+#include "bot/diagnose/fix/refusals.h"
+
+#include "bot/diagnose/quirks/job_updates.h"
+#include "bot/diagnose/quirks/limit_checks.h"
+#include "bot/diagnose/quirks/node_selection.h"
+#include "bot/diagnose/rules/limits/limit.h"
+
+static gboolean
+moves(const QbotChange *change)
+{
+    return change->partition != NULL || change->qos != NULL || change->account != NULL;
+}
+
+/* scontrol takes these two keys only for an id that names exactly one record. A constraint
+ * that counts nodes would be at odds with a new count. */
+static gboolean
+may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
+{
+    if (changed->size.min_nodes == job->size.min_nodes && changed->size.max_nodes == job->size.max_nodes &&
+        changed->extras->named == job->extras->named)
+        return TRUE;
+
+    gboolean one_record = !job->is_component && (job->task_list == NULL ||
+                                                 qbot_snapshot_family(snapshot, job->family)->records == 1);
+
+    return !qbot_features_count_nodes(changed->extras->features) &&
+           (one_record || !qbot_has_quirk(&snapshot->settings, QBOT_QUIRK_NODE_KEYS_NEED_ONE_RECORD));
+}
+
+static gboolean
+counts_billing(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *limit)
+{
+    return limit->tres == QBOT_TRES_BILLING;
+}
+
+static gboolean
+requires_memory(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *limit)
+{
+    return limit->kind == QBOT_LIMIT_LEAST_PER_JOB && limit->tres == QBOT_TRES_MEMORY;
+}
+
+/* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones, and that
+ * hold no memory. */
+static gboolean
+passes_with_old_totals(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
+                       const QbotJob *changed)
+{
+    const QbotQos *qos = changed->qos->len > 0 ? changed->qos->pdata[0] : NULL;
+    const QbotPartition *old = job->partitions->len > 0 ? job->partitions->pdata[0] : NULL;
+    gboolean denies = qos != NULL && qos->denies_on_limit;
+
+    QBOT_EACH (const QbotPartition, partition, changed->partitions)
+        denies |= partition->qos != NULL && partition->qos->denies_on_limit;
+
+    /* So it does with a heterogeneous job, whose bill it does not work out again. */
+    if ((denies || job->is_component) && change->partition != NULL && old != NULL &&
+        (old->billing_weights != NULL || change->partition->billing_weights != NULL) &&
+        qbot_job_has_limit(snapshot, changed, counts_billing))
+        return FALSE;
+    return !moves(change) || !denies ||
+           (changed->size.cpus == job->size.cpus && changed->size.memory.size == job->size.memory.size &&
+            changed->extras->gres == job->extras->gres &&
+            changed->extras->licences == job->extras->licences &&
+            !qbot_job_has_limit(snapshot, changed, requires_memory));
+}
+
+/* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */
+static gboolean
+has_spare_cpus_with_gres(const QbotJob *job, const QbotJob *changed)
+{
+    return changed->extras->gres_count > 0 && changed->size.cpus != job->size.cpus &&
+           changed->size.cpus > changed->size.tasks * changed->size.cpus_per_task;
+}
+
+/* Slurm holds the memory of a whole node to MaxMemPerCPU times the CPUs of the partition's first, unless it
+ * has had to add CPUs. */
+static gboolean
+has_too_much_memory_for_first_node(const QbotJob *changed)
+{
+    const QbotSize *size = &changed->size;
+
+    QBOT_EACH (const QbotPartition, partition, changed->partitions) {
+        const GPtrArray *nodes = partition->nodes->nodes;
+
+        if (!(size->exclusive || size->maybe_exclusive || partition->whole_nodes) || size->memory.per_cpu ||
+            !partition->max_memory.per_cpu || partition->max_memory.size == 0 || nodes->len == 0)
+            continue;
+
+        const QbotNode *first = nodes->pdata[0];
+        gint64 memory = size->memory_asked && size->memory.size == 0 ? first->memory : size->memory.size;
+        gint64 cpus = qbot_divide_up(memory, partition->max_memory.size);
+
+        if (cpus <= size->cpus_per_node && cpus > first->cpus)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A list of partitions cannot go with an account that the owner holds partition by partition. */
+static gboolean
+account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *changed)
+{
+    for (const QbotAssociation *own = qbot_snapshot_user(snapshot, changed->uid)->first_association;
+         own != NULL && change->account != NULL && changed->partitions->len > 1; own = own->next_of_user) {
+        if (own->account == change->account && own->partition != NULL)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Slurm picks the nodes for each counted feature as if they had to hold all tasks and devices, whatever that
+ * leaves for other parts, and adds the named ones. A plain release is still worth a try. */
+static gboolean
+cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
+{
+    const QbotSize *size = &changed->size;
+    gboolean intricate = changed->is_component || changed->extras->gres_count > 0 ||
+                         changed->extras->named != NULL ||
+                         (size->tasks_per_node == 0 && size->tasks > size->min_nodes);
+
+    return qbot_features_count_nodes(changed->extras->features) && intricate &&
+           (!qbot_change_keeps_request(change) || moves(change));
+}
+
+/* A QOS with RequiresReservation refuses an update that brings a job in without one, or takes its own away.
+ */
+static gboolean
+qos_lacks_reservation(const QbotChange *change, const QbotJob *job, const QbotJob *changed)
+{
+    const QbotQos *qos = changed->qos->len > 0 ? changed->qos->pdata[0] : NULL;
+
+    return qos != NULL && qos->needs_reservation && changed->extras->reservation == NULL &&
+           (change->qos != NULL || job->extras->reservation != NULL);
+}
+
+gboolean
+qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
+                       const QbotJob *changed)
+{
+    const QbotSettings *settings = &snapshot->settings;
+
+    return job->is_cron || !may_change_nodes(snapshot, job, changed) ||
+           qos_lacks_reservation(change, job, changed) || account_takes_no_list(snapshot, change, changed) ||
+           (qbot_has_quirk(settings, QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL) &&
+            has_too_much_memory_for_first_node(changed)) ||
+           (qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_STRANDS_GRES) &&
+            has_spare_cpus_with_gres(job, changed)) ||
+           (qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_TESTS_OLD_TOTALS) &&
+            !passes_with_old_totals(snapshot, change, job, changed)) ||
+           (qbot_has_quirk(settings, QBOT_QUIRK_COUNTED_FEATURES_PLACED_ALONE) &&
+            cannot_be_foreseen(change, changed));
+}

@@ -1,0 +1,237 @@
+#include "bot/diagnose/placement/node_capacity.h"
+
+#include "bot/diagnose/quirks/node_selection.h"
+
+#include <string.h>
+
+gint64
+qbot_gres_on(const QbotNode *node, const QbotGresRequest *gres, gboolean only_free)
+{
+    gint64 count = 0;
+
+    for (guint i = 0; i < node->gres_count; i++) {
+        const QbotGres *present = &node->gres[i];
+
+        if (strcmp(present->name, gres->name) == 0 &&
+            (gres->model == NULL || g_strcmp0(present->model, gres->model) == 0))
+            count += present->count - (only_free ? present->used : 0);
+    }
+    return count;
+}
+
+gint64
+qbot_threads_used(const QbotJobRequest *request, const QbotNode *node)
+{
+    gint64 tasks = request->extras->tasks_per_core > 0 ? request->extras->tasks_per_core
+                                                       : (request->settings->one_task_per_core ? 1 : 0);
+    gint64 threads = node->threads_per_core;
+
+    if (tasks > 0)
+        threads = MIN(threads, qbot_multiply(tasks, request->cpus_per_task));
+    return request->extras->threads_per_core > 0 ? MIN(threads, request->extras->threads_per_core) : threads;
+}
+
+gint64
+qbot_cpu_unit(const QbotJobRequest *request, const QbotNode *node)
+{
+    switch (request->settings->unit) {
+    case QBOT_UNIT_CPU:
+        return 1;
+    case QBOT_UNIT_SOCKET:
+        return MAX(node->cpus / node->sockets, 1);
+    default:
+        return node->threads_per_core;
+    }
+}
+
+gint64
+qbot_whole_node_cpus(const QbotJobRequest *request, const QbotNode *node)
+{
+    return request->extras->threads_per_core > 0
+               ? node->cpus * qbot_threads_used(request, node) / node->threads_per_core
+               : node->cpus;
+}
+
+static gint64
+usable_cpus(const QbotJobRequest *request, const QbotNode *node, QbotNeeds in_use)
+{
+    gint64 used = in_use & QBOT_NEED_CPUS ? node->cpus_used : 0;
+    gint64 cap = request->partition->max_cpus_per_node;
+
+    if (request->whole_nodes && (used > 0 || node->cpus > cap))
+        return 0;
+    /* CPUs that no task uses, from --mincpus or added for memory, are not held to the cap. */
+    if (request->spare_cpus && request->bound == QBOT_OPTIMISTIC && request->cpus_per_task <= cap &&
+        qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_PASS_MAXIMUM))
+        cap = MAX(cap, request->cpus_per_node);
+    /* With --ntasks-per-core, they may have to be whole cores. */
+    if ((request->node_raised || request->all_memory) && request->bound == QBOT_PESSIMISTIC &&
+        request->extras->tasks_per_core > 0 &&
+        qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_NEED_CORES))
+        cap = MIN(cap, node->cpus / node->threads_per_core);
+    return MIN((node->cpus - used) * qbot_threads_used(request, node) / node->threads_per_core, cap);
+}
+
+static gint64
+usable_memory(const QbotJobRequest *request, const QbotNode *node, QbotNeeds in_use)
+{
+    return node->memory -
+           (in_use & QBOT_NEED_MEMORY && request->settings->counts_memory ? node->memory_used : 0);
+}
+
+/* The most CPUs for which there is memory. */
+static gint64
+cpus_with_memory(const QbotJobRequest *request, const QbotNode *node, QbotNeeds in_use)
+{
+    gint64 memory = usable_memory(request, node, in_use);
+
+    if (request->all_memory)
+        return memory == node->memory ? QBOT_UNLIMITED : 0;
+    if (request->memory.size > memory)
+        return 0;
+    if (!request->memory.per_cpu || request->memory.size == 0 || !request->settings->counts_memory)
+        return QBOT_UNLIMITED;
+
+    gint64 cpus = memory / request->memory.size, threads = qbot_threads_used(request, node);
+
+    if (request->whole_nodes)
+        return cpus >= qbot_whole_node_cpus(request, node) ? QBOT_UNLIMITED : 0;
+    if (request->settings->unit == QBOT_UNIT_CPU)
+        return cpus;
+    /* A task that has a core to itself is given memory for all of its threads. */
+    if (threads == 1 && request->extras->threads_per_core == 0)
+        return cpus / node->threads_per_core;
+    return cpus - cpus % MAX(threads * qbot_cpu_unit(request, node) / node->threads_per_core, 1);
+}
+
+gint64
+qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
+                    QbotNeeds in_use)
+{
+    gint64 count = qbot_gres_on(node, gres, (in_use & QBOT_NEED_GRES) != 0);
+    gint64 cpus_each = qbot_cpus_per_gres(request, gres), memory_each = qbot_memory_per_gres(request, gres);
+
+    if (cpus_each > 0)
+        count = MIN(count, usable_cpus(request, node, in_use) / cpus_each);
+    if (cpus_each > 0 && request->bound == QBOT_PESSIMISTIC)
+        count = MIN(count, cpus_with_memory(request, node, in_use) / cpus_each);
+    if (memory_each > 0 && request->settings->counts_memory)
+        count = MIN(count, usable_memory(request, node, in_use) / memory_each);
+    /* A whole node comes with all of its devices, and each with its CPUs and memory. */
+    if (request->bound == QBOT_PESSIMISTIC && request->whole_nodes && count < qbot_gres_on(node, gres, FALSE))
+        return 0;
+    return count;
+}
+
+/* The most tasks for which there are devices. */
+static gint64
+tasks_with_gres(const QbotJobRequest *request, const QbotNode *node, QbotNeeds needs, QbotNeeds in_use)
+{
+    gint64 tasks = QBOT_UNLIMITED;
+
+    for (guint i = 0; i < request->extras->gres_count; i++) {
+        const QbotGresRequest *gres = &request->extras->gres[i];
+        gint64 count = needs == QBOT_NEED_GRES ? qbot_gres_on(node, gres, (in_use & QBOT_NEED_GRES) != 0)
+                                               : qbot_usable_gres_on(request, node, gres, in_use);
+
+        if (count < qbot_gres_per_node(request, gres))
+            return 0;
+        /* With --cpus-per-gpu, the tasks have only the CPUs that come with the devices. */
+        if (request->bound == QBOT_PESSIMISTIC && gres->cpus_each > 0 && gres->per_task == 0 &&
+            request->tasks >
+                qbot_multiply(gres->cpus_each,
+                              MAX(gres->per_job, qbot_multiply(gres->per_node, request->min_nodes))))
+            return 0;
+        if (gres->per_task > 0)
+            tasks = MIN(tasks, count / gres->per_task);
+    }
+    return tasks;
+}
+
+static gboolean
+has_layout(const QbotExtras *extras, const QbotNode *node)
+{
+    return node->sockets >= extras->sockets_per_node && node->cores_per_socket >= extras->cores_per_socket;
+}
+
+/* Slurm finds no cores for devices if the CPUs on offer end in the middle of a core and the tasks' do not. */
+static gboolean
+splits_a_core(const QbotJobRequest *request, const QbotNode *node, gint64 cpus)
+{
+    gint64 unit = qbot_cpu_unit(request, node);
+    gint64 tasks = request->max_nodes == 1 ? request->tasks : request->tasks_per_node;
+
+    return qbot_has_quirk(request->settings, QBOT_QUIRK_GRES_NEED_WHOLE_CORES) &&
+           request->extras->gres_count > 0 && cpus % unit != 0 && tasks > 0 &&
+           qbot_multiply(tasks, request->cpus_per_task) % unit == 0;
+}
+
+QbotNodeCapacity
+qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeeds needs, QbotNeeds in_use,
+                   guint choice)
+{
+    const QbotExtras *extras = request->extras;
+    gint64 cpus = needs & QBOT_NEED_CPUS ? usable_cpus(request, node, in_use) : G_MAXINT32;
+
+    if ((needs & QBOT_NEED_DISK && node->disk < extras->disk) ||
+        (needs & QBOT_NEED_LAYOUT && !has_layout(extras, node)) ||
+        (needs & QBOT_NEED_FEATURES && extras->features != NULL &&
+         !qbot_features_admit(extras->features, node->features, choice)))
+        return (QbotNodeCapacity){0};
+    if (needs & QBOT_NEED_MEMORY)
+        cpus = MIN(cpus, cpus_with_memory(request, node, in_use));
+
+    gint64 tasks = cpus / request->cpus_per_task;
+
+    /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. Otherwise it counts all,
+     * and may start a job whose tasks then have fewer than they asked for. */
+    if (request->memory.per_cpu && request->settings->counts_memory && needs == QBOT_NEED_ALL) {
+        cpus = tasks * request->cpus_per_task;
+        if (request->bound == QBOT_PESSIMISTIC && splits_a_core(request, node, cpus))
+            return (QbotNodeCapacity){0};
+    } else if (tasks > 0 && request->bound == QBOT_OPTIMISTIC && request->tasks_per_node == 0 &&
+               extras->gres_count == 0 && qbot_has_quirk(request->settings, QBOT_QUIRK_PARTIAL_TASK_FITS)) {
+        tasks = qbot_divide_up(cpus, request->cpus_per_task);
+    }
+
+    if (needs & QBOT_NEED_GRES && extras->gres_count > 0)
+        tasks = MIN(tasks, tasks_with_gres(request, node, needs, in_use));
+    if (cpus < request->cpus_per_node || tasks == 0)
+        return (QbotNodeCapacity){0};
+    return (QbotNodeCapacity){
+        .tasks = request->tasks_per_node > 0 ? MIN(tasks, request->tasks_per_node) : tasks, .cpus = cpus};
+}
+
+static gboolean
+counts_cpus_by_device(const QbotJobRequest *request)
+{
+    for (guint i = 0; i < request->extras->gres_count; i++) {
+        if (request->spare_cpus ||
+            (request->extras->gres[i].cpus_each > 1 && request->extras->gres[i].per_task == 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean
+qbot_may_fail_once_selected(const QbotJobRequest *request, const QbotNode *node, guint choice)
+{
+    gint64 threads = qbot_threads_used(request, node);
+
+    if (threads == node->threads_per_core)
+        return FALSE;
+
+    QbotJobRequest optimistic = *request;
+
+    optimistic.bound = QBOT_OPTIMISTIC;
+    if (qbot_node_capacity(&optimistic, node, QBOT_NEED_ALL & ~QBOT_NEED_MEMORY, 0, choice).tasks == 0)
+        return FALSE;
+    /* It takes too few cores for those CPUs, and then holds the job. */
+    if (request->extras->threads_per_core > 0)
+        return qbot_has_quirk(request->settings, QBOT_QUIRK_TOO_FEW_CORES_FOR_GRES) &&
+               counts_cpus_by_device(request);
+    /* It counts memory for one thread of each core, and then needs it for all. */
+    return qbot_has_quirk(request->settings, QBOT_QUIRK_MEMORY_TESTED_FOR_USED_THREADS) &&
+           request->whole_nodes && request->memory.per_cpu && cpus_with_memory(request, node, 0) == 0 &&
+           qbot_multiply(request->memory.size, node->cpus * threads / node->threads_per_core) <= node->memory;
+}

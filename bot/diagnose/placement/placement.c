@@ -1,0 +1,400 @@
+#include "bot/diagnose/placement/placement.h"
+
+#include "bot/diagnose/placement/tres_totals.h"
+
+#include <stdlib.h>
+
+/* How many kinds of node are each tried first, for the bounds of an allocation. */
+enum {
+    MOST_FIRST_CHOICES = 12
+};
+
+/* How many steps the search through mixes of whole nodes may take. */
+enum {
+    MOST_MIXING = 300
+};
+
+typedef struct {
+    const QbotJobRequest *request;
+    const QbotNodeFilter *filter;
+    const QbotGresRequest *job_gres; /* nullable: devices that are counted over the whole job */
+    QbotCandidate *candidates;       /* named nodes, and then the largest first */
+    guint count;
+    gboolean ruled_out; /* by a named node that will not do or, for a fix, by a snare */
+} Selection;
+
+gboolean
+qbot_filter_passes(const QbotNodeFilter *filter, const QbotNode *node)
+{
+    for (guint i = 0; i < filter->barred_count; i++) {
+        if (qbot_node_set_has(filter->barred[i]->nodes, node))
+            return FALSE;
+    }
+    return !(filter->in_service && node->out_of_service) &&
+           (filter->like == NULL || filter->like->group == node->group) &&
+           (filter->within == NULL || qbot_node_set_has(filter->within->nodes, node));
+}
+
+static gint64
+job_gres_on(const Selection *selection, const QbotNode *node)
+{
+    return selection->job_gres
+               ? qbot_usable_gres_on(selection->request, node, selection->job_gres, selection->filter->in_use)
+               : 0;
+}
+
+static gboolean
+add_candidate(Selection *selection, const QbotNode *node, gint64 count, gboolean named, guint choice)
+{
+    if (count <= 0 || !qbot_filter_passes(selection->filter, node))
+        return FALSE;
+    selection->ruled_out |= selection->request->bound == QBOT_PESSIMISTIC &&
+                            qbot_may_fail_once_selected(selection->request, node, choice);
+
+    QbotNodeCapacity capacity =
+        qbot_node_capacity(selection->request, node, QBOT_NEED_ALL, selection->filter->in_use, choice);
+
+    if (capacity.tasks == 0)
+        return FALSE;
+    selection->candidates[selection->count++] = (QbotCandidate){
+        .node = node,
+        .count = count,
+        .capacity = capacity,
+        .named = named,
+        .rank = named ? G_MAXINT64 : (MIN(job_gres_on(selection, node), G_MAXINT32) << 31) + capacity.tasks,
+    };
+    return TRUE;
+}
+
+static int
+compare_ranks(const void *a, const void *b)
+{
+    gint64 first = ((const QbotCandidate *)a)->rank, second = ((const QbotCandidate *)b)->rank;
+
+    return (first < second) - (first > second);
+}
+
+static void
+gather(Selection *selection, guint choice)
+{
+    const QbotPartition *partition = selection->request->partition;
+    const QbotNodeSet *named = selection->request->extras->named,
+                      *excluded = selection->request->extras->excluded;
+    const GPtrArray *groups = selection->filter->in_use != 0 ? partition->free_groups : partition->groups;
+
+    selection->count = 0;
+    selection->ruled_out = FALSE;
+    for (guint i = 0; named != NULL && i < named->nodes->len; i++) {
+        const QbotNode *node = named->nodes->pdata[i];
+
+        if (!qbot_node_set_has(partition->nodes, node) || qbot_node_set_has(excluded, node) ||
+            !add_candidate(selection, node, 1, TRUE, choice))
+            selection->ruled_out = TRUE;
+    }
+    QBOT_EACH (const QbotNodeGroup, group, groups) {
+        guint kind = group->sample->group;
+
+        add_candidate(selection, group->sample,
+                      group->count - (named ? named->by_group[kind] : 0) -
+                          (excluded ? excluded->by_group[kind] : 0),
+                      FALSE, choice);
+    }
+    if (selection->count > 1)
+        qsort(selection->candidates, selection->count, sizeof(QbotCandidate), compare_ranks);
+}
+
+static Selection
+new_selection(const QbotJobRequest *request, const QbotNodeFilter *filter)
+{
+    const QbotExtras *extras = request->extras;
+    guint groups =
+        filter->in_use != 0 ? request->partition->free_groups->len : request->partition->groups->len;
+    Selection selection = {
+        .request = request,
+        .filter = filter,
+        .candidates =
+            g_new(QbotCandidate, groups + (extras->named != NULL ? extras->named->nodes->len : 0) + 1),
+    };
+
+    for (guint i = 0; i < extras->gres_count; i++) {
+        if (extras->gres[i].per_job > 0)
+            selection.job_gres = &extras->gres[i];
+    }
+    return selection;
+}
+
+/* What is still to be found. */
+typedef struct {
+    gint64 nodes, tasks, cpus, gres;
+    gint64 allowed; /* nodes that may yet be taken */
+} Shortfall;
+
+/* How many more of these nodes would be of use. */
+static gint64
+count_wanted(const Selection *selection, const QbotCandidate *from, const Shortfall *shortfall)
+{
+    gint64 by_gres = qbot_divide_up(shortfall->gres, MAX(job_gres_on(selection, from->node), 1));
+    gint64 by_cpus = MAX(qbot_divide_up(shortfall->tasks, from->capacity.tasks),
+                         qbot_divide_up(shortfall->cpus, from->capacity.cpus));
+
+    return MIN(MAX(MAX(shortfall->nodes, by_cpus), by_gres),
+               MIN(from->count - from->taken, shortfall->allowed));
+}
+
+static void
+take(const Selection *selection, QbotCandidate *from, gint64 count, Shortfall *shortfall)
+{
+    from->taken += count;
+    shortfall->allowed -= count;
+    shortfall->nodes -= count;
+    shortfall->tasks -= count * from->capacity.tasks;
+    shortfall->cpus -= count * from->capacity.cpus;
+    shortfall->gres -= MIN(qbot_multiply(count, job_gres_on(selection, from->node)), MAX(shortfall->gres, 0));
+}
+
+/* Takes the named nodes and no others. */
+static Shortfall
+begin(const Selection *selection, gint64 nodes)
+{
+    Shortfall shortfall = {.nodes = nodes,
+                           .tasks = selection->request->tasks,
+                           .cpus = selection->request->cpus,
+                           .gres = selection->job_gres != NULL ? selection->job_gres->per_job : 0,
+                           .allowed = selection->request->max_nodes};
+
+    for (guint i = 0; i < selection->count; i++) {
+        selection->candidates[i].taken = 0;
+        take(selection, &selection->candidates[i], selection->candidates[i].named, &shortfall);
+    }
+    return shortfall;
+}
+
+static gboolean
+is_satisfied(const Shortfall *shortfall)
+{
+    return shortfall->tasks <= 0 && shortfall->cpus <= 0 && shortfall->gres <= 0;
+}
+
+/* As in "a*2": so many of the nodes must have the feature. */
+static gboolean
+has_counted_features(const Selection *selection)
+{
+    const QbotFeatures *features = selection->request->extras->features;
+
+    for (guint t = 0; features != NULL && t < features->count; t++) {
+        gint64 missing = features->terms[t].nodes;
+
+        for (guint i = 0; missing > 0 && i < selection->count; i++) {
+            if (qbot_feature_term_met(&features->terms[t], selection->candidates[i].node->features))
+                missing -= selection->candidates[i].count;
+        }
+        if (missing > 0 || selection->request->featured_nodes > selection->request->max_nodes)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The largest nodes that have each counted feature. Another choice may be better, so only a fix goes by it.
+ */
+static void
+take_counted_features(Selection *selection, Shortfall *shortfall)
+{
+    const QbotFeatures *features = selection->request->extras->features;
+
+    for (guint t = 0;
+         selection->request->bound == QBOT_PESSIMISTIC && features != NULL && t < features->count; t++) {
+        gint64 missing = features->terms[t].nodes;
+
+        for (QbotCandidate *at = selection->candidates;
+             missing > 0 && at < selection->candidates + selection->count; at++) {
+            if (!qbot_feature_term_met(&features->terms[t], at->node->features))
+                continue;
+            take(selection, at, MAX(MIN(MIN(missing, at->count) - at->taken, shortfall->allowed), 0),
+                 shortfall);
+            missing -= at->taken;
+        }
+    }
+}
+
+/* Takes the named nodes, then those of the lead offer, then the largest, until the job is housed. */
+static gboolean
+fill(Selection *selection, guint first, gint64 nodes)
+{
+    if (selection->ruled_out || selection->count == 0)
+        return FALSE;
+
+    Shortfall shortfall = begin(selection, nodes);
+
+    take_counted_features(selection, &shortfall);
+    take(selection, &selection->candidates[first],
+         count_wanted(selection, &selection->candidates[first], &shortfall), &shortfall);
+    for (QbotCandidate *at = selection->candidates; at < selection->candidates + selection->count; at++)
+        take(selection, at, count_wanted(selection, at, &shortfall), &shortfall);
+    return nodes - shortfall.nodes >= selection->request->min_nodes && is_satisfied(&shortfall) &&
+           has_counted_features(selection);
+}
+
+static guint
+count_choices(const QbotJobRequest *request)
+{
+    return request->extras->features != NULL ? MAX(request->extras->features->choices, 1) : 1;
+}
+
+QbotPlacement
+qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
+{
+    Selection selection = new_selection(request, filter);
+    QbotPlacement best = {0};
+
+    for (guint choice = 0; choice < count_choices(request); choice++) {
+        QbotPlacement placement = {0};
+
+        gather(&selection, choice);
+        /* The nodes with most devices need not be those with most CPUs. */
+        for (guint first = 0;
+             !placement.fits && first < MIN(selection.count, selection.job_gres ? MOST_FIRST_CHOICES : 1U);
+             first++)
+            placement.fits = fill(&selection, first, request->min_nodes);
+        for (const QbotCandidate *at = selection.candidates; at < selection.candidates + selection.count;
+             at++) {
+            placement.nodes += at->count;
+
+            placement.cpus += at->count * at->capacity.cpus;
+            if (at->named || !selection.candidates[0].named ||
+                request->max_nodes > request->extras->named->nodes->len)
+                placement.groups |= G_GUINT64_CONSTANT(1) << (at->node->group % 64);
+        }
+        if (placement.fits && best.fits)
+            best.groups |= placement.groups;
+        else if (placement.fits || (!best.fits && placement.nodes > best.nodes))
+            best = placement;
+    }
+    g_free(selection.candidates);
+    return best;
+}
+
+static void
+widen(const QbotSnapshot *snapshot, const Selection *selection, gboolean upper, QbotAllocation *bounds)
+{
+    gint64 amounts[QBOT_TRES_MOST];
+
+    qbot_tres_totals(snapshot, selection->request, selection->candidates, selection->count, upper, amounts);
+    for (guint i = 0; i < snapshot->tres->len; i++) {
+        gint64 per_node = amounts[i] == 0 || amounts[QBOT_TRES_NODE] == 1
+                              ? amounts[i]
+                              : amounts[i] / amounts[QBOT_TRES_NODE];
+
+        bounds->least[i] = MIN(bounds->least[i], amounts[i]);
+        bounds->most[i] = MAX(bounds->most[i], amounts[i]);
+        bounds->least_per_node[i] = MIN(bounds->least_per_node[i], per_node);
+        bounds->most_per_node[i] = MAX(bounds->most_per_node[i], per_node);
+    }
+}
+
+/* Whether the generous sum can differ from the other. */
+static gboolean
+leaves_doubt(const Selection *selection)
+{
+    return selection->count > 1 || selection->request->extras->gres_count > 0 ||
+           selection->request->extras->threads_per_core > 0 || !selection->request->settings->counts_memory ||
+           qbot_cpu_unit(selection->request, selection->candidates[0].node) > 1;
+}
+
+/* On a busy cluster, a job that leaves its count of nodes to Slurm can get a little of each of many. */
+static void
+widen_spread_thin(const QbotSnapshot *snapshot, Selection *selection, guint first, QbotAllocation *bounds)
+{
+    const QbotJobRequest *request = selection->request;
+    gint64 nodes = MIN(request->max_nodes,
+                       MAX(request->tasks, selection->job_gres != NULL ? selection->job_gres->per_job : 0));
+    gint64 amounts[QBOT_TRES_MOST];
+
+    if (nodes <= request->wanted_nodes || !fill(selection, first, nodes))
+        return;
+    qbot_tres_totals(snapshot, request, selection->candidates, selection->count, FALSE, amounts);
+    for (guint i = 0; i < snapshot->tres->len; i++)
+        bounds->least_per_node[i] = MIN(bounds->least_per_node[i], amounts[i] / amounts[QBOT_TRES_NODE]);
+}
+
+/* Slurm may take every small node before a large one, and a fix must allow for so many. */
+static void
+widen_smallest_first(const QbotSnapshot *snapshot, Selection *selection, QbotAllocation *bounds)
+{
+    Shortfall shortfall = begin(selection, selection->request->min_nodes);
+
+    for (guint i = selection->count; i-- > 0;)
+        take(selection, &selection->candidates[i],
+             count_wanted(selection, &selection->candidates[i], &shortfall), &shortfall);
+    if (is_satisfied(&shortfall))
+        widen(snapshot, selection, TRUE, bounds);
+}
+
+/* Whole nodes cost all that they hold, so the cheapest placement can be any mix of kinds. */
+static void
+mix(const QbotSnapshot *snapshot, Selection *selection, guint kind, Shortfall shortfall,
+    int *steps, // NOLINT(misc-no-recursion)
+    QbotAllocation *bounds)
+{
+    if (shortfall.nodes <= 0 && is_satisfied(&shortfall)) {
+        widen(snapshot, selection, FALSE, bounds);
+        widen(snapshot, selection, TRUE, bounds);
+        return;
+    }
+    if (kind == selection->count)
+        return;
+
+    QbotCandidate *from = &selection->candidates[kind];
+    gint64 before = from->taken;
+
+    for (gint64 count = count_wanted(selection, from, &shortfall); count >= 0 && (*steps)-- > 0; count--) {
+        Shortfall left = shortfall;
+
+        take(selection, from, count, &left);
+        mix(snapshot, selection, kind + 1, left, steps, bounds);
+        from->taken = before;
+    }
+}
+
+void
+qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
+              gboolean per_node, QbotAllocation *allocation)
+{
+    Selection selection = new_selection(request, filter);
+    gboolean fits = FALSE;
+
+    for (guint i = 0; i < snapshot->tres->len; i++) {
+        allocation->least[i] = allocation->least_per_node[i] = QBOT_UNLIMITED;
+        allocation->most[i] = allocation->most_per_node[i] = 0;
+    }
+    for (guint choice = 0; choice < count_choices(request); choice++) {
+        gather(&selection, choice);
+        for (guint i = 0; i < MIN(selection.count, (guint)MOST_FIRST_CHOICES); i++) {
+            /* From both ends, so that the largest and the smallest are among those tried. */
+            guint first = i % 2 == 0 ? i / 2 : selection.count - 1 - i / 2;
+
+            if (!fill(&selection, first, request->min_nodes))
+                continue;
+            widen(snapshot, &selection, FALSE, allocation);
+            if (request->wanted_nodes > request->min_nodes)
+                fill(&selection, first, request->wanted_nodes);
+            if (request->wanted_nodes > request->min_nodes || leaves_doubt(&selection))
+                widen(snapshot, &selection, TRUE, allocation);
+            if (per_node)
+                widen_spread_thin(snapshot, &selection, first, allocation);
+            fits = TRUE;
+        }
+        if (!fits || selection.count < 2 || selection.ruled_out)
+            continue;
+        if (request->bound == QBOT_PESSIMISTIC)
+            widen_smallest_first(snapshot, &selection, allocation);
+        if (request->whole_nodes || request->all_memory)
+            mix(snapshot, &selection, 0, begin(&selection, request->min_nodes), &(int){MOST_MIXING},
+                allocation);
+    }
+    if (!fits) {
+        selection.count = 0;
+        widen(snapshot, &selection, FALSE, allocation);
+        widen(snapshot, &selection, TRUE, allocation);
+    }
+    g_free(selection.candidates);
+}

@@ -1,0 +1,170 @@
+#include "bot/diagnose/placement/request.h"
+
+#include "bot/diagnose/quirks/limit_checks.h"
+
+#include <string.h>
+
+gint64
+qbot_cpus_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres)
+{
+    if (gres->cpus_each > 0 || request->cpus_per_task > 1 || strcmp(gres->name, "gpu") != 0)
+        return gres->cpus_each;
+    return request->partition->default_cpus_per_gpu;
+}
+
+gint64
+qbot_memory_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres)
+{
+    if (gres->memory_each > 0 || request->memory.size > 0 || request->all_memory ||
+        strcmp(gres->name, "gpu") != 0)
+        return gres->memory_each;
+    return request->partition->default_memory_per_gpu;
+}
+
+gint64
+qbot_gres_per_node(const QbotJobRequest *request, const QbotGresRequest *gres)
+{
+    gint64 by_socket = qbot_multiply(gres->per_socket, MAX(request->extras->sockets_per_node, 1));
+    gint64 by_task = qbot_multiply(gres->per_task, request->max_nodes == 1 ? request->tasks : 1);
+    gint64 by_job = request->max_nodes == 1 ? gres->per_job : 1;
+
+    return MAX(MAX(gres->per_node, by_socket), MAX(by_task, by_job));
+}
+
+static void
+choose_memory(QbotJobRequest *request, const QbotSize *size)
+{
+    for (guint i = 0; i < request->extras->gres_count; i++) {
+        if ((!size->memory_asked || size->memory.size == 0) &&
+            qbot_memory_per_gres(request, &request->extras->gres[i]) > 0)
+            return;
+    }
+    request->memory = size->memory_asked ? size->memory : request->partition->default_memory;
+    request->all_memory =
+        request->memory.size == 0 && (size->memory_asked || request->settings->counts_memory);
+}
+
+/* MaxMemPerCPU is met by adding CPUs; MaxMemPerNode is simply met or not. */
+static void
+apply_memory_cap(QbotJobRequest *request, const QbotSize *size)
+{
+    const QbotMemory *cap = &request->partition->max_memory;
+    const GPtrArray *nodes = request->partition->nodes->nodes;
+    const QbotNode *first = nodes->len > 0 ? nodes->pdata[0] : NULL;
+    gint64 memory = request->memory.size;
+
+    if (cap->size == 0 || first == NULL)
+        return;
+    if (request->all_memory && size->memory_asked &&
+        qbot_has_quirk(request->settings, QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL))
+        memory = first->memory;
+    if (cap->per_cpu && request->memory.per_cpu) {
+        gint64 factor = MAX(qbot_divide_up(memory, cap->size), 1);
+
+        request->raised_for_memory = factor > 1;
+        request->cpus_per_task = qbot_multiply(request->cpus_per_task, factor);
+        request->memory.size = qbot_divide_up(memory, factor);
+    } else if (cap->per_cpu) {
+        gint64 cpus = qbot_divide_up(memory, cap->size);
+
+        request->raised_for_memory = cpus > size->cpus_per_task;
+        if (cpus > request->cpus_per_node && request->tasks_per_node > 0)
+            request->cpus_per_task =
+                MAX(request->cpus_per_task, qbot_divide_up(cpus, request->tasks_per_node));
+        request->node_raised = cpus > request->cpus_per_node && request->tasks_per_node == 0;
+        request->cpus_per_node = MAX(request->cpus_per_node, cpus);
+    } else {
+        gint64 tasks =
+            MAX(size->tasks_per_node, size->max_nodes ? qbot_divide_up(size->tasks, size->max_nodes) : 1);
+        gint64 cpus =
+            request->whole_nodes ? first->cpus : MAX(tasks * size->cpus_per_task, request->cpus_per_node);
+
+        /* With --mem-per-gpu, it is the default that Slurm tests. */
+        QbotMemory tested =
+            memory == 0 && !size->memory_asked &&
+                    qbot_has_quirk(request->settings, QBOT_QUIRK_DEFAULT_MEMORY_TESTED_FOR_GRES)
+                ? request->partition->default_memory
+                : (QbotMemory){.size = memory, .per_cpu = request->memory.per_cpu};
+
+        memory = tested.per_cpu ? qbot_multiply(tested.size, cpus) : tested.size;
+        request->memory_over_cap = memory > cap->size ? memory : 0;
+    }
+}
+
+static gboolean
+one_node_serves_two_counts(const QbotJobRequest *request)
+{
+    const QbotFeatures *features = request->extras->features;
+
+    QBOT_EACH (const QbotNodeGroup, group, request->partition->groups) {
+        guint served = 0;
+
+        for (guint i = 0; i < features->count; i++)
+            served += features->terms[i].nodes > 0 &&
+                      qbot_feature_term_met(&features->terms[i], group->sample->features);
+        if (served > 1)
+            return TRUE;
+    }
+    return request->partition->nodes->unseen > 0;
+}
+
+/* "a*2" takes two nodes, whatever else the job says; one node may or may not serve two such terms. */
+static void
+count_featured_nodes(QbotJobRequest *request)
+{
+    const QbotFeatures *features = request->extras->features;
+    gint64 sum = 0, largest = 0;
+
+    for (guint i = 0; features != NULL && i < features->count; i++) {
+        largest = MAX(largest, features->terms[i].nodes);
+        sum += features->terms[i].nodes;
+    }
+    request->featured_nodes = sum > largest && !one_node_serves_two_counts(request) ? sum : largest;
+    request->min_nodes = CLAMP(request->featured_nodes, request->min_nodes, request->max_nodes);
+    request->wanted_nodes = CLAMP(sum, request->wanted_nodes, request->max_nodes);
+}
+
+QbotJobRequest
+qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
+                 const QbotQos *qos, QbotBound bound)
+{
+    const QbotSize *size = &job->size;
+    gboolean overcommits = size->tasks > size->cpus && size->cpus == size->min_nodes;
+    gint64 named = job->extras->named != NULL ? job->extras->named->nodes->len : 0;
+    QbotJobRequest request = {
+        .settings = &snapshot->settings,
+        .partition = partition,
+        .extras = job->extras,
+        .bound = bound,
+        .min_nodes = MAX(size->min_nodes, named),
+        .max_nodes = size->max_nodes > 0 ? size->max_nodes : QBOT_UNLIMITED,
+        .tasks = overcommits ? size->min_nodes : size->tasks,
+        .cpus_per_task = size->cpus_per_task,
+        .cpus_per_node = size->cpus_per_node,
+        .tasks_per_node = overcommits ? 0 : size->tasks_per_node,
+
+        .whole_nodes = size->exclusive || partition->whole_nodes,
+    };
+
+    if (size->tasks_asked && size->tasks_per_node == 0)
+        request.max_nodes = MIN(request.max_nodes, size->tasks);
+    /* A request over the partition's own limit is a finding of its own. A QOS lifts it only for a count that
+     * is asked for. */
+    if (qos == NULL || !qos->lifts_max_nodes || size->max_nodes == 0)
+        request.max_nodes = MIN(request.max_nodes, MAX(partition->max_nodes, size->max_nodes));
+    request.max_nodes = MAX(request.max_nodes, request.min_nodes);
+    request.wanted_nodes = size->max_nodes > 0 ? request.max_nodes : request.min_nodes;
+
+    count_featured_nodes(&request);
+
+    choose_memory(&request, size);
+    apply_memory_cap(&request, size);
+    request.cpus = MAX(size->cpus, qbot_multiply(request.tasks, request.cpus_per_task));
+    gint64 tasks_use = qbot_multiply(MAX(request.tasks_per_node, 1), request.cpus_per_task);
+
+    request.spare_cpus = request.cpus_per_node > tasks_use;
+    request.cpus_per_node = MAX(request.cpus_per_node, tasks_use);
+    if (request.max_nodes == 1)
+        request.cpus_per_node = MAX(request.cpus_per_node, request.cpus);
+    return request;
+}

@@ -1,0 +1,152 @@
+#include "bot/diagnose/queue/wait_facts.h"
+
+#include "bot/diagnose/queue/ranking.h"
+#include "bot/diagnose/rules/open_nodes.h"
+
+/* Slurm's estimate assumes that nobody overtakes, which holds only near the head of the queue. */
+enum {
+    MOST_AHEAD_FOR_ESTIMATE = 20,
+    FEWEST_STARTS_FOR_TYPICAL = 3
+};
+
+static void
+describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const QbotExtras *extras = c->job->extras;
+    gboolean gpus = extras->gres_count > 0 && g_str_equal(extras->gres[0].name, "gpu");
+
+    if (qbot_fits_now(c, QBOT_NEED_ALL))
+        qbot_fact_flag(finding, "nodes_free", TRUE);
+    else if (qbot_place(
+                 &c->request,
+                 &(QbotNodeFilter){.in_service = TRUE, .in_use = QBOT_NEED_ALL, .within = c->filter.within})
+                 .fits)
+        qbot_fact_flag(finding, "free_but_reserved", TRUE);
+    else if (!qbot_fits_now(c, QBOT_NEED_CPUS))
+        qbot_fact_flag(finding, c->request.whole_nodes ? "short_of_nodes" : "short_of_cpus", TRUE);
+    else if (extras->gres_count > 0 && !qbot_fits_now(c, QBOT_NEED_CPUS | QBOT_NEED_GRES))
+        qbot_fact_text(finding, "short_of_gres", gpus ? "GPUs" : extras->gres[0].name);
+    else
+        qbot_fact_flag(finding, "short_of_memory", TRUE);
+    if (extras->named != NULL)
+        qbot_fact_text(finding, "named", extras->named->text);
+    if (c->partition->load.next_end > c->snapshot->now)
+        qbot_fact_time(finding, "next_end", c->partition->load.next_end);
+}
+
+static void
+describe_load(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const QbotLoad *load = &c->partition->load;
+
+    qbot_fact_count(finding, "nodes", c->partition->nodes->nodes->len);
+    qbot_fact_count(finding, "allocated", load->allocated);
+    qbot_fact_count(finding, "idle", load->idle);
+    qbot_fact_count(finding, "other", load->other);
+    if (c->job->total_gpus == 0 || load->gpus->len == 0)
+        return;
+
+    GString *gpus = g_string_new(NULL);
+
+    QBOT_EACH (const QbotGres, model, load->gpus)
+        g_string_append_printf(gpus, "%s%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT "%s%s",
+                               gpus->len > 0 ? ", " : "", model->used, model->count, model->model ? " " : "",
+                               model->model ? model->model : "");
+    qbot_fact_text(finding, "gpus_in_use", qbot_arena_take(c->details, g_string_free(gpus, FALSE)));
+}
+
+/* The factor that costs the job most points. */
+static void
+describe_priority(const QbotRuleContext *c)
+{
+    const QbotSettings *settings = &c->snapshot->settings;
+    const QbotJob *job = c->job;
+    double share = job->association != NULL ? job->association->fair_share : -1;
+    double age = settings->max_age > 0
+                     ? (double)(c->snapshot->now - job->waiting_since) / (double)settings->max_age
+                     : 1;
+    const struct {
+        const char *name;
+        double missing;
+    } factors[] = {
+        {"fair_share", share >= 0 ? (double)settings->weight_fair_share * (1 - share) : 0},
+        {"by_qos", c->qos != NULL ? (double)settings->weight_qos * (1 - c->qos->priority) : 0},
+        {"age", (double)settings->weight_age * (1 - MIN(age, 1))},
+    };
+    guint weakest = 0;
+
+    for (guint i = 1; i < G_N_ELEMENTS(factors); i++)
+        weakest = factors[i].missing > factors[weakest].missing ? i : weakest;
+    if (factors[weakest].missing < 1)
+        return;
+
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_LOW_PRIORITY, QBOT_VERDICT_WAITING, NULL);
+
+    qbot_fact_flag(finding, factors[weakest].name, TRUE);
+    qbot_fact_text(finding, "qos", job->qos_name);
+    if (share >= 0)
+        qbot_fact_count(finding, "share_percent", (gint64)(share * 100 + 0.5));
+}
+
+static gint64
+describe_start(const QbotRuleContext *c, guint64 ahead)
+{
+    const QbotSnapshot *snapshot = c->snapshot;
+    const QbotLoad *load = &c->partition->load;
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_START_ESTIMATE, QBOT_VERDICT_WAITING, NULL);
+    /* An estimate that has passed is sent as "now", and one a year off rests on a job with no time limit. */
+    gint64 until = c->job->start_time - snapshot->now;
+    gboolean has_estimate = until > QBOT_MINUTE && until < 300 * QBOT_DAY;
+
+    if (load->started >= FEWEST_STARTS_FOR_TYPICAL && !(snapshot->hidden & QBOT_HIDDEN_JOBS)) {
+        qbot_fact_duration(finding, "typical", load->typical_wait);
+        qbot_fact_count(finding, "started", load->started);
+        qbot_fact_text(finding, "partition", c->partition->name);
+    }
+    if (has_estimate && ahead <= MOST_AHEAD_FOR_ESTIMATE) {
+        qbot_fact_time(finding, "estimate", c->job->start_time);
+        return c->job->start_time;
+    }
+    if (!snapshot->settings.backfills)
+        qbot_fact_flag(finding, "no_backfill", TRUE);
+    else if (ahead > MOST_AHEAD_FOR_ESTIMATE || ahead >= (guint64)snapshot->settings.backfill_depth)
+        qbot_fact_flag(finding, "too_far_down", TRUE);
+    else if (snapshot->now - c->job->waiting_since < 2 * snapshot->settings.backfill_interval)
+        qbot_fact_flag(finding, "too_new", TRUE);
+    else
+        qbot_fact_duration(finding, "window", snapshot->settings.backfill_window);
+    return 0;
+}
+
+/* For the advice: what, of all that desks suggest, could help this job. */
+static void
+describe_tips(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const QbotJob *job = c->job;
+
+    qbot_fact_duration(finding, "time", job->time_limit);
+    qbot_fact_flag(finding, "try_less_time", c->snapshot->settings.backfills && job->time_limit > QBOT_HOUR);
+    qbot_fact_flag(finding, "try_smaller",
+                   job->size.cpus > 1 || job->size.memory_asked || job->size.exclusive);
+}
+
+gint64
+qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
+{
+    QbotFinding *finding = (QbotFinding *)qbot_findings_find(c->findings, QBOT_CAUSE_QUEUE);
+
+    if (finding == NULL || c->partition == NULL || c->snapshot->hidden & QBOT_HIDDEN_NODES)
+        return 0;
+
+    gboolean sees_others = !(c->snapshot->hidden & QBOT_HIDDEN_JOBS) && !c->snapshot->one_owner;
+    guint64 ahead = sees_others ? qbot_count_ahead(queue, c) : 0;
+
+    qbot_fact_count(finding, "ahead", (gint64)ahead);
+    qbot_fact_flag(finding, "first_in_line", sees_others && ahead == 0);
+    describe_shortage(c, finding);
+    describe_load(c, finding);
+    describe_tips(c, finding);
+    if (ahead > 0)
+        describe_priority(c);
+    return describe_start(c, ahead);
+}

@@ -1,0 +1,39 @@
+/* Quirks of `scontrol update`, which the commands of a fix must work around. */
+#pragma once
+
+#include "bot/diagnose/quirks/quirk.h"
+
+/* After an update, Slurm tests the full time limit against the partition and disregards --time-min. If that
+ * fails, the job keeps its old reason, and with it any hold that the update was meant to lift. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_IGNORES_TIME_MIN = {
+    QBOT_STILL_PRESENT, "slurmctld/job_mgr.c: _update_job, job_limits_check"};
+
+/* Slurm ignores new memory that equals the memory that it shows, even where it has turned a larger request
+ * into that value and more CPUs. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_IGNORES_SHOWN_MEMORY = {QBOT_STILL_PRESENT,
+                                                                 "slurmctld/job_mgr.c: _update_job"};
+
+/* Slurm tests an update against whichever partition of the job's list it tried last, and may refuse it if
+ * that one fails. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_ONE_PARTITION = {
+    QBOT_STILL_PRESENT, "slurmctld/job_mgr.c: _update_job, job_limits_check"};
+
+/* With DenyOnLimit, Slurm tests an update by TRES totals that start as a copy of the old ones. On 22.05 it
+ * was also observed that they hold no memory, and that a hetjob's billing is not worked out again. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_OLD_TOTALS = {QBOT_STILL_PRESENT,
+                                                             "slurmctld/job_mgr.c: _update_job"};
+
+/* With a new number of nodes, the CPUs that Slurm had added to cover memory become part of the request. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_KEEPS_ADDED_CPUS = {QBOT_STILL_PRESENT, "observed on 22.05"};
+
+/* Slurm works out totals from options such as --gpus-per-task at submission, and an update of the size does
+ * not work them out again. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_KEEPS_GRES_TOTALS = {QBOT_STILL_PRESENT, "observed on 22.05"};
+
+/* Slurm accepts an update that leaves a job with GRES more CPUs than its tasks use, but then finds no node
+ * for it. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_STRANDS_GRES = {QBOT_STILL_PRESENT, "observed on 22.05"};
+
+/* scontrol takes NumNodes and ReqNodeList only for an id that names exactly one job record. */
+static const QbotQuirk QBOT_QUIRK_NODE_KEYS_NEED_ONE_RECORD = {QBOT_STILL_PRESENT,
+                                                               "scontrol/update_job.c: _is_single_job"};

@@ -1,0 +1,24 @@
+/* A quirk is a place where Slurm does something that its manual does not lead one to expect. The other
+ * headers of this folder list them, and a rule asks for one by name.
+ *
+ * Where a quirk names a source file, its function was read in 22.05, 24.11 and 26.05. An "observed" quirk was
+ * found by testing on that release and has not been traced in the source, so later releases are assumed to
+ * have it. */
+#pragma once
+
+#include "bot/cluster/snapshot.h"
+
+#define QBOT_STILL_PRESENT G_MAXINT
+
+typedef struct {
+    /* The first release in which the rules no longer allow for it. All are as old as 22.05, the oldest
+     * release that qbot supports. */
+    int gone_in;
+    const char *source; /* under src/ in Slurm's source */
+} QbotQuirk;
+
+static inline gboolean
+qbot_has_quirk(const QbotSettings *settings, QbotQuirk quirk)
+{
+    return settings->release < quirk.gone_in;
+}

@@ -1,0 +1,46 @@
+/* What a rule is given, and the rules. Each reads its case and adds findings; nothing else. */
+#pragma once
+
+#include "bot/diagnose/finding/finding.h"
+#include "bot/diagnose/placement/cache.h"
+#include "bot/diagnose/rules/action.h"
+
+typedef struct {
+    /* The caller of qbot_judge() sets these. */
+    const QbotSnapshot *snapshot;
+    const QbotJob *job;
+    QbotBound bound;
+    QbotAction action;
+    const QbotJob *before;     /* for QBOT_ACTION_UPDATE alone: the job as it is queued */
+    QbotArena *details;        /* nullable: set where the facts that are costly to gather are wanted too */
+    QbotPlacementCache *cache; /* nullable */
+    QbotFindings *findings;
+
+    /* The job cannot start before this, because of its begin time or its own reservation. */
+    gint64 earliest;
+
+    /* qbot_judge() sets these for each pair of a partition and a QOS that the job names. */
+    const QbotPartition *partition;
+    const QbotQos *qos; /* nullable */
+    QbotJobRequest request;
+    QbotNodeFilter filter;         /* which of the partition's nodes the job may use */
+    guint64 groups;                /* the groups of those that could hold it, as in QbotPlacement */
+    gboolean made_exclusive;       /* another partition of its list has made it take whole nodes */
+    gboolean some_partition_fails; /* it is stuck in at least one partition of its list */
+} QbotRuleContext;
+
+QbotFinding *qbot_report(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdict, const char *subject);
+
+/* Whether Slurm's reason is one of these patterns, and was given for this very partition and QOS. */
+gboolean qbot_slurm_says(const QbotRuleContext *c, const char *patterns);
+
+/* The shortest that Slurm may make the job, with --time-min. It does not for a heterogeneous one. */
+gint64 qbot_least_time(const QbotRuleContext *c);
+
+/* The worst verdict among the findings that have been reported. */
+QbotVerdict qbot_verdict_so_far(const QbotRuleContext *c);
+
+/* These call qbot_place() and qbot_allocate() for the context's request, through its cache. */
+QbotPlacement qbot_rule_place(const QbotRuleContext *c, const QbotNodeFilter *filter);
+void qbot_rule_allocate(const QbotRuleContext *c, const QbotNodeFilter *filter, gboolean per_node,
+                        QbotAllocation *allocation);

@@ -1,0 +1,203 @@
+#include "bot/diagnose/rules/judge.h"
+
+#include "bot/diagnose/quirks/node_selection.h"
+#include "bot/diagnose/rules/access.h"
+#include "bot/diagnose/rules/availability.h"
+#include "bot/diagnose/rules/dependencies.h"
+#include "bot/diagnose/rules/hetjob.h"
+#include "bot/diagnose/rules/holds.h"
+#include "bot/diagnose/rules/licences.h"
+#include "bot/diagnose/rules/limits/hierarchy.h"
+#include "bot/diagnose/rules/node_fit.h"
+#include "bot/diagnose/rules/partition.h"
+#include "bot/diagnose/rules/reservations.h"
+#include "bot/diagnose/rules/timing.h"
+
+#include <string.h>
+
+static void
+check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qos)
+{
+    c->partition = partition;
+    c->qos = qos;
+    c->request = qbot_job_request(c->snapshot, c->job, partition, qos, c->bound);
+    c->request.whole_nodes |= c->made_exclusive;
+    c->filter = (QbotNodeFilter){0};
+    c->groups = 0;
+    qbot_check_access(c);
+    qbot_check_partition(c);
+    qbot_check_own_reservation(c);
+    if (!(c->snapshot->hidden & QBOT_HIDDEN_NODES) && qbot_check_fit(c)) {
+        qbot_check_hetjob(c);
+        qbot_check_availability(c);
+    }
+    qbot_check_limits(c);
+}
+
+/* Lower is better: the verdict first, then how much there is to put right. */
+static guint
+severity(const QbotRuleContext *c)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < c->findings->count; i++)
+        count += c->findings->items[i].key.cause < QBOT_CAUSE_FIRST_NOTE;
+    return qbot_verdict_so_far(c) * (QBOT_FINDINGS_MOST + 1) + count;
+}
+
+static void
+note_other_partitions(QbotRuleContext *c, const QbotFindings *others)
+{
+    for (guint i = 0; i < others->count; i++) {
+        const QbotFinding *other = &others->items[i];
+        QbotFinding *note = qbot_report(c, QBOT_CAUSE_OTHER_PARTITION, QBOT_VERDICT_SCHEDULED, NULL);
+
+        /* It is worded as what it was, but no longer decides the verdict. */
+        note->facts = other->facts;
+        qbot_fact_text(note, "as", qbot_cause_name(other->key.cause));
+    }
+}
+
+/* Once Slurm has looked for nodes in a partition that shares none, the job takes whole nodes in all. Only of
+ * the first in the list is it sure to have looked. */
+static gboolean
+was_made_exclusive(const QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+    const QbotPartition *first = job->partitions->pdata[0];
+    QbotRuleContext attempt = *c;
+    QbotFindings findings;
+
+    if (!qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_EXCLUSIVE_STICKS) || !job->size.shown_exclusive ||
+        !first->whole_nodes || !first->starts || job->partitions->len < 2 || job->qos->len > 1 ||
+        c->action != QBOT_ACTION_QUEUED || job->is_component || job->reason_is_early ||
+        !qbot_reason_in(job->reason, "Priority,Resources"))
+        return FALSE;
+    attempt.findings = &findings;
+    findings.count = 0;
+    check_pair(&attempt, first, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
+    /* Only limits on what it would be given are tested after that. */
+    for (guint i = 0; i < findings.count; i++) {
+        QbotCause cause = findings.items[i].key.cause;
+
+        if (cause != QBOT_CAUSE_LIMIT_EXCEEDED && cause < QBOT_CAUSE_FIRST_NOTE)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Slurm starts the job in whichever pair of partition and QOS first can. */
+static void
+check_best_pair(QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+    guint qos_count = MAX(job->qos->len, 1), pairs = job->partitions->len * qos_count;
+    guint best = 0, least = G_MAXUINT;
+    QbotFindings scratch, others;
+
+    others.count = 0;
+    c->made_exclusive = was_made_exclusive(c);
+    for (guint pair = 0; pairs > 1 && pair < pairs; pair++) {
+        QbotRuleContext attempt = *c;
+
+        attempt.findings = &scratch;
+        scratch.count = 0;
+        check_pair(&attempt, job->partitions->pdata[pair / qos_count],
+                   job->qos->len > 0 ? job->qos->pdata[pair % qos_count] : NULL);
+        c->some_partition_fails |= qbot_verdict_so_far(&attempt) >= QBOT_VERDICT_BLOCKED;
+        if (severity(&attempt) < least) {
+            least = severity(&attempt);
+            best = pair;
+        }
+        if (c->details != NULL && qos_count == 1 && qbot_verdict_so_far(&attempt) >= QBOT_VERDICT_BLOCKED) {
+            QbotFinding *other = qbot_findings_copy_in(&others, qbot_findings_worst(&scratch));
+
+            other->key.detail = pair;
+            qbot_fact_text(other, "other_partition", attempt.partition->name);
+        }
+    }
+    check_pair(c, job->partitions->pdata[best / qos_count],
+               job->qos->len > 0 ? job->qos->pdata[best % qos_count] : NULL);
+    for (guint i = others.count; i-- > 0;) {
+        if (others.items[i].key.detail == best || i >= 3)
+            qbot_findings_remove(&others, i);
+    }
+    note_other_partitions(c, &others);
+}
+
+static gboolean
+is_scheduled(const QbotFinding *finding)
+{
+    return finding->verdict == QBOT_VERDICT_SCHEDULED && finding->key.cause < QBOT_CAUSE_FIRST_NOTE;
+}
+
+/* What is full now says nothing of a job whose turn has not come, nor what is broken of one set for later. */
+static gboolean
+drop_what_can_wait(QbotRuleContext *c)
+{
+    QbotFindings *findings = c->findings;
+    gboolean scheduled = FALSE;
+
+    for (guint i = 0; i < findings->count; i++)
+        scheduled |= is_scheduled(&findings->items[i]);
+    for (guint i = findings->count; scheduled && i-- > 0;) {
+        const QbotFinding *finding = &findings->items[i];
+        gboolean dated =
+            finding->key.cause == QBOT_CAUSE_MAINTENANCE || finding->key.cause == QBOT_CAUSE_NODES_RESERVED;
+        /* A fix is run now, and Slurm refuses to update a job in a closed partition. */
+        gboolean in_the_way =
+            c->action == QBOT_ACTION_UPDATE && finding->key.cause == QBOT_CAUSE_PARTITION_DOWN;
+
+        if (finding->verdict == QBOT_VERDICT_WAITING ||
+            (finding->verdict == QBOT_VERDICT_BLOCKED && !dated && !in_the_way &&
+             c->earliest > c->snapshot->now + QBOT_HOUR))
+            qbot_findings_remove(findings, i);
+    }
+    return scheduled;
+}
+
+/* Reasons that the rules have looked into for themselves. They outlive their causes. */
+static gboolean
+is_looked_into(const QbotRuleContext *c)
+{
+    const char *reason = c->job->reason;
+
+    if (strcmp(reason, "Priority") == 0 || strcmp(reason, "None") == 0)
+        return TRUE;
+    if (c->partition == NULL || c->snapshot->hidden & (QBOT_HIDDEN_NODES | QBOT_HIDDEN_RESERVATIONS))
+        return strcmp(reason, "Resources") == 0;
+    return qbot_reason_in(reason, "Resources,ReqNodeNotAvail,Reservation,BeginTime,Dependency,"
+                                  "JobArrayTaskLimit,PartitionTimeLimit") ||
+           c->job->partitions->len > 1;
+}
+
+static void
+report_plain_wait(QbotRuleContext *c)
+{
+    const char *partition = c->partition != NULL ? c->partition->name : c->job->partition;
+
+    if (c->action == QBOT_ACTION_QUEUED && !is_looked_into(c)) {
+        QbotFinding *finding = qbot_report(c, QBOT_CAUSE_OTHER_REASON, QBOT_VERDICT_WAITING, c->job->reason);
+
+        qbot_fact_text(finding, "reason", c->job->reason);
+    } else {
+        qbot_fact_text(qbot_report(c, QBOT_CAUSE_QUEUE, QBOT_VERDICT_WAITING, partition), "partition",
+                       partition);
+    }
+}
+
+void
+qbot_judge(QbotRuleContext *c)
+{
+    c->findings->count = 0;
+    c->earliest = MAX(c->snapshot->now, c->job->begin_time);
+    c->partition = NULL;
+    qbot_check_timing(c);
+    qbot_check_dependency(c);
+    qbot_check_licences(c);
+    if (c->job->partitions->len > 0)
+        check_best_pair(c);
+    qbot_check_holds(c);
+    if (!drop_what_can_wait(c) && qbot_verdict_so_far(c) == QBOT_VERDICT_SCHEDULED)
+        report_plain_wait(c);
+}

@@ -1,0 +1,92 @@
+#include "bot/diagnose/rules/licences.h"
+
+#include "bot/cluster/tres.h"
+#include "bot/diagnose/finding/adjustment.h"
+#include "bot/diagnose/rules/reservations.h"
+
+#include <string.h>
+
+static const QbotLicence *
+find_licence(const QbotSnapshot *snapshot, const char *name)
+{
+    QBOT_EACH (const QbotLicence, licence, snapshot->licences) {
+        if (g_strcmp0(licence->name, name) == 0)
+            return licence;
+    }
+    return NULL;
+}
+
+/* How many are set aside, while the job would run, for people other than it. */
+static gint64
+count_reserved(const QbotRuleContext *c, const char *name, const QbotReservation **by)
+{
+    gint64 count = 0;
+    QbotTresItem item;
+
+    QBOT_EACH (const QbotReservation, reservation, c->snapshot->reservations) {
+        if (reservation->licences == NULL || qbot_list_has(c->job->extras->reservation, reservation->name) ||
+            !qbot_reservation_overlaps(reservation, c->earliest, qbot_least_time(c)))
+            continue;
+        for (const char *list = reservation->licences; qbot_tres_next(&list, &item);) {
+            if (strcmp(item.name, name) == 0) {
+                count += item.count;
+                *by = reservation;
+            }
+        }
+    }
+    return count;
+}
+
+static void
+check_licence(const QbotRuleContext *c, const QbotLicenceRequest *asked)
+{
+    const QbotLicence *licence = find_licence(c->snapshot, asked->name);
+    const QbotReservation *reservation = NULL;
+    QbotFinding *finding = NULL;
+
+    /* Slurm takes a remote licence by a shorter name too. */
+    if (licence == NULL)
+        return;
+
+    gint64 reserved = count_reserved(c, asked->name, &reservation);
+
+    if (asked->count > licence->total) {
+        finding = qbot_report(c, QBOT_CAUSE_TOO_FEW_LICENCES, QBOT_VERDICT_NEVER, licence->name);
+    } else if (reservation != NULL && asked->count > licence->total - reserved) {
+        finding = qbot_report(c, QBOT_CAUSE_LICENCES_RESERVED, QBOT_VERDICT_BLOCKED, licence->name);
+        qbot_fact_count(finding, "reserved", reserved);
+        qbot_fact_text(finding, "reservation", reservation->name);
+        qbot_fact_time(finding, "ends", reservation->end);
+    } else if (asked->count > licence->total - reserved - licence->used) {
+        finding = qbot_report(c, QBOT_CAUSE_LICENCES_IN_USE, QBOT_VERDICT_WAITING, licence->name);
+        qbot_fact_count(finding, "used", licence->used);
+    } else {
+        return;
+    }
+    finding->adjustments = QBOT_BY(LICENCES);
+    qbot_fact_text(finding, "licence", licence->name);
+    qbot_fact_count(finding, "asked", asked->count);
+    qbot_fact_count(finding, "total", licence->total);
+}
+
+void
+qbot_check_licences(QbotRuleContext *c)
+{
+    const QbotExtras *extras = c->job->extras;
+    guint before = c->findings->count;
+
+    for (guint i = 0; i < extras->licence_count; i++)
+        check_licence(c, &extras->licences[i]);
+    if (!extras->any_licence)
+        return;
+
+    /* One is enough, so only the mildest finding counts, and only if each has one. */
+    gboolean each = c->findings->count - before == extras->licence_count;
+
+    while (c->findings->count > before + each) {
+        const QbotFinding *items = c->findings->items;
+        guint last = c->findings->count - 1;
+
+        qbot_findings_remove(c->findings, items[last].verdict < items[before].verdict ? before : last);
+    }
+}

@@ -1,0 +1,255 @@
+#include "bot/diagnose/rules/node_fit.h"
+
+#include "bot/diagnose/finding/adjustment.h"
+
+#define BY_SIZE (QBOT_BY_FEWER_CPUS | QBOT_BY(MEMORY) | QBOT_BY(GRES))
+
+static const struct {
+    QbotNeeds need;
+    const char *fact, *lack;
+    guint adjustments;
+} requirements[] = {
+    {QBOT_NEED_CPUS, "with_cpus", "lacks_cpus",
+     QBOT_BY(MORE_NODES) | QBOT_BY(TASKS) | QBOT_BY(CPUS_PER_TASK)},
+    {QBOT_NEED_MEMORY, "with_memory", "lacks_memory", QBOT_BY(MEMORY)},
+    {QBOT_NEED_GRES, "with_gres", "lacks_gres", QBOT_BY(GRES)},
+    {QBOT_NEED_FEATURES, "with_features", "lacks_features", QBOT_BY(FEATURES)},
+    {QBOT_NEED_DISK, "with_disk", "lacks_disk", QBOT_BY(DISK)},
+    {QBOT_NEED_LAYOUT, "with_layout", "lacks_layout", 0},
+};
+
+static gboolean
+meets(const QbotJobRequest *request, const QbotNode *node, QbotNeeds needs)
+{
+    const QbotFeatures *features = request->extras->features;
+
+    for (guint choice = 0; choice < (features != NULL ? MAX(features->choices, 1) : 1); choice++) {
+        if (qbot_node_capacity(request, node, needs, 0, choice).tasks > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gint64
+count_meeting(const QbotRuleContext *c, QbotNeeds needs)
+{
+    gint64 count = 0;
+
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        if (qbot_filter_passes(&c->filter, group->sample) &&
+            (needs == 0 || meets(&c->request, group->sample, needs)))
+            count += group->count;
+    }
+    return count;
+}
+
+static QbotNeeds
+needs_asked(const QbotJobRequest *request)
+{
+    const QbotExtras *extras = request->extras;
+
+    return QBOT_NEED_CPUS | (request->memory.size > 0 ? QBOT_NEED_MEMORY : 0) |
+           (extras->gres_count > 0 ? QBOT_NEED_GRES : 0) |
+           (extras->features != NULL ? QBOT_NEED_FEATURES : 0) | (extras->disk > 0 ? QBOT_NEED_DISK : 0) |
+           (extras->sockets_per_node > 0 || extras->cores_per_socket > 0 ? QBOT_NEED_LAYOUT : 0);
+}
+
+/* The request that is hardest to meet, and the most of it that one node has. */
+static void
+describe_gres(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const QbotGresRequest *hardest = NULL;
+    gint64 largest = 0;
+
+    for (guint i = 0; i < c->request.extras->gres_count; i++) {
+        const QbotGresRequest *gres = &c->request.extras->gres[i];
+        gint64 most = 0;
+
+        QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+            most = MAX(most, qbot_gres_on(group->sample, gres, FALSE));
+        if (hardest == NULL || most < qbot_gres_per_node(&c->request, gres)) {
+            hardest = gres;
+            largest = most;
+        }
+    }
+    if (hardest == NULL)
+        return;
+
+    const char *name = qbot_arena_take(
+        c->details, g_strconcat("gres/", hardest->name, hardest->model ? ":" : NULL, hardest->model, NULL));
+
+    qbot_fact_amount(finding, "gres", qbot_gres_per_node(&c->request, hardest), name);
+    qbot_fact_amount(finding, "largest_gres", largest, name);
+    if (hardest->per_job > 0 && c->request.max_nodes > 1)
+        qbot_fact_amount(finding, "gres_in_all", hardest->per_job, name);
+}
+
+static void
+describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 with_all)
+{
+    const QbotJobRequest *request = &c->request;
+    gint64 most_cpus = MIN(c->partition->largest_cpus, c->partition->max_cpus_per_node);
+
+    for (guint i = 0; i < G_N_ELEMENTS(requirements); i++) {
+        if (needs_asked(request) & requirements[i].need)
+            qbot_fact_count(finding, requirements[i].fact, count_meeting(c, requirements[i].need));
+    }
+
+    gint64 cpus = request->whole_nodes ? most_cpus : request->cpus_per_node;
+
+    qbot_fact_count(finding, "nodes", count_meeting(c, 0));
+    qbot_fact_count(finding, "with_all", with_all);
+    qbot_fact_flag(finding, "several_needs", needs_asked(request) != QBOT_NEED_CPUS);
+    qbot_fact_flag(finding, "layout", (needs_asked(request) & QBOT_NEED_LAYOUT) != 0);
+    qbot_fact_amount(finding, "cpus", request->cpus_per_node, "cpu");
+    qbot_fact_amount(finding, "largest_cpus", most_cpus, "cpu");
+    qbot_fact_amount(finding, "memory",
+                     qbot_multiply(request->memory.size, request->memory.per_cpu ? cpus : 1), "mem");
+    qbot_fact_amount(finding, "largest_memory", c->partition->largest_memory, "mem");
+    if (request->extras->features != NULL)
+        qbot_fact_text(finding, "features", request->extras->features->text);
+    if (request->extras->disk > 0)
+        qbot_fact_amount(finding, "disk", request->extras->disk, "disk");
+    if (request->raised_for_memory)
+        qbot_fact_amount(finding, "memory_per_cpu", c->partition->max_memory.size, "mem");
+    if (request->whole_nodes && c->partition->max_cpus_per_node != QBOT_UNLIMITED)
+        qbot_fact_flag(finding, "exclusive_capped", TRUE);
+    describe_gres(c, finding);
+}
+
+static QbotFinding *
+report(const QbotRuleContext *c, QbotCause cause, guint adjustments)
+{
+    QbotFinding *finding = qbot_report(c, cause, QBOT_VERDICT_NEVER, c->partition->name);
+
+    finding->adjustments = adjustments | (c->filter.within != NULL ? QBOT_BY(RESERVATION) : 0);
+    qbot_fact_text(finding, "partition", c->partition->name);
+    if (c->filter.within != NULL)
+        qbot_fact_text(finding, "reservation", c->filter.within->name);
+    return finding;
+}
+
+static gboolean
+check_totals(const QbotRuleContext *c)
+{
+    const QbotPartition *partition = c->partition;
+    gint64 nodes = partition->nodes->nodes->len;
+    gint64 cpus = MIN(partition->total_cpus, qbot_multiply(partition->max_cpus_per_node, nodes));
+    gboolean too_many_nodes = c->job->size.min_nodes > nodes;
+
+    if (!too_many_nodes && (c->job->size.cpus <= cpus || c->request.max_nodes == 1))
+        return TRUE;
+
+    QbotFinding *finding =
+        report(c, QBOT_CAUSE_PARTITION_TOO_SMALL, too_many_nodes ? QBOT_BY(NODES) : QBOT_BY_FEWER_CPUS);
+
+    finding->key.detail = too_many_nodes;
+    qbot_fact_amount(finding, "asked", too_many_nodes ? c->job->size.min_nodes : c->job->size.cpus,
+                     too_many_nodes ? "node" : "cpu");
+    qbot_fact_amount(finding, "total", too_many_nodes ? nodes : cpus, too_many_nodes ? "node" : "cpu");
+    return FALSE;
+}
+
+static gboolean
+check_named(const QbotRuleContext *c)
+{
+    const QbotExtras *extras = c->request.extras;
+
+    for (guint i = 0; extras->named != NULL && i < extras->named->nodes->len; i++) {
+        const QbotNode *node = extras->named->nodes->pdata[i];
+        gboolean outside = !qbot_node_set_has(c->partition->nodes, node),
+                 excluded = qbot_node_set_has(extras->excluded, node);
+        gboolean unreserved = !qbot_filter_passes(&c->filter, node);
+
+        if (!outside && !excluded && !unreserved && meets(&c->request, node, QBOT_NEED_ALL))
+            continue;
+
+        QbotFinding *finding = report(c, QBOT_CAUSE_NAMED_NODE_UNFIT, QBOT_BY(NAMED_NODES));
+
+        qbot_fact_text(finding, "node", node->name);
+        qbot_fact_flag(finding,
+                       outside      ? "outside"
+                       : excluded   ? "excluded"
+                       : unreserved ? "unreserved"
+                                    : "too_small",
+                       TRUE);
+        qbot_fact_amount(finding, "node_cpus", node->cpus, "cpu");
+        qbot_fact_amount(finding, "node_memory", node->memory, "mem");
+        return FALSE;
+    }
+    return TRUE;
+}
+
+/* The first requirement that no node meets is the cause; with none, it is their combination. */
+static QbotFinding *
+report_no_node(const QbotRuleContext *c)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(requirements); i++) {
+        if (count_meeting(c, requirements[i].need) > 0)
+            continue;
+
+        QbotFinding *finding = report(c, QBOT_CAUSE_NO_NODE_FITS, requirements[i].adjustments);
+
+        qbot_fact_flag(finding, requirements[i].lack, TRUE);
+        finding->key.detail = requirements[i].need;
+        finding->adjustments |= c->request.raised_for_memory ? QBOT_BY(MEMORY) : 0;
+        return finding;
+    }
+
+    QbotFinding *finding = report(c, QBOT_CAUSE_NO_NODE_FITS, BY_SIZE | QBOT_BY(FEATURES) | QBOT_BY(DISK));
+
+    qbot_fact_flag(finding, "lacks_combination", TRUE);
+    return finding;
+}
+
+static QbotFinding *
+report_too_few(const QbotRuleContext *c, const QbotPlacement *placement)
+{
+    const QbotJobRequest *request = &c->request;
+    guint adjustments = BY_SIZE | QBOT_BY(EXCLUDED_NODES) | QBOT_BY(NAMED_NODES) | QBOT_BY(FEATURES);
+    gboolean needs_more_nodes = placement->nodes > request->max_nodes;
+
+    /* Too few nodes is not cured by less memory on each, unless nothing else helps. */
+    if (placement->nodes < request->min_nodes && placement->nodes > 0)
+        adjustments &= ~(QBOT_BY(MEMORY) | QBOT_BY(GRES));
+
+    QbotFinding *finding =
+        report(c, QBOT_CAUSE_TOO_FEW_NODES, adjustments | (needs_more_nodes ? QBOT_BY(MORE_NODES) : 0));
+
+    qbot_fact_amount(finding, "asked_nodes", request->min_nodes, "node");
+    qbot_fact_amount(finding, "asked_cpus", request->cpus, "cpu");
+    if (needs_more_nodes)
+        qbot_fact_amount(finding, "most_nodes", request->max_nodes, "node");
+    else
+        qbot_fact_amount(finding, "usable_cpus", placement->cpus, "cpu");
+    if (request->extras->excluded != NULL)
+        qbot_fact_text(finding, "excluded", request->extras->excluded->text);
+    return finding;
+}
+
+gboolean
+qbot_check_fit(QbotRuleContext *c)
+{
+    QbotPlacement placement = qbot_rule_place(c, &c->filter);
+
+    c->groups = placement.groups;
+    if (placement.fits)
+        return TRUE;
+    /* The nodes that Slurm does not show may be the very ones. */
+    if (c->partition->nodes->unseen > 0 && c->bound == QBOT_OPTIMISTIC &&
+        !qbot_slurm_says(c, QBOT_FIT_REASONS))
+        return FALSE;
+    if (!check_totals(c))
+        return FALSE;
+
+    gboolean some = count_meeting(c, QBOT_NEED_ALL) > 0;
+
+    if (some && !check_named(c))
+        return FALSE;
+
+    QbotFinding *finding = some ? report_too_few(c, &placement) : report_no_node(c);
+
+    if (c->details != NULL)
+        describe_requirements(c, finding, placement.nodes);
+    return FALSE;
+}

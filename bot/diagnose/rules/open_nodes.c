@@ -1,0 +1,67 @@
+#include "bot/diagnose/rules/open_nodes.h"
+
+#include "bot/diagnose/rules/reservations.h"
+
+static gboolean
+takes_nodes_from(const QbotRuleContext *c, const QbotReservation *reservation)
+{
+    const char *own_name = c->job->extras->reservation;
+    const QbotReservation *own = own_name != NULL ? qbot_snapshot_reservation(c->snapshot, own_name) : NULL;
+
+    if (reservation->nodes == NULL || qbot_list_has(own_name, reservation->name) ||
+        (reservation->some_cores && !c->request.whole_nodes))
+        return FALSE;
+    if (own != NULL)
+        return !own->maintenance && (!own->overlaps || reservation->maintenance);
+    return !reservation->magnetic ||
+           !qbot_reservation_admits(c->snapshot, reservation, c->job, c->bound == QBOT_OPTIMISTIC);
+}
+
+GPtrArray *
+qbot_reservations_in_the_way(const QbotRuleContext *c)
+{
+    GPtrArray *found = g_ptr_array_new();
+
+    QBOT_EACH (QbotReservation, reservation, c->snapshot->reservations) {
+        if (qbot_reservation_overlaps(reservation, c->earliest, qbot_least_time(c)) &&
+            takes_nodes_from(c, reservation))
+            g_ptr_array_add(found, reservation);
+    }
+    return found;
+}
+
+static QbotNodeFilter
+open_nodes(const QbotRuleContext *c, const GPtrArray *in_the_way, QbotNeeds in_use)
+{
+    return (QbotNodeFilter){.in_service = TRUE,
+                            .in_use = in_use,
+                            .within = c->filter.within,
+                            .barred = (const QbotReservation *const *)in_the_way->pdata,
+                            .barred_count = in_the_way->len};
+}
+
+QbotPlacement
+qbot_place_on_open_nodes(const QbotRuleContext *c, QbotNeeds in_use)
+{
+    g_autoptr(GPtrArray) in_the_way = qbot_reservations_in_the_way(c);
+    QbotNodeFilter filter = open_nodes(c, in_the_way, in_use);
+
+    return qbot_rule_place(c, &filter);
+}
+
+gint64
+qbot_most_open_nodes(const QbotRuleContext *c, const QbotJobRequest *request)
+{
+    g_autoptr(GPtrArray) in_the_way = qbot_reservations_in_the_way(c);
+    QbotNodeFilter filter = open_nodes(c, in_the_way, 0);
+    QbotAllocation allocation;
+
+    qbot_allocate(c->snapshot, request, &filter, FALSE, &allocation);
+    return allocation.most[QBOT_TRES_NODE];
+}
+
+gboolean
+qbot_fits_now(const QbotRuleContext *c, QbotNeeds in_use)
+{
+    return c->partition->free_groups->len > 0 && qbot_place_on_open_nodes(c, in_use).fits;
+}

@@ -1,0 +1,16 @@
+/* The nodes that are open to a job: those that are in service and not reserved for others. */
+#pragma once
+
+#include "bot/diagnose/rules/context.h"
+
+/* Returns: (transfer container): the reservations whose nodes the job could not use if it started now. */
+GPtrArray *qbot_reservations_in_the_way(const QbotRuleContext *c);
+
+/* Places the job on the open nodes. in_use is as in QbotNodeFilter. */
+QbotPlacement qbot_place_on_open_nodes(const QbotRuleContext *c, QbotNeeds in_use);
+
+/* The most open nodes that Slurm might give the request, which may be another hetjob component's. */
+gint64 qbot_most_open_nodes(const QbotRuleContext *c, const QbotJobRequest *request);
+
+/* Whether open nodes are free for the job now, where running jobs hold only the resources in in_use. */
+gboolean qbot_fits_now(const QbotRuleContext *c, QbotNeeds in_use);

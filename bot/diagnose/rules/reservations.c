@@ -1,0 +1,117 @@
+#include "bot/diagnose/rules/reservations.h"
+
+#include "bot/diagnose/finding/adjustment.h"
+
+#include <string.h>
+
+/* What Slurm counts for a job with no time limit. */
+#define YEAR (365 * QBOT_DAY)
+
+gboolean
+qbot_reservation_overlaps(const QbotReservation *reservation, gint64 start, gint64 duration)
+{
+    return reservation->start < start + MIN(duration, YEAR) && reservation->end > start;
+}
+
+gint64
+qbot_time_within(gint64 gap)
+{
+    /* The gap shrinks while the message waits to be read. */
+    gint64 time = gap - CLAMP(gap / 10, 2 * QBOT_MINUTE, 3 * QBOT_HOUR);
+    gint64 step = time >= QBOT_DAY ? QBOT_HOUR : time >= QBOT_HOUR ? 15 * QBOT_MINUTE : QBOT_MINUTE;
+
+    return time >= 5 * QBOT_MINUTE ? time - time % step : 0;
+}
+
+/* A list either names who may, or with "-" who may not. */
+static gboolean
+list_admits(const char *list, const char *name)
+{
+    g_autofree char *denied = g_strconcat("-", name, NULL);
+
+    return list[0] == '-' ? !qbot_list_has(list, denied) : qbot_list_has(list, name);
+}
+
+gboolean
+qbot_reservation_admits(const QbotSnapshot *snapshot, const QbotReservation *reservation, const QbotJob *job,
+                        gboolean in_doubt)
+{
+    if (reservation->floating ||
+        (reservation->users != NULL &&
+         !list_admits(reservation->users, qbot_snapshot_user_name(snapshot, job->uid))))
+        return FALSE;
+    if (reservation->accounts == NULL)
+        return reservation->users != NULL || in_doubt;
+
+    gboolean denies = reservation->accounts[0] == '-',
+             admitted = list_admits(reservation->accounts, job->account);
+
+    for (const QbotAssociation *level = job->association; level != NULL && admitted == denies;
+         level = level->parent)
+        admitted = list_admits(reservation->accounts, level->account);
+    return admitted || (in_doubt && (snapshot->hidden & QBOT_HIDDEN_LIMITS) != 0);
+}
+
+static QbotFinding *
+report_unusable(const QbotRuleContext *c, const char *why)
+{
+    const char *name = c->job->extras->reservation;
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_RESERVATION_UNUSABLE, QBOT_VERDICT_NEVER, name);
+
+    finding->adjustments = QBOT_BY(RESERVATION);
+    qbot_fact_text(finding, "reservation", name);
+    qbot_fact_flag(finding, why, TRUE);
+    return finding;
+}
+
+static void
+check_window(QbotRuleContext *c, const QbotReservation *reservation)
+{
+    if (reservation->end <= c->earliest && reservation->period == 0) {
+        qbot_fact_time(report_unusable(c, reservation->end <= c->snapshot->now ? "ended" : "ends_first"),
+                       "ends", reservation->end);
+    } else if (reservation->start > c->snapshot->now) {
+        QbotFinding *finding =
+            qbot_report(c, QBOT_CAUSE_RESERVATION_AHEAD, QBOT_VERDICT_SCHEDULED, reservation->name);
+
+        c->earliest = MAX(c->earliest, reservation->start);
+        qbot_fact_text(finding, "reservation", reservation->name);
+        qbot_fact_time(finding, "begins", reservation->start);
+    }
+}
+
+void
+qbot_check_own_reservation(QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+    const char *name = job->extras->reservation;
+
+    if (name == NULL)
+        return;
+
+    const QbotReservation *reservation = qbot_snapshot_reservation(c->snapshot, name);
+
+    /* A list of several, or one that is hidden, is left to Slurm. */
+    if (reservation == NULL) {
+        if (strcmp(job->reason, "ReservationInvalid") == 0 ||
+            (strchr(name, ',') == NULL && !(c->snapshot->hidden & QBOT_HIDDEN_RESERVATIONS)))
+            report_unusable(c, "gone");
+        return;
+    }
+    if (strcmp(job->reason, "ReservationInvalid") == 0 ||
+        (!qbot_reservation_admits(c->snapshot, reservation, job, TRUE) &&
+         (c->action != QBOT_ACTION_QUEUED ||
+          qbot_reason_in(job->reason, "Reservation*,Dependency*,JobHeld*,BeginTime,None"))))
+        report_unusable(c, "closed");
+    else if (!reservation->flexible)
+        check_window(c, reservation);
+    if (reservation->flexible || reservation->any_nodes || reservation->nodes == NULL)
+        return;
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        if (qbot_node_set_has(reservation->nodes, group->sample))
+            c->filter.within = reservation;
+    }
+    if (c->filter.within == NULL && c->partition->nodes->unseen == 0 &&
+        !(c->snapshot->hidden & QBOT_HIDDEN_NODES))
+        qbot_fact_text(report_unusable(c, "elsewhere"), "partition", c->partition->name);
+}

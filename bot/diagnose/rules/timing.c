@@ -1,0 +1,35 @@
+#include "bot/diagnose/rules/timing.h"
+
+static void
+check_throttle(const QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+    const QbotFamily *family = job->throttle > 0 ? qbot_snapshot_family(c->snapshot, job->family) : NULL;
+
+    if (family == NULL || family->running < job->throttle)
+        return;
+
+    QbotFinding *finding = qbot_report(c, QBOT_CAUSE_ARRAY_THROTTLE, QBOT_VERDICT_SCHEDULED, NULL);
+
+    qbot_fact_count(finding, "allowed", job->throttle);
+    qbot_fact_count(finding, "running", family->running);
+}
+
+void
+qbot_check_timing(QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+
+    check_throttle(c);
+    if (job->begin_time == 0)
+        return;
+
+    QbotFinding *finding = qbot_report(c, job->is_cron ? QBOT_CAUSE_SCRONTAB : QBOT_CAUSE_BEGINS_LATER,
+                                       QBOT_VERDICT_SCHEDULED, NULL);
+
+    qbot_fact_time(finding, "begins", job->begin_time);
+    qbot_fact_duration(finding, "until", job->begin_time - c->snapshot->now);
+    /* A requeue sets a begin time a little ahead, which nobody asked for. */
+    qbot_fact_flag(finding, "requeued",
+                   job->restarts > 0 && job->begin_time - job->submit_time < 10 * QBOT_MINUTE);
+}
