@@ -3,13 +3,15 @@
  * libesmtp carries a mail over smtp://, but must know every mail before it connects. So libcurl, which also
  * has smtps:// and XOAUTH2, carries those that follow close behind, all on one connection and one login. */
 #include "bot/base/command.h"
+#include "bot/base/mail_address.h"
 #include "bot/base/secret.h"
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 #include "notifiers/mail.h"
-#include "notifiers/mail_address.h"
 #include "notifiers/smtp.h"
 
-/* A run of mails ends at a longer pause than this. */
+#include <gio/gio.h>
+
+/* Mails that follow each other within this time make a "run", which shares one connection. */
 #define RUN_GAP_SECONDS 20
 /* A token lasts about an hour, and a new one would need a new connection. */
 #define TOKEN_SECONDS (5 * QBOT_MINUTE)
@@ -44,8 +46,8 @@ fetch_token(QbotSender *sender, GError **error)
     if (sender->token != NULL && g_get_monotonic_time() < sender->token_expires)
         return TRUE;
     g_free(sender->token);
-    sender->token =
-        qbot_command_output(sender->config->email.token_command, NULL, sender->config->email.timeout, error);
+    sender->token = qbot_command_output(qbot_email_options(sender->config)->token_command, NULL,
+                                        qbot_email_options(sender->config)->timeout, error);
     sender->token_expires = qbot_deadline_in(TOKEN_SECONDS);
     if (sender->token != NULL && sender->token[0] == '\0')
         return qbot_fail(error, QBOT_ERROR_FAILED, "it printed no token");
@@ -56,7 +58,7 @@ static gboolean
 needs_libcurl(const QbotSmtpJob *job)
 {
     return job->recipient == NULL || job->token != NULL ||
-           g_ascii_strncasecmp(job->config->email.url, "smtps:", strlen("smtps:")) == 0;
+           g_ascii_strncasecmp(qbot_email_options(job->config)->url, "smtps:", strlen("smtps:")) == 0;
 }
 
 static QbotOutcome
@@ -66,10 +68,11 @@ log_in_and_send(QbotSender *sender, QbotSmtpJob job, QbotSmtpDialogue *dialogue)
     g_autoptr(GError) error = NULL;
     g_autofree char *password = NULL;
 
-    if (config->email.token_command != NULL && !fetch_token(sender, &error))
+    if (qbot_email_options(config)->token_command != NULL && !fetch_token(sender, &error))
         return qbot_outcome(QBOT_SEND_OPERATOR, "[email] token_command: %s", error->message);
-    if (config->email.token_command == NULL && config->email.password_file != NULL &&
-        (password = qbot_secret_read(config->email.password_file, &error)) == NULL)
+    if (qbot_email_options(config)->token_command == NULL &&
+        qbot_email_options(config)->password_file != NULL &&
+        (password = qbot_secret_read(qbot_email_options(config)->password_file, &error)) == NULL)
         return qbot_outcome(QBOT_SEND_OPERATOR, "[email] password_file: %s", error->message);
     job.password = password;
     job.token = sender->token;
@@ -84,7 +87,7 @@ log_in_and_send(QbotSender *sender, QbotSmtpJob job, QbotSmtpDialogue *dialogue)
 static gboolean
 missed_login(const QbotConfig *config, const QbotSmtpDialogue *dialogue)
 {
-    return config->email.username != NULL && dialogue->replies[QBOT_SMTP_GREETING].code != 0 &&
+    return qbot_email_options(config)->username != NULL && dialogue->replies[QBOT_SMTP_GREETING].code != 0 &&
            dialogue->replies[QBOT_SMTP_LOGIN].code != 235;
 }
 
@@ -138,12 +141,12 @@ static char *
 begin_job(const QbotConfig *config, QbotSmtpJob *job, QbotOutcome *failure)
 {
     g_autoptr(GError) error = NULL;
-    char *from = qbot_mailbox_address(config->email.from, &error);
+    char *from = qbot_mailbox_address(qbot_email_options(config)->from, &error);
 
     if (from == NULL)
         *failure = qbot_outcome(QBOT_SEND_OPERATOR, "[email] from: %s", error->message);
-    *job =
-        (QbotSmtpJob){.config = config, .sender = from, .deadline = qbot_deadline_in(config->email.timeout)};
+    *job = (QbotSmtpJob){
+        .config = config, .sender = from, .deadline = qbot_deadline_in(qbot_email_options(config)->timeout)};
     return from;
 }
 
@@ -199,7 +202,8 @@ email_check(QbotSender *sender)
         return qbot_outcome(QBOT_SEND_OPERATOR,
                             "the relay offers no login here: remove [email] username, or use "
                             "its submission port");
-    return qbot_outcome(QBOT_SEND_DELIVERED, "%s accepts mail from %s", config->email.url, from);
+    return qbot_outcome(QBOT_SEND_DELIVERED, "%s accepts mail from %s", qbot_email_options(config)->url,
+                        from);
 }
 
 static QbotSender *
@@ -218,35 +222,103 @@ email_close(QbotSender *sender)
     g_free(sender);
 }
 
-static gboolean
-email_enabled(const QbotConfig *config)
-{
-    return config->email.enabled;
-}
-
 static gint64
 email_channel_gap_ms(const QbotConfig *config)
 {
-    return (QBOT_MINUTE * 1000 + config->email.per_minute - 1) / config->email.per_minute;
+    return (QBOT_MINUTE * 1000 + qbot_email_options(config)->per_minute - 1) /
+           qbot_email_options(config)->per_minute;
 }
 
-static gint64
-email_lane_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **lane)
+const QbotEmailOptions *
+qbot_email_options(const QbotConfig *config)
 {
-    *lane = g_strdup(address);
-    return 0;
+    return qbot_config_channel(config, "email")->options;
+}
+
+#define KEY(name, kind) QBOT_KEY(QbotEmailOptions, name, kind)
+
+static const QbotKey keys[] = {
+    {KEY(url, url), .fallback = "smtp://localhost:25", .words = {"smtp", "smtps"}},
+    {KEY(tls, choice), .words = {"none", "required"}},
+    {KEY(from, mailbox)},
+    {KEY(reply_to, mailbox)},
+    {KEY(unsubscribe_to, address)},
+    {KEY(username, text)},
+    {KEY(password_file, secret_file)},
+    {KEY(token_command, command)},
+    {KEY(ca_file, path)},
+    {KEY(per_minute, count), .fallback = "600", .min = 1, .max = 1000000},
+    {QBOT_TIMEOUT_KEY(QbotEmailOptions)},
+    {0},
+};
+
+static gboolean
+is_loopback(const char *url)
+{
+    g_autofree char *host = NULL;
+
+    g_uri_split_network(url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
+    return address != NULL ? g_inet_address_get_is_loopback(address)
+                           : g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+static gboolean
+email_check_options(const QbotLoader *loader, gpointer data, GError **error)
+{
+    const QbotConfig *config = loader->config;
+    QbotEmailOptions *options = data;
+    gboolean enabled = qbot_config_channel(config, "email")->enabled;
+    gboolean smtps = g_str_has_prefix(options->url, "smtps:");
+    gboolean username = options->username != NULL;
+    gboolean password = options->password_file != NULL;
+    gboolean token = options->token_command != NULL;
+
+    /* A stock Postfix or Exim on this host has a self-signed certificate or none, so TLS would fail there. */
+    if (qbot_loader_line(loader, "email", "tls") == 0)
+        options->tls = smtps || options->ca_file != NULL || username || !is_loopback(options->url);
+    if (options->from == NULL && config->users.mail_domain != NULL)
+        options->from = g_strconcat("qbot@", config->users.mail_domain, NULL);
+
+    const QbotConfigRule rules[] = {
+        {enabled && options->from == NULL, "email", "from",
+         "is missing; give the sender's address, or set [users] mail_domain"},
+        {!options->tls && username, "email", "tls",
+         "none would send the login of username in the clear; use tls = required"},
+        {!options->tls && smtps, "email", "tls",
+         "none cannot go with an smtps:// url, which is always encrypted"},
+        {password && token, "email", "token_command", "cannot go with password_file; keep one of them"},
+        {username && !password && !token, "email", "username", "needs password_file or token_command"},
+        {password && !username, "email", "password_file", "needs a username"},
+        {token && !username, "email", "token_command", "needs a username"},
+        {config->trial.to != NULL && !enabled, "trial", "to", "needs an [email] section"},
+        {config->report.to[0] != NULL && !enabled, "report", "to", "needs an [email] section"},
+    };
+
+    return qbot_loader_enforce(loader, rules, G_N_ELEMENTS(rules), error);
 }
 
 const QbotNotifier qbot_email_notifier = {
-    .name = "email",
-    .enabled = email_enabled,
+    .channel = {.name = "email",
+                .keys = keys,
+                .options_size = sizeof(QbotEmailOptions),
+                .check_options = email_check_options,
+                .on_by_policy = TRUE},
+    .title = "email",
+    .other_names = {"mail", "e-mail"},
+    .address_usage = "[ADDRESS]",
+    .examples = "  qbot subscribe email                   to my address at this site\n"
+                "  qbot subscribe email me@example.org    elsewhere; it gets a code to confirm\n",
+    .takes_digests = TRUE,
+    .default_address = qbot_site_address,
     .check_address = qbot_channel_check_mail_address,
     .show_address = qbot_channel_show_mail_address,
     .channel_gap_ms = email_channel_gap_ms,
-    .lane_gap_ms = email_lane_gap_ms,
     .open = email_open,
     .close = email_close,
     .send = email_send,
     .check = email_check,
     .lay_out = email_lay_out,
+    .lay_out_html = qbot_mail_html,
 };

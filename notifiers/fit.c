@@ -1,6 +1,6 @@
 #include "notifiers/fit.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 
 #include <string.h>
 
@@ -57,9 +57,9 @@ qbot_fit_by_cutting(const QbotMessage *message, QbotFits *fits)
 
     while (good + 1 < bad) {
         guint middle = (good + bad) / 2;
-        g_autoptr(QbotMessage) trial = first_sections(message, g_array_index(endings, guint, middle));
+        g_autoptr(QbotMessage) candidate = first_sections(message, g_array_index(endings, guint, middle));
 
-        if (fits(trial))
+        if (fits(candidate))
             good = middle;
         else
             bad = middle;

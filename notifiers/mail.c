@@ -1,8 +1,9 @@
 #include "notifiers/mail.h"
 
+#include "bot/base/mail_address.h"
 #include "bot/base/text.h"
+#include "notifiers/email.h"
 #include "notifiers/fit.h"
-#include "notifiers/mail_address.h"
 
 #include <gmime/gmime.h>
 #include <string.h>
@@ -23,8 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeFormatOptions, g_mime_format_options_free)
 static char *
 message_id(const QbotConfig *config, const QbotEnvelope *envelope)
 {
-    g_autofree char *sender =
-        config->email.from != NULL ? qbot_mailbox_address(config->email.from, NULL) : NULL;
+    g_autofree char *sender = qbot_email_options(config)->from != NULL
+                                  ? qbot_mailbox_address(qbot_email_options(config)->from, NULL)
+                                  : NULL;
 
     return g_strdup_printf("<%s%s>", envelope->id, sender != NULL ? strchr(sender, '@') : "@localhost");
 }
@@ -97,9 +99,9 @@ set_identity(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *e
 }
 
 static void
-set_manners(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *envelope)
+set_automation_headers(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *envelope)
 {
-    const char *mailbox = config->email.unsubscribe_to;
+    const char *mailbox = qbot_email_options(config)->unsubscribe_to;
     g_autofree char *address = mailbox != NULL ? qbot_mailbox_address(mailbox, NULL) : NULL;
 
     set_header(mail, "Auto-Submitted", "auto-generated");
@@ -159,12 +161,12 @@ qbot_mail_compose(const QbotConfig *config, const QbotTemplates *templates, cons
     g_autoptr(GMimeMessage) mail = g_mime_message_new(FALSE);
     g_autoptr(GMimeFormatOptions) format = g_mime_format_options_new();
 
-    add_mailbox(mail, GMIME_ADDRESS_TYPE_FROM, config->email.from, "qbot");
+    add_mailbox(mail, GMIME_ADDRESS_TYPE_FROM, qbot_email_options(config)->from, "qbot");
     add_mailbox(mail, GMIME_ADDRESS_TYPE_TO, envelope->address, NULL);
-    add_mailbox(mail, GMIME_ADDRESS_TYPE_REPLY_TO, config->email.reply_to, NULL);
+    add_mailbox(mail, GMIME_ADDRESS_TYPE_REPLY_TO, qbot_email_options(config)->reply_to, NULL);
     set_subject(mail, message->subject);
     set_identity(mail, config, envelope);
-    set_manners(mail, config, envelope);
+    set_automation_headers(mail, config, envelope);
     set_body(mail, templates, message);
     g_mime_format_options_set_newline_format(format, GMIME_NEWLINE_FORMAT_DOS);
     return g_mime_object_to_string(GMIME_OBJECT(mail), format);

@@ -1,7 +1,7 @@
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 
+#include "bot/base/mail_address.h"
 #include "bot/base/text.h"
-#include "notifiers/mail_address.h"
 #include "notifiers/smtp.h"
 
 #include <curl/curl.h>
@@ -9,12 +9,6 @@
 #include <signal.h>
 
 #define LONGEST_ANSWER 500
-
-static const QbotNotifier *const notifiers[QBOT_CHANNEL_COUNT] = {
-    [QBOT_CHANNEL_EMAIL] = &qbot_email_notifier,
-    [QBOT_CHANNEL_SLACK] = &qbot_slack_notifier,
-    [QBOT_CHANNEL_TEAMS] = &qbot_teams_notifier,
-};
 
 void
 qbot_notifiers_init(void)
@@ -27,24 +21,66 @@ qbot_notifiers_init(void)
 }
 
 const QbotNotifier *
-qbot_notifier_get(QbotChannel channel)
+qbot_notifier_next(const QbotNotifier *previous)
 {
-    return notifiers[channel];
+    const QbotChannel *const *at = qbot_channels;
+
+    while (previous != NULL && *at++ != &previous->channel)
+        continue;
+    /* A notifier starts with its channel, so the two have one address. */
+    return (const QbotNotifier *)*at;
 }
 
-gboolean
-qbot_channel_parse(const char *name, QbotChannel *channel, GError **error)
+const QbotNotifier *
+qbot_notifier_find(const char *name, GError **error)
 {
-    for (QbotChannel each = 0; each < QBOT_CHANNEL_COUNT; each++) {
-        if (g_ascii_strcasecmp(name, notifiers[each]->name) == 0) {
-            *channel = each;
-            return TRUE;
-        }
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    QBOT_EACH_NOTIFIER (notifier) {
+        if (g_str_equal(lower, notifier->channel.name) || g_strv_contains(notifier->other_names, lower))
+            return notifier;
     }
 
     g_autofree char *shown = qbot_text_line(name, 20);
+    g_autofree char *choices = qbot_notifiers_list("{name}");
 
-    return qbot_fail(error, QBOT_ERROR_USAGE, "\"%s\" is not a channel: choose email, slack or teams", shown);
+    g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "\"%s\" is not a channel: choose %s", shown, choices);
+    return NULL;
+}
+
+gboolean
+qbot_notifier_is_enabled(const QbotNotifier *notifier, const QbotConfig *config)
+{
+    return qbot_config_channel(config, notifier->channel.name)->enabled;
+}
+
+char *
+qbot_notifiers_list(const char *pattern)
+{
+    GString *list = g_string_new(NULL);
+
+    QBOT_EACH_NOTIFIER (notifier) {
+        if (list->len > 0)
+            g_string_append(list, qbot_notifier_next(notifier) != NULL ? ", " : " or ");
+        g_string_append(list, pattern);
+        g_string_replace(list, "{name}", notifier->channel.name, 0);
+        g_string_replace(list, "{title}", notifier->title, 0);
+    }
+    return g_string_free(list, FALSE);
+}
+
+gint64
+qbot_notifier_address_gap_ms(const QbotNotifier *notifier, const QbotConfig *config, const char *user,
+                             const char *address, char **rate_key)
+{
+    if (notifier->address_gap_ms == NULL)
+        return 0;
+
+    /* Looking the default address up may be slow. A made-up one that is this user's alone is limited alike.
+     */
+    g_autofree char *stand_in = *address == '\0' ? g_strconcat(user, "@site.invalid", NULL) : NULL;
+
+    return notifier->address_gap_ms(config, stand_in != NULL ? stand_in : address, rate_key);
 }
 
 QbotOutcome

@@ -1,19 +1,13 @@
-/* The one table of functions behind which each channel hides. */
+/* What a channel declares. The rest of qbot knows a channel only through this; docs/development.md says
+ * how to add one. */
 #pragma once
 
-#include "bot/config/config.h"
+#include "bot/config/channel.h"
 #include "bot/message/message.h"
 #include "bot/message/templates.h"
 
-typedef enum {
-    QBOT_CHANNEL_EMAIL,
-    QBOT_CHANNEL_SLACK,
-    QBOT_CHANNEL_TEAMS,
-    QBOT_CHANNEL_COUNT,
-} QbotChannel;
-
 typedef struct {
-    /* A mail address; for Teams, the user's own flow URL (a secret) or an address for the site's flow. */
+    /* In the channel's own syntax. It may be a secret, as a Teams flow's URL is. */
     const char *address;
     const char *id;     /* unique, and the same at each try; letters, digits, dots and dashes */
     gint64 created;     /* the mail's Date */
@@ -22,9 +16,9 @@ typedef struct {
 
 typedef enum {
     QBOT_SEND_DELIVERED,
-    QBOT_SEND_RETRY,       /* the service is down or busy: rest the channel */
+    QBOT_SEND_RETRY,       /* the service is down or busy: the whole channel backs off */
     QBOT_SEND_RETRY_ONE,   /* this recipient is deferred: others may still be served */
-    QBOT_SEND_REFUSED,     /* this address, until its owner acts */
+    QBOT_SEND_REFUSED,     /* this address is suspended until its owner acts */
     QBOT_SEND_BAD_MESSAGE, /* this message fails; the address is fine */
     QBOT_SEND_OPERATOR,    /* staff must fix something; keep the message */
 } QbotSendResult;
@@ -43,32 +37,72 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotOutcome, qbot_outcome_clear)
 typedef struct QbotSender QbotSender;
 
 typedef struct {
-    const char *name;
-    gboolean (*enabled)(const QbotConfig *config);
+    QbotChannel channel; /* its name, and its keys and checks in qbot.ini; it must come first */
+
+    /* For the help and the command line. */
+    const char *title;          /* as in a sentence: "Slack" */
+    const char *other_names[3]; /* what else people may type for it */
+    const char *address_usage;  /* nullable: what may follow `qbot subscribe NAME` */
+    const char *examples;       /* lines for `qbot help subscribe` */
+
+    gboolean takes_digests;
+
+    /* Where a user is reached who subscribed without an address. It may take that many seconds, and fails as
+     * qbot_site_address() does. */
+    char *(*default_address)(const QbotConfig *config, const char *user, gint64 seconds, GError **error);
+    /* Nullable. Where this site needs each user to give an address, returns the sentence that says how. */
+    const char *(*why_address_is_needed)(const QbotConfig *config);
     /* Is this something that the channel may be sent to? The error never quotes a secret. */
     gboolean (*check_address)(const QbotConfig *config, const char *address, GError **error);
+    /* Nullable. TRUE for an address that only its owner can know. Any other is sent a code to confirm it. */
+    gboolean (*address_is_secret)(const char *address);
     /* The address as it may be shown or logged. */
     char *(*show_address)(const char *address);
-    /* The least milliseconds between two sends: of the whole channel, and to this address's queue at the
-     * service, which *lane names (transfer full). Every user of the site's Teams flow shares one lane. */
+
+    /* The least milliseconds between any two sends. */
     gint64 (*channel_gap_ms)(const QbotConfig *config);
-    gint64 (*lane_gap_ms)(const QbotConfig *config, const char *address, char **lane);
-    /* Does no I/O and cannot fail: trouble shows as an outcome. */
+    /* Nullable. The least milliseconds between two sends that the service counts against one rate limit.
+     * *rate_key (transfer full) names that limit: every user of the site's Teams flow gets the same key. */
+    gint64 (*address_gap_ms)(const QbotConfig *config, const char *address, char **rate_key);
+
+    /* Does no I/O and cannot fail: trouble shows as the outcome of a send. */
     QbotSender *(*open)(const QbotConfig *config, const QbotTemplates *templates);
     void (*close)(QbotSender *sender);
     QbotOutcome (*send)(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message);
-    /* Nullable. Replaces the message envelope->thread without a ping. */
+    /* Nullable. Replaces the message envelope->thread, without notifying its reader. */
     QbotOutcome (*edit)(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message);
-    /* A live check that sends nothing to anyone. A failure's answer names the cure. */
+    /* For `qbot doctor`: a live check that sends nothing to anyone. A failure's answer says what to do. */
     QbotOutcome (*check)(QbotSender *sender);
-    /* The bytes that send() would hand to the service. */
+    /* For `qbot preview`: the bytes that send() would hand to the service. */
     char *(*lay_out)(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message);
+    /* Nullable, for `qbot preview --html`. A channel that has it is previewed as plain text unless --raw. */
+    char *(*lay_out_html)(const QbotTemplates *templates, const QbotMessage *message);
 } QbotNotifier;
+
+/* Every channel, ending with NULL, as qbot_config_load() takes them. The list is in table.c. */
+extern const QbotChannel *const qbot_channels[];
+
+/* The channel that takes mail addresses. Trial mode and the staff's report go by it. */
+extern const QbotNotifier *const qbot_mail_notifier;
+
+/* QBOT_EACH_NOTIFIER (notifier) { ... } walks them all, enabled or not. */
+#define QBOT_EACH_NOTIFIER(item)                                                                             \
+    for (const QbotNotifier *item = qbot_notifier_next(NULL); item != NULL; item = qbot_notifier_next(item))
+const QbotNotifier *qbot_notifier_next(const QbotNotifier *previous);
 
 /* Call once, before any thread starts: it sets up the libraries and the environment. */
 void qbot_notifiers_init(void);
 
-const QbotNotifier *qbot_notifier_get(QbotChannel channel);
+/* Returns: (nullable): the notifier of a name that was typed or stored. The error lists the channels. */
+const QbotNotifier *qbot_notifier_find(const char *name, GError **error);
 
-/* Letter case is ignored. The error lists the channels. */
-gboolean qbot_channel_parse(const char *name, QbotChannel *channel, GError **error);
+gboolean qbot_notifier_is_enabled(const QbotNotifier *notifier, const QbotConfig *config);
+
+/* The channels as a list for a sentence. In pattern, "{name}" and "{title}" stand for each channel's own:
+ * "[{name}]" gives "[email], [slack] or [teams]". */
+char *qbot_notifiers_list(const char *pattern);
+
+/* As address_gap_ms(), but address may be "" for the user's default one. *rate_key is NULL if there is no
+ * gap. */
+gint64 qbot_notifier_address_gap_ms(const QbotNotifier *notifier, const QbotConfig *config, const char *user,
+                                    const char *address, char **rate_key);

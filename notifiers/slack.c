@@ -1,6 +1,6 @@
 /* A direct message from the site's Slack app to the user who has this mail address. */
-#include "notifiers/channel.h"
-#include "notifiers/mail_address.h"
+#include "bot/base/mail_address.h"
+#include "notifiers/common.h"
 #include "notifiers/slack_api.h"
 #include "notifiers/slack_blocks.h"
 
@@ -20,7 +20,7 @@ enum {
 };
 
 struct QbotSender {
-    QbotSlackLine line;
+    QbotSlackConnection connection;
     GHashTable *user_ids; /* by mail address */
     gint64 forget_users_at;
     QbotPager *pager, *text_pager;
@@ -40,7 +40,7 @@ slack_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *template
 {
     QbotSender *sender = g_new0(QbotSender, 1);
 
-    sender->line = (QbotSlackLine){.curl = curl_easy_init(), .config = config};
+    sender->connection = (QbotSlackConnection){.curl = curl_easy_init(), .config = config};
     sender->user_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     sender->pager = qbot_pager_new();
     sender->text_pager = qbot_pager_new();
@@ -50,7 +50,7 @@ slack_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *template
 static void
 slack_close(QbotSender *sender)
 {
-    curl_easy_cleanup(sender->line.curl);
+    curl_easy_cleanup(sender->connection.curl);
     g_hash_table_unref(sender->user_ids);
     qbot_pager_free(sender->pager);
     qbot_pager_free(sender->text_pager);
@@ -60,10 +60,11 @@ slack_close(QbotSender *sender)
 static void
 start_clock(QbotSender *sender)
 {
-    sender->line.deadline = qbot_deadline_in(sender->line.config->slack.timeout);
+    sender->connection.deadline = qbot_deadline_in(qbot_slack_options(sender->connection.config)->timeout);
 }
 
-/* Returns: (nullable): the user's id, if it is known. An address may pass to someone else, so none is old. */
+/* Returns: (nullable): the user's id, if it is cached. The cache is emptied daily, because an address may
+ * pass to someone else. */
 static const char *
 recall_user(QbotSender *sender, const char *address)
 {
@@ -80,7 +81,7 @@ look_up_user(QbotSender *sender, const char *address)
     g_autofree char *escaped = g_uri_escape_string(address, NULL, FALSE);
     g_autofree char *method = g_strconcat("users.lookupByEmail?email=", escaped, NULL);
     g_auto(QbotHttpsReply) reply = {0};
-    QbotOutcome outcome = qbot_slack_call(&sender->line, method, NULL, &reply);
+    QbotOutcome outcome = qbot_slack_call(&sender->connection, method, NULL, &reply);
     const char *id = qbot_https_word(json_object_get(json_object_get(reply.body, "user"), "id"));
 
     if (outcome.result != QBOT_SEND_DELIVERED)
@@ -110,7 +111,7 @@ post_page(const QbotMessage *page, gpointer data)
     Post *post = data;
     g_autoptr(json_t) arguments = post_arguments(post, page);
     g_auto(QbotHttpsReply) reply = {0};
-    QbotOutcome outcome = qbot_slack_call(&post->sender->line, "chat.postMessage", arguments, &reply);
+    QbotOutcome outcome = qbot_slack_call(&post->sender->connection, "chat.postMessage", arguments, &reply);
     const char *conversation = qbot_https_word(json_object_get(reply.body, "channel"));
     const char *ts = qbot_https_word(json_object_get(reply.body, "ts"));
 
@@ -198,7 +199,7 @@ update(QbotSender *sender, GStrv target, const QbotMessage *message, QbotFits *f
 
     json_object_set_new(arguments, "channel", json_string(target[RECEIPT_CONVERSATION]));
     json_object_set_new(arguments, "ts", json_string(target[RECEIPT_TS]));
-    return qbot_slack_call(&sender->line, "chat.update", arguments, &reply);
+    return qbot_slack_call(&sender->connection, "chat.update", arguments, &reply);
 }
 
 static QbotOutcome
@@ -244,7 +245,7 @@ slack_check(QbotSender *sender)
 
     start_clock(sender);
 
-    QbotOutcome outcome = qbot_slack_call(&sender->line, "auth.test", nothing, &reply);
+    QbotOutcome outcome = qbot_slack_call(&sender->connection, "auth.test", nothing, &reply);
 
     if (outcome.result != QBOT_SEND_DELIVERED)
         return outcome;
@@ -268,12 +269,6 @@ slack_lay_out(G_GNUC_UNUSED QbotSender *sender, const QbotEnvelope *envelope, co
     return json_dumps(arguments, JSON_INDENT(2));
 }
 
-static gboolean
-slack_enabled(const QbotConfig *config)
-{
-    return config->slack.enabled;
-}
-
 static gint64
 slack_channel_gap_ms(G_GNUC_UNUSED const QbotConfig *config)
 {
@@ -281,19 +276,50 @@ slack_channel_gap_ms(G_GNUC_UNUSED const QbotConfig *config)
 }
 
 static gint64
-slack_lane_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **lane)
+slack_address_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **rate_key)
 {
-    *lane = g_strdup(address);
+    *rate_key = g_strdup(address);
     return CONVERSATION_GAP_MS;
 }
 
+const QbotSlackOptions *
+qbot_slack_options(const QbotConfig *config)
+{
+    return qbot_config_channel(config, "slack")->options;
+}
+
+static const QbotKey keys[] = {
+    {QBOT_KEY(QbotSlackOptions, token_file, secret_file)},
+    {QBOT_KEY(QbotSlackOptions, api_url, url), .fallback = "https://slack.com/api", .words = {"https"}},
+    {QBOT_KEY(QbotSlackOptions, ca_file, path)},
+    {QBOT_TIMEOUT_KEY(QbotSlackOptions)},
+    {0},
+};
+
+static gboolean
+slack_check_options(const QbotLoader *loader, gpointer data, GError **error)
+{
+    const QbotSlackOptions *options = data;
+    const QbotConfigRule rule = {
+        qbot_config_channel(loader->config, "slack")->enabled && options->token_file == NULL, "slack",
+        "token_file", "is missing; name the file that holds the bot token, or remove the section"};
+
+    return qbot_loader_enforce(loader, &rule, 1, error);
+}
+
 const QbotNotifier qbot_slack_notifier = {
-    .name = "slack",
-    .enabled = slack_enabled,
+    .channel = {.name = "slack",
+                .keys = keys,
+                .options_size = sizeof(QbotSlackOptions),
+                .check_options = slack_check_options},
+    .title = "Slack",
+    .address_usage = "[ADDRESS]",
+    .examples = "  qbot subscribe slack                   as a direct message\n",
+    .default_address = qbot_site_address,
     .check_address = qbot_channel_check_mail_address,
     .show_address = qbot_channel_show_mail_address,
     .channel_gap_ms = slack_channel_gap_ms,
-    .lane_gap_ms = slack_lane_gap_ms,
+    .address_gap_ms = slack_address_gap_ms,
     .open = slack_open,
     .close = slack_close,
     .send = slack_send,

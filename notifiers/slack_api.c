@@ -1,7 +1,7 @@
 #include "notifiers/slack_api.h"
 
 #include "bot/base/secret.h"
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 
 typedef struct {
     QbotSendResult result;
@@ -66,24 +66,25 @@ judge(const QbotHttpsReply *reply)
 }
 
 QbotOutcome
-qbot_slack_call(const QbotSlackLine *line, const char *method, const json_t *arguments, QbotHttpsReply *reply)
+qbot_slack_call(const QbotSlackConnection *connection, const char *method, const json_t *arguments,
+                QbotHttpsReply *reply)
 {
-    const QbotConfig *config = line->config;
+    const QbotConfig *config = connection->config;
     g_autoptr(GError) error = NULL;
-    g_autofree char *token = qbot_secret_read(config->slack.token_file, &error);
+    g_autofree char *token = qbot_secret_read(qbot_slack_options(config)->token_file, &error);
 
     if (token == NULL)
         return qbot_outcome(QBOT_SEND_OPERATOR, "[slack] token_file: %s", error->message);
 
-    g_autofree char *url = g_build_path("/", config->slack.api_url, method, NULL);
+    g_autofree char *url = g_build_path("/", qbot_slack_options(config)->api_url, method, NULL);
     QbotHttpsRequest request = {.url = url,
-                                .ca_file = config->slack.ca_file,
+                                .ca_file = qbot_slack_options(config)->ca_file,
                                 .token = token,
                                 .body = arguments,
-                                .deadline = line->deadline};
+                                .deadline = connection->deadline};
     QbotOutcome outcome;
 
-    if (qbot_https_call(line->curl, &request, reply, &outcome)) {
+    if (qbot_https_call(connection->curl, &request, reply, &outcome)) {
         outcome = judge(reply);
         outcome.retry_after = outcome.result == QBOT_SEND_RETRY ? reply->retry_after : 0;
     }

@@ -3,15 +3,23 @@
 
 #include "notifiers/https.h"
 
+/* The [slack] section of qbot.ini. */
+typedef struct {
+    char *token_file, *api_url, *ca_file;
+    gint64 timeout;
+} QbotSlackOptions;
+
+const QbotSlackOptions *qbot_slack_options(const QbotConfig *config);
+
 typedef struct {
     CURL *curl;
     const QbotConfig *config;
     gint64 deadline;
-} QbotSlackLine;
+} QbotSlackConnection;
 
 /* method may end in a query; with no arguments the call is a GET. Only "ok": true is QBOT_SEND_DELIVERED. */
-QbotOutcome qbot_slack_call(const QbotSlackLine *line, const char *method, const json_t *arguments,
-                            QbotHttpsReply *reply);
+QbotOutcome qbot_slack_call(const QbotSlackConnection *connection, const char *method,
+                            const json_t *arguments, QbotHttpsReply *reply);
 
 /* Returns: (nullable): the reply's error, as in "channel_not_found". */
 const char *qbot_slack_error(const QbotHttpsReply *reply);

@@ -9,7 +9,7 @@
 #define LONGEST_TEXT 4000
 /* Slack also refuses blocks that are too long in all, and does not say where that begins. */
 #define MOST_BYTES 16000
-/* Escaping makes a character five at most. */
+/* Escaping can turn one character into five. */
 #define LONGEST_SUBJECT 500
 
 static const char *const tone_emoji[] = {

@@ -1,6 +1,7 @@
 /* The two ways to hand finished bytes to a relay. */
 #pragma once
 
+#include "notifiers/email.h"
 #include "notifiers/smtp_dialogue.h"
 #include "notifiers/transfer.h"
 

@@ -4,7 +4,7 @@
 
 /* libcurl's result does not say which step was turned down, but its trace does. */
 static int
-listen_in(G_GNUC_UNUSED CURL *curl, curl_infotype type, char *bytes, size_t length, void *dialogue)
+on_trace(G_GNUC_UNUSED CURL *curl, curl_infotype type, char *bytes, size_t length, void *dialogue)
 {
     if (type == CURLINFO_HEADER_OUT)
         qbot_smtp_note_command(dialogue, bytes, length);
@@ -35,7 +35,7 @@ set_login(CURL *curl, const QbotSmtpJob *job)
 {
     if (job->password == NULL && job->token == NULL)
         return;
-    curl_easy_setopt(curl, CURLOPT_USERNAME, job->config->email.username);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, qbot_email_options(job->config)->username);
     curl_easy_setopt(curl, CURLOPT_PASSWORD, job->password);
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, job->token);
     curl_easy_setopt(curl, CURLOPT_LOGIN_OPTIONS,
@@ -47,14 +47,15 @@ begin(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
 {
     const QbotConfig *config = job->config;
 
-    qbot_transfer_begin(curl, config->email.url, config->email.ca_file, job->deadline);
+    qbot_transfer_begin(curl, qbot_email_options(config)->url, qbot_email_options(config)->ca_file,
+                        job->deadline);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_USE_SSL,
-                     (long)(config->email.tls_required ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+                     (long)(qbot_email_options(config)->tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
     /* The wait for an answer to QUIT obeys only this limit. */
-    curl_easy_setopt(curl, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)config->email.timeout);
+    curl_easy_setopt(curl, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)qbot_email_options(config)->timeout);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, listen_in);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_trace);
     curl_easy_setopt(curl, CURLOPT_DEBUGDATA, dialogue);
     curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
     set_login(curl, job);

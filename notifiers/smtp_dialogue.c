@@ -1,6 +1,6 @@
 #include "notifiers/smtp_dialogue.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 
 #include <string.h>
 

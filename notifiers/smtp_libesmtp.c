@@ -1,6 +1,6 @@
 #include "notifiers/smtp.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 #include "notifiers/smtp_tls.h"
 #include "notifiers/tunnel.h"
 
@@ -44,7 +44,7 @@ on_event(G_GNUC_UNUSED smtp_session_t session, int event, void *data, ...)
 
 /* Only this stream shows a refused greeting or login. From MAIL on, commands may be pipelined. */
 static void
-listen_in(const char *bytes, int length, int writing, void *data)
+on_trace(const char *bytes, int length, int writing, void *data)
 {
     QbotSmtpDialogue *dialogue = data;
 
@@ -64,7 +64,8 @@ give_login(auth_client_request_t fields, char **values, int count, void *data)
     for (int i = 0; i < count; i++) {
         if (!(fields[i].flags & (AUTH_USER | AUTH_PASS)))
             return 0;
-        values[i] = (char *)(fields[i].flags & AUTH_PASS ? job->password : job->config->email.username);
+        values[i] =
+            (char *)(fields[i].flags & AUTH_PASS ? job->password : qbot_email_options(job->config)->username);
     }
     return 1;
 }
@@ -86,8 +87,8 @@ new_session(Call *call, const char *server, SSL_CTX *tls)
 
     smtp_set_server(session, server);
     smtp_set_eventcb(session, on_event, call);
-    smtp_set_monitorcb(session, listen_in, call->dialogue, 0);
-    /* Without the flag, each is raised to several minutes. */
+    smtp_set_monitorcb(session, on_trace, call->dialogue, 0);
+    /* Without the flag, libesmtp raises each time-out to several minutes. */
     for (int wait = Timeout_GREETING; wait <= Timeout_DATA2; wait++)
         smtp_set_timeout(session, wait | Timeout_OVERRIDE_RFC2822_MINIMUM,
                          qbot_milliseconds_until(call->job->deadline));
@@ -114,7 +115,7 @@ note_status(QbotSmtpDialogue *dialogue, QbotSmtpStep step, const smtp_status_t *
 
 /* smtp_start_session() reports success after almost any failure, and no one status can be trusted alone. */
 static gboolean
-converse(smtp_session_t session, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
+run_session(smtp_session_t session, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
 {
     smtp_message_t message = smtp_add_message(session);
     smtp_recipient_t recipient = smtp_add_recipient(message, job->recipient);
@@ -129,7 +130,7 @@ converse(smtp_session_t session, const QbotSmtpJob *job, QbotSmtpDialogue *dialo
            dialogue->replies[QBOT_SMTP_DATA].code / 100 == 2 && smtp_recipient_check_complete(recipient);
 }
 
-/* smtp_errno() is never cleared, so it has no say. */
+/* smtp_errno() is never cleared, so it may be from an earlier mail and is not used. */
 static QbotOutcome
 explain_failure(const Call *call, const QbotSmtpTls *tls)
 {
@@ -144,20 +145,20 @@ explain_failure(const Call *call, const QbotSmtpTls *tls)
     if (g_get_monotonic_time() >= call->job->deadline)
         return qbot_outcome(QBOT_SEND_RETRY,
                             "timed out: the relay had not finished after %" G_GINT64_FORMAT " s",
-                            call->job->config->email.timeout);
+                            qbot_email_options(call->job->config)->timeout);
     return qbot_outcome(QBOT_SEND_RETRY, "the relay hung up, or does not speak SMTP");
 }
 
 static QbotOutcome
 send_through(const QbotTunnel *tunnel, const QbotSmtpTls *tls, Call *call)
 {
-    smtp_session_t session = new_session(call, qbot_tunnel_entrance(tunnel), tls->context);
+    smtp_session_t session = new_session(call, qbot_tunnel_address(tunnel), tls->context);
     auth_context_t login = call->job->password != NULL ? new_login(call->job) : NULL;
 
     if (login != NULL)
         smtp_auth_set_context(session, login);
 
-    gboolean delivered = converse(session, call->job, call->dialogue);
+    gboolean delivered = run_session(session, call->job, call->dialogue);
 
     smtp_destroy_session(session);
     if (login != NULL)
@@ -177,7 +178,7 @@ qbot_smtp_libesmtp_send(const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
     const QbotConfig *config = job->config;
     g_autoptr(CURLU) url = curl_url();
 
-    if (curl_url_set(url, CURLUPART_URL, config->email.url, 0) != CURLUE_OK)
+    if (curl_url_set(url, CURLUPART_URL, qbot_email_options(config)->url, 0) != CURLUE_OK)
         return qbot_outcome(QBOT_SEND_OPERATOR, "[email] url is not of the form smtp://HOST:PORT");
 
     g_autofree char *host = qbot_url_part(url, CURLUPART_HOST);
@@ -185,7 +186,8 @@ qbot_smtp_libesmtp_send(const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
     g_auto(QbotSmtpTls) tls = {0};
     QbotOutcome failure;
 
-    if (config->email.tls_required && !qbot_smtp_tls_init(&tls, host, config->email.ca_file, &failure))
+    if (qbot_email_options(config)->tls &&
+        !qbot_smtp_tls_init(&tls, host, qbot_email_options(config)->ca_file, &failure))
         return failure;
 
     g_autoptr(QbotTunnel) tunnel =

@@ -1,6 +1,6 @@
 #include "notifiers/smtp_tls.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 #include "notifiers/transfer.h"
 
 #include <openssl/err.h>
@@ -14,7 +14,7 @@ tls_of(const SSL *ssl)
     return SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
 }
 
-/* libesmtp itself would say only "Client error". */
+/* The reason is kept here, because libesmtp itself would say only "Client error". */
 static int
 keep_verdict(int passed, X509_STORE_CTX *store)
 {
@@ -30,7 +30,8 @@ watch_handshake(const SSL *ssl, int event, int value)
 {
     QbotSmtpTls *tls = tls_of(ssl);
 
-    /* This is the only sight of the connection before its first message, and libesmtp sets no name. */
+    /* This callback is the only access to the connection before its first message, and libesmtp does not set
+     * the server's name (SNI) itself. */
     if ((event & SSL_CB_HANDSHAKE_START) && tls->server_name != NULL)
         SSL_set_tlsext_host_name((SSL *)ssl, tls->server_name);
     if ((event & SSL_CB_READ_ALERT) == SSL_CB_READ_ALERT && tls->fault == NULL && value >> 8 == SSL3_AL_FATAL)

@@ -1,8 +1,8 @@
 /* A card, posted by the reader's own Workflows flow or by the one that the site shares. */
+#include "bot/base/mail_address.h"
 #include "bot/base/secret.h"
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 #include "notifiers/https.h"
-#include "notifiers/mail_address.h"
 #include "notifiers/teams_card.h"
 #include "notifiers/teams_flow.h"
 
@@ -26,7 +26,8 @@ typedef struct {
     const char *recipient; /* NULL for the reader's own flow */
 } Post;
 
-/* No mail address holds a colon. What is neither counts as a URL, so that it is never shown. */
+/* An address is a flow's URL or a mail address, which never holds a colon. Text that is neither counts as a
+ * URL, so that a mistyped secret is never shown. */
 static gboolean
 is_own_flow(const char *address)
 {
@@ -38,7 +39,7 @@ teams_check_address(const QbotConfig *config, const char *address, GError **erro
 {
     if (is_own_flow(address))
         return qbot_flow_check(config, address, error);
-    if (config->teams.webhook_file == NULL)
+    if (qbot_teams_options(config)->webhook_file == NULL)
         return qbot_fail(
             error, QBOT_ERROR_USAGE,
             "this site has no shared Teams flow: make your own in Teams Workflows, and paste its URL "
@@ -61,7 +62,7 @@ static char *
 read_site_flow(const QbotConfig *config, QbotOutcome *failure)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *url = qbot_secret_read(config->teams.webhook_file, &error);
+    g_autofree char *url = qbot_secret_read(qbot_teams_options(config)->webhook_file, &error);
 
     if (url != NULL && qbot_flow_check(config, url, &error))
         return g_steal_pointer(&url);
@@ -129,7 +130,7 @@ post_page(const QbotMessage *page, gpointer data)
         qbot_flow_note_post(request.url, seconds_now());
     if (outcome.result == QBOT_SEND_RETRY)
         outcome.retry_after = reply.retry_after;
-    /* A reader chose this URL, so nothing that it does may rest the channel for everyone. */
+    /* A reader chose this URL, so nothing that it answers may hold the channel up for everyone. */
     if (post->recipient == NULL &&
         (outcome.result == QBOT_SEND_RETRY || outcome.result == QBOT_SEND_OPERATOR))
         outcome.result = QBOT_SEND_RETRY_ONE;
@@ -139,8 +140,9 @@ post_page(const QbotMessage *page, gpointer data)
 static QbotHttpsRequest
 request_to(const QbotConfig *config, const char *url)
 {
-    return (QbotHttpsRequest){
-        .url = url, .ca_file = config->teams.ca_file, .deadline = qbot_deadline_in(config->teams.timeout)};
+    return (QbotHttpsRequest){.url = url,
+                              .ca_file = qbot_teams_options(config)->ca_file,
+                              .deadline = qbot_deadline_in(qbot_teams_options(config)->timeout)};
 }
 
 static QbotOutcome
@@ -170,7 +172,7 @@ teams_check(QbotSender *sender)
     const QbotConfig *config = sender->config;
     QbotOutcome failure;
 
-    if (config->teams.webhook_file == NULL)
+    if (qbot_teams_options(config)->webhook_file == NULL)
         return qbot_outcome(QBOT_SEND_DELIVERED, "users bring their own flows, so there is none to reach");
 
     g_autofree char *url = read_site_flow(config, &failure);
@@ -208,10 +210,13 @@ teams_close(QbotSender *sender)
     g_free(sender);
 }
 
-static gboolean
-teams_enabled(const QbotConfig *config)
+static const char *
+teams_why_address_is_needed(const QbotConfig *config)
 {
-    return config->teams.enabled;
+    if (qbot_teams_options(config)->webhook_file != NULL)
+        return NULL;
+    return "this site has no shared Teams workflow. In Teams, open Workflows, make one that posts to a chat "
+           "when a webhook request is received, and give its URL to: qbot subscribe teams -";
 }
 
 static gint64
@@ -221,21 +226,55 @@ teams_channel_gap_ms(G_GNUC_UNUSED const QbotConfig *config)
 }
 
 static gint64
-teams_lane_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **lane)
+teams_address_gap_ms(G_GNUC_UNUSED const QbotConfig *config, const char *address, char **rate_key)
 {
     gboolean own_flow = is_own_flow(address);
 
-    *lane = own_flow ? qbot_flow_name(address) : g_strdup("site");
+    *rate_key = own_flow ? qbot_flow_name(address) : g_strdup("site");
     return own_flow ? OWN_FLOW_GAP_MS : SITE_FLOW_GAP_MS;
 }
 
+const QbotTeamsOptions *
+qbot_teams_options(const QbotConfig *config)
+{
+    return qbot_config_channel(config, "teams")->options;
+}
+
+static const QbotKey keys[] = {
+    {QBOT_KEY(QbotTeamsOptions, webhook_file, secret_file)},
+    {QBOT_KEY(QbotTeamsOptions, allowed_hosts, hosts),
+     .fallback = "*.api.powerplatform.com, *.logic.azure.com"},
+    {QBOT_KEY(QbotTeamsOptions, ca_file, path)},
+    {QBOT_TIMEOUT_KEY(QbotTeamsOptions)},
+    {0},
+};
+
+static gboolean
+teams_check_options(const QbotLoader *loader, gpointer data, GError **error)
+{
+    const QbotTeamsOptions *options = data;
+    const QbotConfigRule rule = {options->allowed_hosts[0] == NULL, "teams", "allowed_hosts",
+                                 "is empty, so no flow could be called; remove the line to get the default"};
+
+    return qbot_loader_enforce(loader, &rule, 1, error);
+}
+
 const QbotNotifier qbot_teams_notifier = {
-    .name = "teams",
-    .enabled = teams_enabled,
+    .channel = {.name = "teams",
+                .keys = keys,
+                .options_size = sizeof(QbotTeamsOptions),
+                .check_options = teams_check_options},
+    .title = "Teams",
+    .address_usage = "[URL|-]",
+    .examples = "  qbot subscribe teams                   through the site's Teams workflow\n"
+                "  qbot subscribe teams -                 through my own; asks for its URL\n",
+    .default_address = qbot_site_address,
+    .why_address_is_needed = teams_why_address_is_needed,
     .check_address = teams_check_address,
+    .address_is_secret = is_own_flow,
     .show_address = teams_show_address,
     .channel_gap_ms = teams_channel_gap_ms,
-    .lane_gap_ms = teams_lane_gap_ms,
+    .address_gap_ms = teams_address_gap_ms,
     .open = teams_open,
     .close = teams_close,
     .send = teams_send,

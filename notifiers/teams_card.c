@@ -17,7 +17,8 @@ static const char *const tone_colours[] = {
     [QBOT_TONE_GOOD] = "Good",
 };
 
-/* {{DATE(...)}} is a function even in a run. Ending the run between the braces adds nothing to a command. */
+/* Teams evaluates {{DATE(...)}} even in a TextRun. Ending the run between the two braces prevents that, and
+ * adds no character to a command. */
 static json_t *
 list_runs(const char *text, json_t *style)
 {

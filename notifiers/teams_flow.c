@@ -44,7 +44,7 @@ is_plain_https(const char *url)
 static gboolean
 is_allowed(const QbotConfig *config, const char *host)
 {
-    for (GStrv allowed = config->teams.allowed_hosts; *allowed != NULL; allowed++) {
+    for (GStrv allowed = qbot_teams_options(config)->allowed_hosts; *allowed != NULL; allowed++) {
         g_autofree char *pattern = g_ascii_strdown(*allowed, -1);
 
         if (g_pattern_match_simple(pattern, host))
@@ -69,7 +69,7 @@ qbot_flow_check(const QbotConfig *config, const char *url, GError **error)
             error, QBOT_ERROR_USAGE,
             "Microsoft has retired the connectors at webhook.office.com: make a flow in Teams Workflows");
 
-    g_autofree char *allowed = g_strjoinv(", ", config->teams.allowed_hosts);
+    g_autofree char *allowed = g_strjoinv(", ", qbot_teams_options(config)->allowed_hosts);
 
     return qbot_fail(error, QBOT_ERROR_USAGE, "%s is not among this site's allowed_hosts for Teams (%s)",
                      host, allowed);

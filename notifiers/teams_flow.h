@@ -3,6 +3,15 @@
 
 #include "bot/config/config.h"
 
+/* The [teams] section of qbot.ini. */
+typedef struct {
+    char *webhook_file, *ca_file;
+    GStrv allowed_hosts;
+    gint64 timeout;
+} QbotTeamsOptions;
+
+const QbotTeamsOptions *qbot_teams_options(const QbotConfig *config);
+
 /* Teams lets one person's flows post 25 times in 300 seconds, and drops the rest without a word. */
 #define QBOT_FLOW_POSTS 25
 #define QBOT_FLOW_WINDOW 300

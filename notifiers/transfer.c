@@ -1,6 +1,6 @@
 #include "notifiers/transfer.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 
 char *
 qbot_url_part(CURLU *url, CURLUPart part)
@@ -43,7 +43,7 @@ qbot_transfer_begin(CURL *curl, const char *url, const char *ca_file, gint64 dea
 }
 
 static const char *
-cure_for(CURLcode code)
+advice_for(CURLcode code)
 {
     switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -76,10 +76,10 @@ qbot_transfer_run(CURL *curl, QbotOutcome *failure)
         return TRUE;
 
     const char *reason = detail[0] != '\0' ? detail : curl_easy_strerror(code);
-    const char *cure = cure_for(code);
+    const char *advice = advice_for(code);
 
-    if (cure != NULL)
-        *failure = qbot_outcome(QBOT_SEND_OPERATOR, "%s: %s", reason, cure);
+    if (advice != NULL)
+        *failure = qbot_outcome(QBOT_SEND_OPERATOR, "%s: %s", reason, advice);
     else
         *failure = qbot_outcome(QBOT_SEND_RETRY, "%s", reason);
     return FALSE;

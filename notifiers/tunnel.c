@@ -1,6 +1,6 @@
 #include "notifiers/tunnel.h"
 
-#include "notifiers/channel.h"
+#include "notifiers/common.h"
 #include "notifiers/transfer.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@ struct QbotTunnel {
     CURL *connection; /* owns server */
     int server, listener;
     gint64 deadline;
-    char *entrance;
+    char *address;
     pthread_t thread;
     gboolean is_carrying;
 };
@@ -87,7 +87,7 @@ connect_to_server(QbotTunnel *tunnel, const char *host, const char *port, QbotOu
 }
 
 static gboolean
-open_entrance(QbotTunnel *tunnel, QbotOutcome *failure)
+open_listener(QbotTunnel *tunnel, QbotOutcome *failure)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
@@ -99,7 +99,7 @@ open_entrance(QbotTunnel *tunnel, QbotOutcome *failure)
         *failure = qbot_outcome(QBOT_SEND_RETRY, "cannot open a loopback port: %s", g_strerror(errno));
         return FALSE;
     }
-    tunnel->entrance = g_strdup_printf("127.0.0.1:%d", ntohs(address.sin_port));
+    tunnel->address = g_strdup_printf("127.0.0.1:%d", ntohs(address.sin_port));
     return TRUE;
 }
 
@@ -109,7 +109,7 @@ qbot_tunnel_open(const char *host, const char *port, gint64 deadline, QbotOutcom
     g_autoptr(QbotTunnel) tunnel = g_new0(QbotTunnel, 1);
 
     *tunnel = (QbotTunnel){.connection = curl_easy_init(), .listener = -1, .deadline = deadline};
-    if (!connect_to_server(tunnel, host, port, failure) || !open_entrance(tunnel, failure))
+    if (!connect_to_server(tunnel, host, port, failure) || !open_listener(tunnel, failure))
         return NULL;
     tunnel->is_carrying = pthread_create(&tunnel->thread, NULL, carry, tunnel) == 0;
     if (!tunnel->is_carrying) {
@@ -120,9 +120,9 @@ qbot_tunnel_open(const char *host, const char *port, gint64 deadline, QbotOutcom
 }
 
 const char *
-qbot_tunnel_entrance(const QbotTunnel *tunnel)
+qbot_tunnel_address(const QbotTunnel *tunnel)
 {
-    return tunnel->entrance;
+    return tunnel->address;
 }
 
 void
@@ -136,6 +136,6 @@ qbot_tunnel_close(QbotTunnel *tunnel)
     if (tunnel->listener >= 0)
         close(tunnel->listener);
     curl_easy_cleanup(tunnel->connection);
-    g_free(tunnel->entrance);
+    g_free(tunnel->address);
     g_free(tunnel);
 }

@@ -12,7 +12,7 @@ typedef struct QbotTunnel QbotTunnel;
 QbotTunnel *qbot_tunnel_open(const char *host, const char *port, gint64 deadline, QbotOutcome *failure);
 
 /* "127.0.0.1:PORT", which takes one connection. */
-const char *qbot_tunnel_entrance(const QbotTunnel *tunnel);
+const char *qbot_tunnel_address(const QbotTunnel *tunnel);
 
 void qbot_tunnel_close(QbotTunnel *tunnel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotTunnel, qbot_tunnel_close)

@@ -112,9 +112,9 @@ def office(request: pytest.FixtureRequest) -> object:
 
 
 @pytest.fixture
-def courier(host: None) -> Iterator[object]:
+def driver(host: None) -> Iterator[object]:
     """The mail server, Slack and Teams, and the notifiers with no daemon around them."""
-    from harness.courier import Courier
+    from harness.notifier_driver import NotifierDriver
 
-    with contextlib.closing(Courier()) as running:
+    with contextlib.closing(NotifierDriver()) as running:
         yield running

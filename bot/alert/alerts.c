@@ -1,4 +1,5 @@
 /* Alerts and reminders. Everything that one poll finds for one person goes into one letter. */
+#include "bot/alert/destinations.h"
 #include "bot/alert/recipient.h"
 
 /* A person who has used up `burst` gets one more alert each time that this much has passed. */
@@ -196,7 +197,7 @@ edit(QbotRecipient *recipient, gint64 letter)
 void
 qbot_recipient_edit(QbotRecipient *recipient)
 {
-    if (recipient->person->address[QBOT_CHANNEL_SLACK] == NULL)
+    if (!qbot_person_can_get(recipient->person, QBOT_LETTER_EDIT))
         return;
 
     g_autoptr(GHashTable) letters = g_hash_table_new(g_int64_hash, g_int64_equal);

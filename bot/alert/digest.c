@@ -1,10 +1,11 @@
 /* The digest is a daily or weekly email that sums up all of one person's pending jobs. */
+#include "bot/alert/destinations.h"
 #include "bot/alert/recipient.h"
 
 static gboolean
 takes_digests(const QbotPerson *person)
 {
-    return person->digest.kind != QBOT_SCHEDULE_OFF && person->address[QBOT_CHANNEL_EMAIL] != NULL;
+    return person->digest.kind != QBOT_SCHEDULE_OFF && qbot_person_can_get(person, QBOT_LETTER_DIGEST);
 }
 
 static gboolean

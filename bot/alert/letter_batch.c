@@ -1,5 +1,6 @@
 #include "bot/alert/letter_batch.h"
 
+#include "bot/alert/destinations.h"
 #include "bot/base/parallel.h"
 #include "bot/message/compose.h"
 
@@ -102,14 +103,9 @@ static void
 post(const QbotRound *poll, QbotTransaction *transaction, Item *item)
 {
     g_autoptr(QbotMessage) message = g_steal_pointer(&item->message);
+    g_autofree QbotDestination *to = qbot_destinations_for(item->person, item->kind);
     QbotLetter letter = {
-        .kind = item->kind, .user = item->person->user, .message = message, .parent = item->parent};
-
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        if (item->kind != QBOT_LETTER_DIGEST || channel == QBOT_CHANNEL_EMAIL)
-            letter.address[channel] = item->person->address[channel];
-    }
-
+        .kind = item->kind, .user = item->person->user, .to = to, .message = message, .parent = item->parent};
     gint64 id = qbot_poll_post(poll, transaction, &letter);
 
     QBOT_EACH (gint64, slot, item->id_slots)

@@ -3,6 +3,7 @@
 #include "bot/alert/recipient.h"
 #include "bot/base/text.h"
 #include "bot/store/milestones.h"
+#include "notifiers/notifier.h"
 
 #include <string.h>
 
@@ -222,7 +223,7 @@ qbot_report_mail(const QbotRound *poll, QbotTransaction *transaction, QbotPeople
     for (char **address = addresses; *address != NULL; address++) {
         QbotLetter letter = {.kind = QBOT_LETTER_REPORT,
                              .user = "",
-                             .address[QBOT_CHANNEL_EMAIL] = *address,
+                             .to = (QbotDestination[]){{qbot_mail_notifier->channel.name, *address}, {0}},
                              .message = message};
 
         qbot_poll_post(poll, transaction, &letter);

@@ -3,6 +3,7 @@
 #include "bot/base/duration.h"
 #include "bot/base/schedule.h"
 #include "bot/message/quantity.h"
+#include "bot/store/settings.h"
 
 json_t *
 qbot_account_call(const QbotInvocation *invocation, const char *route, const char *user, json_t *body,
@@ -52,25 +53,23 @@ in_words(const char *duration)
 char *
 qbot_account_explain_setting(const json_t *answer, const char *key)
 {
+    const QbotSetting *setting = qbot_setting_find(key, NULL);
     const char *value = qbot_account_setting(answer, key);
-    gboolean is_off = g_str_equal(value, "off");
+
+    /* The daemon may be of a later release, with settings that this program lacks. */
+    if (setting == NULL)
+        return g_strdup("");
+    if (setting->when_off != NULL && g_str_equal(value, "off"))
+        return g_strdup(setting->when_off);
+
+    GString *meaning = g_string_new(setting->meaning);
     g_autofree char *words = in_words(value);
     g_autofree char *next_digest =
         qbot_account_time(answer, "next_digest", qbot_account_setting(answer, "timezone"));
 
-    if (g_str_equal(key, "alerts"))
-        return g_strdup(is_off ? "no message when a job is stuck" : "a message when a job is stuck");
-    if (g_str_equal(key, "pending_after"))
-        return is_off ? g_strdup("only about jobs that will never start")
-                      : g_strdup_printf("when a job has waited %s", words);
-    if (g_str_equal(key, "remind_after"))
-        return is_off ? g_strdup("no reminders") : g_strdup_printf("first reminder after %s", words);
-    if (g_str_equal(key, "digest"))
-        return next_digest == NULL ? g_strdup("no summary by email")
-                                   : g_strdup_printf("the next is due %s", next_digest);
-    if (g_str_equal(key, "quiet_hours"))
-        return g_strdup(is_off ? "messages come at any hour" : "alerts wait until these are over");
-    return g_strdup("for the times here and in messages");
+    g_string_replace(meaning, "{value}", words, 0);
+    g_string_replace(meaning, "{next_digest}", next_digest != NULL ? next_digest : "", 0);
+    return g_string_free(meaning, FALSE);
 }
 
 void

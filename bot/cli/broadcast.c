@@ -6,8 +6,8 @@
 #include "bot/cli/broadcast_view.h"
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
-#include "bot/control/stamps.h"
 
 #define USAGE                                                                                                \
     "--subject S [--to AUDIENCE] [--at TIME] [--dry-run] [--yes] TEXT|-\n  or:  qbot broadcast list [ID] | " \
@@ -70,7 +70,7 @@ make_request(const Options *options, const char *word, GError **error)
     if (text == NULL)
         return NULL;
     return json_pack("{ss ss ss? so? sb}", "subject", options->subject, "text", text, "to", options->to, "at",
-                     options->at != NULL ? qbot_json_stamp_new(at) : NULL, "dry_run", TRUE);
+                     options->at != NULL ? qbot_json_local_time(at) : NULL, "dry_run", TRUE);
 }
 
 static gboolean

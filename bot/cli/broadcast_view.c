@@ -5,8 +5,8 @@
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
 #include "bot/cli/terminal.h"
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
-#include "bot/control/stamps.h"
 #include "bot/message/quantity.h"
 
 enum {
@@ -18,7 +18,7 @@ say_time(const json_t *object, const char *key)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
 
-    return qbot_time_format(qbot_json_stamp_read(object, key), zone);
+    return qbot_time_format(qbot_json_read_time(object, key), zone);
 }
 
 static char *

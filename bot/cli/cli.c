@@ -5,6 +5,7 @@
 #include "bot/cli/terminal.h"
 #include "bot/cluster/cluster.h"
 #include "bot/control/client.h"
+#include "notifiers/notifier.h"
 
 #include <errno.h>
 #include <string.h>
@@ -230,7 +231,7 @@ qbot_cli_parse(const QbotInvocation *invocation, const char *usage, const GOptio
 json_t *
 qbot_cli_call(const QbotInvocation *invocation, const char *route, const json_t *body, GError **error)
 {
-    g_autoptr(QbotConfig) config = qbot_config_load(invocation->config_path, error);
+    g_autoptr(QbotConfig) config = qbot_config_load(invocation->config_path, qbot_channels, error);
 
     return config != NULL ? qbot_client_call(config, route, body, error) : NULL;
 }

@@ -2,7 +2,10 @@
 
 #include "bot/base/suggest.h"
 #include "bot/base/text.h"
+#include "bot/store/settings.h"
+#include "notifiers/notifier.h"
 
+/* fill_in() replaces the words in braces. */
 static const QbotCommandInfo commands[] = {
     {"why", qbot_cli_why, FALSE, "Explain why my jobs have not started, and how to fix them",
      "Examples:\n"
@@ -13,25 +16,13 @@ static const QbotCommandInfo commands[] = {
      "Examples:\n"
      "  qbot fix 4701                   show the fixes, and ask\n"
      "  qbot fix 4701 --pick 1 --yes    run the first without asking\n"},
-    {"subscribe", qbot_cli_subscribe, FALSE, "Tell me by email, Slack or Teams when a job of mine is stuck",
-     "Examples:\n"
-     "  qbot subscribe email                   to my address at this site\n"
-     "  qbot subscribe email me@example.org    elsewhere; it gets a code to confirm\n"
-     "  qbot subscribe slack                   as a direct message\n"
-     "  qbot subscribe teams                   through the site's Teams workflow\n"
-     "  qbot subscribe teams -                 through my own; asks for its URL\n"},
+    {"subscribe", qbot_cli_subscribe, FALSE, "Tell me when a job of mine is stuck",
+     "Messages can come by {channels}.\n\nExamples:\n{channel examples}"},
     {"confirm", qbot_cli_confirm, FALSE, "Confirm an address with the code that was sent to it", NULL},
     {"unsubscribe", qbot_cli_unsubscribe, FALSE, "Stop my messages, on one channel or on all",
      "What is still waiting to be sent is dropped. My settings are kept.\n"},
     {"set", qbot_cli_set, FALSE, "Choose when and how often I am told",
-     "Settings:\n"
-     "  pending_after 2h|off       tell me of a job that has waited this long\n"
-     "  remind_after 2d|off        remind me of a problem that is still there\n"
-     "  alerts on|off              with alerts off, a digest is all that I get\n"
-     "  digest daily 08:00         a summary by email; also: weekly mon 08:00, off\n"
-     "  quiet_hours 22:00-07:00    hold messages back between these times; also: off\n"
-     "  timezone Pacific/Auckland  for these times, and for those in my messages\n"
-     "\n"
+     "Settings:\n{settings}\n"
      "The value \"default\" hands a setting back to the site.\n"},
     {"mute", qbot_cli_mute, FALSE, "Say no more about a job, or about any job",
      "Examples:\n"
@@ -102,6 +93,26 @@ qbot_commands_find(const char *name, GError **error)
     return NULL;
 }
 
+/* The help on channels and settings comes from their own tables, so that a new one needs no change here. */
+static void
+fill_in(GString *text)
+{
+    g_autofree char *channels = qbot_notifiers_list("{title}");
+    g_autoptr(GString) examples = g_string_new(NULL);
+    g_autoptr(GString) settings = g_string_new(NULL);
+
+    QBOT_EACH_NOTIFIER (notifier)
+        g_string_append(examples, notifier->examples);
+    for (const QbotSetting *setting = qbot_settings; setting->name != NULL; setting++) {
+        g_autofree char *example = g_strjoin(" ", setting->name, setting->example, NULL);
+
+        g_string_append_printf(settings, "  %-25s  %s\n", example, setting->help);
+    }
+    g_string_replace(text, "{channels}", channels, 0);
+    g_string_replace(text, "{channel examples}", examples->str, 0);
+    g_string_replace(text, "{settings}", settings->str, 0);
+}
+
 static void
 append_summaries(GString *text, gboolean for_staff)
 {
@@ -127,6 +138,7 @@ qbot_commands_print_overview(FILE *stream)
                           "  -h, --help         Show this help; \"qbot help COMMAND\" tells more\n"
                           "  -V, --version      Show the version\n\n"
                           "New here? Try \"qbot why\", then \"qbot subscribe email\".\n");
+    fill_in(text);
     fputs(text->str, stream);
 }
 
@@ -147,10 +159,14 @@ print_option(const GOptionEntry *option)
 void
 qbot_commands_print_help(const QbotCommandInfo *command, const char *usage, const GOptionEntry *options)
 {
-    printf("Usage: qbot %s%s%s\n\n%s.\n", command->name, *usage != '\0' ? " " : "", usage, command->summary);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "Usage: qbot %s%s%s\n\n%s.\n", command->name, *usage != '\0' ? " " : "", usage,
+                    command->summary);
     if (command->details != NULL)
-        printf("\n%s", command->details);
-    printf("\nOptions:\n");
+        g_string_append_printf(text, "\n%s", command->details);
+    fill_in(text);
+    printf("%s\nOptions:\n", text->str);
     for (; options != NULL && options->long_name != NULL; options++) {
         if (!(options->flags & G_OPTION_FLAG_HIDDEN))
             print_option(options);

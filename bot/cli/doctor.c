@@ -4,6 +4,7 @@
 #include "bot/base/text.h"
 #include "bot/cli/account.h"
 #include "bot/control/client.h"
+#include "notifiers/notifier.h"
 
 #include <stdio.h>
 
@@ -30,7 +31,7 @@ print_report(const json_t *report)
     for (gsize i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
         const char *state = qbot_json_text(check, "state");
-        const char *cure = qbot_json_text(check, "cure");
+        const char *advice = qbot_json_text(check, "cure");
         gboolean failed = g_strcmp0(state, "failed") == 0;
         QbotStyle style = g_strcmp0(state, "ok") == 0 ? QBOT_STYLE_GREEN : QBOT_STYLE_YELLOW;
 
@@ -38,9 +39,9 @@ print_report(const json_t *report)
                failed ? "FAILED" : state, qbot_terminal_style(QBOT_STYLE_PLAIN),
                qbot_json_text(check, "check"));
         print_text(qbot_json_text(check, "text"));
-        if (cure != NULL) {
+        if (advice != NULL) {
             printf("%*s", INDENT, "Cure: ");
-            print_text(cure);
+            print_text(advice);
         }
         failures += failed;
     }
@@ -52,10 +53,10 @@ print_report(const json_t *report)
 
 /* A bad configuration gives both a report and an error. */
 static json_t *
-examine(const QbotInvocation *invocation, GError **error)
+run_checks(const QbotInvocation *invocation, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(QbotConfig) config = qbot_config_load(invocation->config_path, &problem);
+    g_autoptr(QbotConfig) config = qbot_config_load(invocation->config_path, qbot_channels, &problem);
     json_t *report = config != NULL ? qbot_client_call(config, "doctor", NULL, &problem) : NULL;
 
     if (g_error_matches(problem, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE))
@@ -73,7 +74,7 @@ qbot_cli_doctor(const QbotInvocation *invocation, GError **error)
     gboolean as_json = FALSE;
     const GOptionEntry options[] = {QBOT_OPTION_JSON(&as_json), {0}};
     g_auto(GStrv) words = qbot_cli_parse(invocation, "[--json]", options, 0, 0, error);
-    g_autoptr(json_t) report = words != NULL ? examine(invocation, error) : NULL;
+    g_autoptr(json_t) report = words != NULL ? run_checks(invocation, error) : NULL;
 
     if (report == NULL)
         return FALSE;

@@ -3,12 +3,13 @@
 #include "bot/base/text.h"
 #include "bot/base/user.h"
 #include "bot/control/client.h"
+#include "notifiers/notifier.h"
 #include <unistd.h>
 
 gboolean
 qbot_inquiry_open(QbotInquiry *inquiry, const QbotInvocation *invocation, GError **error)
 {
-    inquiry->config = qbot_config_load(invocation->config_path, error);
+    inquiry->config = qbot_config_load(invocation->config_path, qbot_channels, error);
     if (inquiry->config == NULL)
         return FALSE;
 

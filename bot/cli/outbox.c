@@ -3,8 +3,8 @@
 
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
-#include "bot/control/stamps.h"
 #include "bot/message/quantity.h"
 
 #define USAGE "[--limit N] [--json] | retry ID|all | drop ID|all"
@@ -13,7 +13,7 @@
 static char *
 say_next_try(const json_t *object)
 {
-    gint64 wait = qbot_json_stamp_read(object, "next_try") - g_get_real_time() / G_USEC_PER_SEC;
+    gint64 wait = qbot_json_read_time(object, "next_try") - g_get_real_time() / G_USEC_PER_SEC;
     g_autofree char *duration = wait > 0 ? qbot_say_duration(wait) : NULL;
 
     return duration != NULL ? g_strconcat(", next try in ", duration, NULL) : g_strdup("");
@@ -46,7 +46,7 @@ show_message(const json_t *message)
     const char *user = qbot_json_text(message, "user");
     const char *state = qbot_json_text(message, "state");
     g_autofree char *age = qbot_say_duration(
-        MAX(g_get_real_time() / G_USEC_PER_SEC - qbot_json_stamp_read(message, "created"), 0));
+        MAX(g_get_real_time() / G_USEC_PER_SEC - qbot_json_read_time(message, "created"), 0));
     g_autofree char *next_try = say_next_try(message);
     gint64 tries = qbot_json_number(message, "tries");
 

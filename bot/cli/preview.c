@@ -2,7 +2,7 @@
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
 #include "bot/message/compose.h"
-#include "notifiers/mail.h"
+#include "notifiers/notifier.h"
 
 #include <stdio.h>
 
@@ -55,19 +55,18 @@ compose_sample(const QbotRenderContext *context, const char *name, gint64 now, G
 }
 
 static char *
-lay_out(const QbotRenderContext *context, const QbotMessage *message, QbotChannel channel, Form form,
+lay_out(const QbotRenderContext *context, const QbotMessage *message, const QbotNotifier *notifier, Form form,
         gint64 now)
 {
-    if (channel == QBOT_CHANNEL_EMAIL && form == FORM_HTML)
-        return qbot_mail_html(context->templates, message);
-    if (channel == QBOT_CHANNEL_EMAIL && form == FORM_READABLE) {
+    if (form == FORM_HTML)
+        return notifier->lay_out_html(context->templates, message);
+    if (notifier->lay_out_html != NULL && form == FORM_READABLE) {
         g_autofree char *text = qbot_message_to_text(message, qbot_terminal_width());
 
         return g_strdup_printf("Subject: %s\n\n%s", message->subject, text);
     }
     qbot_notifiers_init();
 
-    const QbotNotifier *notifier = qbot_notifier_get(channel);
     QbotSender *sender = notifier->open(context->config, context->templates);
     QbotEnvelope envelope = {.address = "reader@example.edu", .id = "preview", .created = now};
     char *bytes = notifier->lay_out(sender, &envelope, message);
@@ -77,9 +76,9 @@ lay_out(const QbotRenderContext *context, const QbotMessage *message, QbotChanne
 }
 
 static gboolean
-preview(const char *config_path, const char *cause, QbotChannel channel, Form form, GError **error)
+preview(const char *config_path, const char *cause, const QbotNotifier *notifier, Form form, GError **error)
 {
-    g_autoptr(QbotConfig) config = qbot_config_load(config_path, error);
+    g_autoptr(QbotConfig) config = qbot_config_load(config_path, qbot_channels, error);
     g_autoptr(QbotTemplates) templates =
         config != NULL ? qbot_templates_load(config->site.templates, error) : NULL;
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
@@ -90,7 +89,7 @@ preview(const char *config_path, const char *cause, QbotChannel channel, Form fo
     if (message == NULL)
         return FALSE;
 
-    g_autofree char *bytes = lay_out(&context, message, channel, form, now);
+    g_autofree char *bytes = lay_out(&context, message, notifier, form, now);
 
     printf("%s%s", bytes, g_str_has_suffix(bytes, "\n") ? "" : "\n");
     return TRUE;
@@ -100,23 +99,27 @@ gboolean
 qbot_cli_preview(const QbotInvocation *invocation, GError **error)
 {
     g_autofree char *channel_name = NULL;
+    g_autofree char *channels = qbot_notifiers_list("{name}");
+    g_autofree char *channel_help =
+        g_strdup_printf("%s; the default is %s", channels, qbot_mail_notifier->channel.name);
     gboolean html = FALSE, raw = FALSE;
     const GOptionEntry options[] = {
-        {"channel", 0, 0, G_OPTION_ARG_STRING, &channel_name, "email (the default), slack or teams", "C"},
+        {"channel", 0, 0, G_OPTION_ARG_STRING, &channel_name, channel_help, "C"},
         {"html", 0, 0, G_OPTION_ARG_NONE, &html, "Print the mail's HTML part", NULL},
         {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Print the whole mail, as the relay gets it", NULL},
         {0},
     };
     g_auto(GStrv) words =
         qbot_cli_parse(invocation, "CAUSE [--channel C] [--html|--raw]", options, 1, 1, error);
-    QbotChannel channel = QBOT_CHANNEL_EMAIL;
+    const QbotNotifier *notifier = qbot_mail_notifier;
 
-    if (words == NULL || (channel_name != NULL && !qbot_channel_parse(channel_name, &channel, error)))
+    if (words == NULL ||
+        (channel_name != NULL && (notifier = qbot_notifier_find(channel_name, error)) == NULL))
         return FALSE;
-    if (html && (raw || channel != QBOT_CHANNEL_EMAIL))
+    if (html && (raw || notifier->lay_out_html == NULL))
         return qbot_fail(error, QBOT_ERROR_USAGE, "--html shows a part of the mail, so it cannot go with %s",
                          raw ? "--raw" : "another channel");
-    return preview(invocation->config_path, words[0], channel,
+    return preview(invocation->config_path, words[0], notifier,
                    html  ? FORM_HTML
                    : raw ? FORM_RAW
                          : FORM_READABLE,

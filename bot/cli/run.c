@@ -17,10 +17,8 @@ show_letter(const QbotLetter *letter, gpointer data)
     g_autofree char *body = qbot_message_to_text(letter->message, display->width);
     g_autoptr(GString) channels = g_string_new(NULL);
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        if (letter->address[channel] != NULL)
-            g_string_append_printf(channels, "%s%s", channels->len > 0 ? ", " : "",
-                                   qbot_notifier_get(channel)->name);
+    for (const QbotDestination *to = letter->to; to->channel != NULL; to++)
+        g_string_append_printf(channels, "%s%s", channels->len > 0 ? ", " : "", to->channel);
     qbot_terminal_say(QBOT_STYLE_CYAN, 0, "To %s (%s, by %s)",
                       letter->user != NULL && *letter->user != '\0' ? letter->user : "staff",
                       qbot_letter_kind_name(letter->kind), channels->str);

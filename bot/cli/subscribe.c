@@ -1,6 +1,7 @@
 /* subscribe, confirm and unsubscribe. */
 #include "bot/base/text.h"
 #include "bot/cli/account.h"
+#include "notifiers/notifier.h"
 
 #include <string.h>
 
@@ -40,13 +41,27 @@ read_address(GError **error)
     return NULL;
 }
 
+/* The channels' names for a usage line, each with what may follow it if with_address is set. */
+static char *
+list_channels(const char *separator, gboolean with_address)
+{
+    GString *list = g_string_new(NULL);
+
+    QBOT_EACH_NOTIFIER (notifier) {
+        g_string_append_printf(list, "%s%s", list->len > 0 ? separator : "", notifier->channel.name);
+        if (with_address && notifier->address_usage != NULL)
+            g_string_append_printf(list, " %s", notifier->address_usage);
+    }
+    return g_string_free(list, FALSE);
+}
+
 gboolean
 qbot_cli_subscribe(const QbotInvocation *invocation, GError **error)
 {
     g_autofree char *user = NULL;
     const GOptionEntry options[] = {QBOT_OPTION_USER(&user), {0}};
-    g_auto(GStrv) words =
-        qbot_cli_parse(invocation, "email [ADDRESS] | slack [ADDRESS] | teams [URL|-]", options, 1, 2, error);
+    g_autofree char *usage = list_channels(" | ", TRUE);
+    g_auto(GStrv) words = qbot_cli_parse(invocation, usage, options, 1, 2, error);
 
     if (words == NULL)
         return FALSE;
@@ -92,7 +107,9 @@ qbot_cli_unsubscribe(const QbotInvocation *invocation, GError **error)
 {
     g_autofree char *user = NULL;
     const GOptionEntry options[] = {QBOT_OPTION_USER(&user), {0}};
-    g_auto(GStrv) words = qbot_cli_parse(invocation, "[email|slack|teams]", options, 0, 1, error);
+    g_autofree char *channels = list_channels("|", FALSE);
+    g_autofree char *usage = g_strdup_printf("[%s]", channels);
+    g_auto(GStrv) words = qbot_cli_parse(invocation, usage, options, 0, 1, error);
     g_autoptr(json_t) answer = words != NULL
                                    ? qbot_account_call(invocation, "unsubscribe", user,
                                                        json_pack("{ss*}", "channel", words[0]), error)

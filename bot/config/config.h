@@ -6,6 +6,15 @@
 
 #define QBOT_CONFIG_DEFAULT_PATH "/etc/qbot/qbot.ini"
 
+typedef struct QbotChannel QbotChannel; /* channel.h */
+
+/* A channel's section. */
+typedef struct {
+    const QbotChannel *channel;
+    gboolean enabled; /* the file has the section */
+    gpointer options; /* the notifier's own struct */
+} QbotChannelConfig;
+
 typedef struct {
     char *path; /* NULL where no file was read */
     struct {
@@ -26,25 +35,6 @@ typedef struct {
         char *socket, *listen, *server, *daemon_user;
     } control;
     struct {
-        gboolean enabled;
-        gboolean tls_required; /* with the default already worked out */
-        char *url, *from, *reply_to, *username, *password_file, *token_command, *ca_file;
-        char *unsubscribe_to; /* a mailbox that someone reads, for List-Unsubscribe */
-        int per_minute;
-        gint64 timeout; /* for one send, as in the other channels */
-    } email;
-    struct {
-        gboolean enabled;
-        char *token_file, *api_url, *ca_file;
-        gint64 timeout;
-    } slack;
-    struct {
-        gboolean enabled;
-        char *webhook_file, *ca_file;
-        GStrv allowed_hosts;
-        gint64 timeout;
-    } teams;
-    struct {
         GArray *announce; /* gint64 seconds, longest first; empty is off */
     } maintenance;
     struct {
@@ -58,17 +48,24 @@ typedef struct {
         GStrv to;       /* mail addresses */
         char *schedule; /* "daily 08:00" or "weekly mon 08:00" */
     } report;
+    GPtrArray *channels; /* a QbotChannelConfig for every channel, enabled or not */
+    GPtrArray *fields;   /* a QbotField for every key, those of the channels too */
 } QbotConfig;
 
 /* path NULL means $QBOT_CONF, then the default path; only the default path may be absent, and gives the
- * defaults. Errors are QBOT_ERROR_CONFIG and name the file, line and key. Secret files are not opened. */
-QbotConfig *qbot_config_load(const char *path, GError **error);
+ * defaults. Errors are QBOT_ERROR_CONFIG and name the file, line and key. Secret files are not opened.
+ * channels ends with NULL; pass qbot_channels, from notifiers/notifier.h. */
+QbotConfig *qbot_config_load(const char *path, const QbotChannel *const *channels, GError **error);
 
 /* As qbot_config_load(), from the contents of a file called name. */
-QbotConfig *qbot_config_parse(const char *contents, gsize length, const char *name, GError **error);
+QbotConfig *qbot_config_parse(const char *contents, gsize length, const char *name,
+                              const QbotChannel *const *channels, GError **error);
 
 void qbot_config_free(QbotConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotConfig, qbot_config_free)
+
+/* Returns: (nullable): the section of the channel that has this name. */
+const QbotChannelConfig *qbot_config_channel(const QbotConfig *config, const char *name);
 
 /* The partition's own pending_after, else the site's. */
 gint64 qbot_config_pending_after(const QbotConfig *config, const char *partition);

@@ -1,5 +1,8 @@
-/* A new key is a field in config.h and a row here. Tests then ask for it in etc/qbot.ini and the manuals. */
+/* The keys that belong to no channel. A new one is a member of QbotConfig and a row here; tests then ask
+ * for it in etc/qbot.ini and the manuals. */
 #include "bot/config/keys.h"
+
+#include "bot/config/channel.h"
 
 #include <string.h>
 
@@ -7,9 +10,8 @@
     .section = #section_, .name = #name_, .offset = offsetof(QbotConfig, section_.field),                    \
     .kind = &qbot_value_##kind_
 #define KEY(section, name, kind) KEY_IN(section, name, name, kind)
-#define TIMEOUT(section) KEY(section, timeout, duration), .fallback = "30s", .min = 1, .max = 10 * QBOT_MINUTE
 
-const QbotKey qbot_config_keys[] = {
+static const QbotKey keys[] = {
     {KEY(watch, interval, duration), .fallback = "60s", .min = 1},
     {KEY(watch, pending_after, duration), .fallback = "4h"},
     {KEY(watch, never_after, duration), .fallback = "2m"},
@@ -30,28 +32,6 @@ const QbotKey qbot_config_keys[] = {
     {KEY(control, server, endpoint)},
     {KEY(control, daemon_user, name), .fallback = "qbot"},
 
-    {KEY(email, url, url), .fallback = "smtp://localhost:25", .words = {"smtp", "smtps"}},
-    {KEY_IN(email, tls, tls_required, choice), .words = {"none", "required"}},
-    {KEY(email, from, mailbox)},
-    {KEY(email, reply_to, mailbox)},
-    {KEY(email, unsubscribe_to, address)},
-    {KEY(email, username, text)},
-    {KEY(email, password_file, path)},
-    {KEY(email, token_command, command)},
-    {KEY(email, ca_file, path)},
-    {KEY(email, per_minute, count), .fallback = "600", .min = 1, .max = 1000000},
-    {TIMEOUT(email)},
-
-    {KEY(slack, token_file, path)},
-    {KEY(slack, api_url, url), .fallback = "https://slack.com/api", .words = {"https"}},
-    {KEY(slack, ca_file, path)},
-    {TIMEOUT(slack)},
-
-    {KEY(teams, webhook_file, path)},
-    {KEY(teams, allowed_hosts, hosts), .fallback = "*.api.powerplatform.com, *.logic.azure.com"},
-    {KEY(teams, ca_file, path)},
-    {TIMEOUT(teams)},
-
     {KEY(maintenance, announce, marks), .fallback = "7d, 24h, 1h", .min = 1},
 
     {KEY(site, support, text)},
@@ -66,12 +46,41 @@ const QbotKey qbot_config_keys[] = {
     {0},
 };
 
-const QbotKey *
-qbot_config_key(const char *section, const char *name)
+static void
+add_fields(QbotConfig *config, const QbotKey *table, const char *section, gpointer base)
 {
-    for (const QbotKey *key = qbot_config_keys; key->name != NULL; key++) {
-        if (strcmp(key->section, section) == 0 && strcmp(key->name, name) == 0)
-            return key;
+    for (const QbotKey *key = table; key->name != NULL; key++) {
+        QbotField field = {section != NULL ? section : key->section, key,
+                           G_STRUCT_MEMBER_P(base, key->offset)};
+
+        g_ptr_array_add(config->fields, g_memdup2(&field, sizeof field));
+    }
+}
+
+QbotConfig *
+qbot_config_new(const QbotChannel *const *channels)
+{
+    QbotConfig *config = g_new0(QbotConfig, 1);
+
+    config->partition_pending_after = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    config->channels = g_ptr_array_new_with_free_func(g_free);
+    config->fields = g_ptr_array_new_with_free_func(g_free);
+    add_fields(config, keys, NULL, config);
+    for (; *channels != NULL; channels++) {
+        QbotChannelConfig section = {.channel = *channels, .options = g_malloc0((*channels)->options_size)};
+
+        add_fields(config, section.channel->keys, section.channel->name, section.options);
+        g_ptr_array_add(config->channels, g_memdup2(&section, sizeof section));
+    }
+    return config;
+}
+
+const QbotField *
+qbot_config_field(const QbotConfig *config, const char *section, const char *name)
+{
+    QBOT_EACH (const QbotField, field, config->fields) {
+        if (strcmp(field->section, section) == 0 && strcmp(field->key->name, name) == 0)
+            return field;
     }
     return NULL;
 }

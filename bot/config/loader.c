@@ -1,4 +1,4 @@
-/* Takes the file's lines to the keys of the table. */
+/* Parses each line of the file into the field of its key. */
 #include "bot/config/loader.h"
 
 #include "bot/base/suggest.h"
@@ -26,14 +26,14 @@ note_line(const QbotLoader *loader, const char *section, const char *key, int nu
 
 /* Returns: (transfer container): the keys of this section or, for NULL, the sections. */
 static const char **
-list_names(const char *section)
+list_names(const QbotConfig *config, const char *section)
 {
     GPtrArray *names = g_ptr_array_new();
 
-    for (const QbotKey *key = qbot_config_keys; key->name != NULL; key++) {
-        const char *name = section == NULL ? key->section : key->name;
+    QBOT_EACH (const QbotField, field, config->fields) {
+        const char *name = section == NULL ? field->section : field->key->name;
 
-        if ((section == NULL || strcmp(key->section, section) == 0) &&
+        if ((section == NULL || strcmp(field->section, section) == 0) &&
             !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, (gpointer)name);
     }
@@ -55,14 +55,14 @@ refuse_unknown(const char *kind, const char *word, const char **names, GError **
 }
 
 static gboolean
-refuse_key(const char *section, const char *name, GError **error)
+refuse_key(const QbotConfig *config, const char *section, const char *name, GError **error)
 {
-    g_autofree const char **names = list_names(section);
+    g_autofree const char **names = list_names(config, section);
 
-    for (const QbotKey *key = qbot_config_keys; key->name != NULL; key++) {
-        if (strcmp(key->name, name) == 0)
+    QBOT_EACH (const QbotField, field, config->fields) {
+        if (strcmp(field->key->name, name) == 0)
             return qbot_fail(error, QBOT_ERROR_CONFIG, "unknown key here; did you mean it for [%s]?",
-                             key->section);
+                             field->section);
     }
     return refuse_unknown("key", name, names, error);
 }
@@ -80,7 +80,7 @@ tidy_heading(const char *heading)
 static gboolean
 enter_section(const QbotLoader *loader, const char *section, int number, GError **error)
 {
-    g_autofree const char **sections = list_names(NULL);
+    g_autofree const char **sections = list_names(loader->config, NULL);
 
     if (g_str_has_prefix(section, PARTITION)) {
         if (strchr(section + strlen(PARTITION), ' ') != NULL)
@@ -117,7 +117,7 @@ parse_value(const QbotLoader *loader, const QbotKey *key, const char *text, gpoi
     if (!key->kind->is_path)
         return key->kind->parse(key, text, field, error);
 
-    /* Were this taken for a path, the next error would print it. */
+    /* This looks like a token or a secret URL. If it were taken for a path, the next error would print it. */
     if (g_str_has_prefix(text, "xox") || strstr(text, "://") != NULL)
         return qbot_fail(error, QBOT_ERROR_CONFIG,
                          "must be the path of a file; keep secrets out of this one");
@@ -134,13 +134,14 @@ static gboolean
 set_key(const QbotLoader *loader, const char *section, const QbotIniLine *line, GError **error)
 {
     gboolean of_partition = g_str_has_prefix(section, PARTITION);
-    const QbotKey *key = qbot_config_key(of_partition ? "watch" : section, line->key);
+    const QbotField *field = qbot_config_field(loader->config, of_partition ? "watch" : section, line->key);
 
     if (of_partition && strcmp(line->key, "pending_after") != 0)
         return qbot_fail(error, QBOT_ERROR_CONFIG, "unknown key; a partition takes only pending_after");
-    if (key == NULL)
-        return refuse_key(section, line->key, error);
+    if (field == NULL)
+        return refuse_key(loader->config, section, line->key, error);
 
+    const QbotKey *key = field->key;
     g_autofree char *text = bare_value(key->kind, line->value);
     if (*text == '\0' && !key->kind->is_list)
         return TRUE;
@@ -150,13 +151,13 @@ set_key(const QbotLoader *loader, const char *section, const QbotIniLine *line, 
         return qbot_fail(error, QBOT_ERROR_CONFIG, "is already set on line %d", earlier);
     note_line(loader, section, key->name, line->number);
 
-    gpointer field = G_STRUCT_MEMBER_P(loader->config, key->offset);
+    gpointer value = field->value;
     if (of_partition) {
-        field = g_new0(gint64, 1);
+        value = g_new0(gint64, 1);
         g_hash_table_insert(loader->config->partition_pending_after, g_strdup(section + strlen(PARTITION)),
-                            field);
+                            value);
     }
-    return parse_value(loader, key, text, field, error);
+    return parse_value(loader, key, text, value, error);
 }
 
 static gboolean
@@ -195,24 +196,26 @@ apply_lines(const QbotLoader *loader, const GPtrArray *lines, GError **error)
 static gboolean
 apply_defaults(const QbotLoader *loader, GError **error)
 {
-    for (const QbotKey *key = qbot_config_keys; key->name != NULL; key++) {
-        if (key->fallback != NULL && qbot_loader_line(loader, key->section, key->name) == 0 &&
-            !key->kind->parse(key, key->fallback, G_STRUCT_MEMBER_P(loader->config, key->offset), error))
+    QBOT_EACH (const QbotField, field, loader->config->fields) {
+        const QbotKey *key = field->key;
+
+        if (key->fallback != NULL && qbot_loader_line(loader, field->section, key->name) == 0 &&
+            !key->kind->parse(key, key->fallback, field->value, error))
             return FALSE;
     }
     return TRUE;
 }
 
 QbotConfig *
-qbot_config_parse(const char *contents, gsize length, const char *name, GError **error)
+qbot_config_parse(const char *contents, gsize length, const char *name, const QbotChannel *const *channels,
+                  GError **error)
 {
-    g_autoptr(QbotConfig) config = g_new0(QbotConfig, 1);
+    g_autoptr(QbotConfig) config = qbot_config_new(channels);
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) lines = qbot_ini_read(contents, length, name, error);
     QbotLoader loader = {.config = config, .file = name, .lines = numbers};
 
     config->path = g_strdup(name);
-    config->partition_pending_after = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (lines == NULL || !apply_lines(&loader, lines, error) || !apply_defaults(&loader, error) ||
         !qbot_loader_finish(&loader, error))
         return NULL;

@@ -1,5 +1,6 @@
-/* inih cuts long lines in silence, joins indented ones to the key above, and never reports a section without
- * keys. So it is fed one checked and trimmed line at a time. No error quotes a line: it may hold a secret. */
+/* The inih library silently cuts long lines, joins indented ones to the key above, and never reports a
+ * section that has no keys. So it is fed one checked and trimmed line at a time. No error quotes a line,
+ * which may hold a secret. */
 #include "bot/config/reader.h"
 
 #include "bot/base/text.h"

@@ -159,6 +159,7 @@ const QbotValueKind qbot_value_name = {.parse = parse_name, .free = g_free};
 const QbotValueKind qbot_value_names = {
     .parse = parse_names, .free = (GDestroyNotify)g_strfreev, .is_list = TRUE};
 const QbotValueKind qbot_value_path = {.parse = parse_text, .free = g_free, .is_path = TRUE};
+const QbotValueKind qbot_value_secret_file = {.parse = parse_text, .free = g_free, .is_path = TRUE};
 const QbotValueKind qbot_value_socket = {.parse = parse_socket, .free = g_free, .is_path = TRUE};
 const QbotValueKind qbot_value_command = {.parse = parse_command, .free = g_free, .is_prose = TRUE};
 const QbotValueKind qbot_value_schedule = {.parse = parse_schedule, .free = g_free};

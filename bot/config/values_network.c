@@ -1,6 +1,6 @@
 /* URLs, hosts and mail addresses. No error quotes a URL: it may hold a password. */
+#include "bot/base/mail_address.h"
 #include "bot/config/keys.h"
-#include "notifiers/mail_address.h"
 
 #include <string.h>
 

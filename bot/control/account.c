@@ -1,24 +1,22 @@
 #include "bot/control/account.h"
 
 #include "bot/base/text.h"
-#include "bot/daemon/address.h"
+#include "bot/config/site_address.h"
 
-gboolean
-qbot_request_channel(const QbotRequest *request, QbotChannel *channel, GError **error)
+const QbotNotifier *
+qbot_request_channel(const QbotRequest *request, GError **error)
 {
     const char *name = qbot_json_text(request->body, "channel");
 
-    if (name != NULL && (g_ascii_strcasecmp(name, "mail") == 0 || g_ascii_strcasecmp(name, "e-mail") == 0))
-        name = "email";
-    return qbot_channel_parse(name != NULL ? name : "", channel, error);
+    return qbot_notifier_find(name != NULL ? name : "", error);
 }
 
 char *
-qbot_request_show_address(const QbotRequest *request, QbotChannel channel, const char *stored)
+qbot_request_show_address(const QbotRequest *request, const QbotNotifier *notifier, const char *stored)
 {
     if (*stored == '\0')
-        return qbot_site_address(request->setup->config, request->user, NULL);
-    return qbot_notifier_get(channel)->show_address(stored);
+        return notifier->default_address(request->setup->config, request->user, QBOT_ADDRESS_SECONDS, NULL);
+    return notifier->show_address(stored);
 }
 
 static char *
@@ -32,7 +30,7 @@ render(const QbotRequest *request, const char *name, const char *part, const jso
 QbotMessage *
 qbot_request_compose(const QbotRequest *request, const char *name, json_t *values)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
     g_autofree char *cluster = qbot_text_line(survey != NULL ? survey->snapshot->cluster_name : NULL, 60);
 
     json_object_update_new(values, json_pack("{ss ss ss sb ss?}", "cluster", cluster, "user", request->user,
@@ -55,7 +53,7 @@ qbot_request_compose(const QbotRequest *request, const char *name, json_t *value
 GHashTable *
 qbot_request_own_jobs(const QbotRequest *request)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
 
     if (survey == NULL || (survey->snapshot->hidden & QBOT_HIDDEN_JOBS))
         return NULL;
@@ -72,9 +70,9 @@ qbot_request_own_jobs(const QbotRequest *request)
 }
 
 gboolean
-qbot_mute_is_spent(const QbotMute *mute, GHashTable *own_jobs, gint64 now)
+qbot_mute_is_obsolete(const QbotMute *mute, GHashTable *own_jobs, gint64 now)
 {
-    /* A young mute's job may be one that no poll has seen yet. */
+    /* A recent mute may be for a job that no poll has seen yet, so it is kept for a day. */
     return mute->job != 0 && own_jobs != NULL && mute->created < now - QBOT_DAY &&
            !g_hash_table_contains(own_jobs, GUINT_TO_POINTER(mute->job));
 }

@@ -1,7 +1,7 @@
 #include "bot/control/client.h"
 
 #include "bot/base/user.h"
-#include "bot/control/seal.h"
+#include "bot/control/credential.h"
 #include "notifiers/transfer.h"
 
 #include <curl/curl.h>
@@ -20,8 +20,8 @@ typedef struct {
     const QbotConfig *config;
     const char *route;
     const char *body;
-    gint64 patience_ends;
-} Question;
+    gint64 retry_until;
+} Call;
 
 static size_t
 collect(char *data, size_t size, size_t count, void *answer)
@@ -34,14 +34,14 @@ collect(char *data, size_t size, size_t count, void *answer)
 
 /* socket_path is NULL for TCP. *reached says whether anything was listening. */
 static gboolean
-post(const Question *question, const char *socket_path, const char *body, QbotReply *reply, gboolean *reached,
+post(const Call *call, const char *socket_path, const char *body, QbotReply *reply, gboolean *reached,
      GError **error)
 {
-    /* These wait for the mail, Slack and Teams services. */
+    /* These routes wait for the channels' services to answer. */
     static const char *const slow_routes[] = {"test", "doctor", NULL};
-    const char *place = socket_path != NULL ? socket_path : question->config->control.server;
+    const char *place = socket_path != NULL ? socket_path : call->config->control.server;
     g_autofree char *url =
-        g_strdup_printf("http://%s/v1/%s", socket_path != NULL ? "localhost" : place, question->route);
+        g_strdup_printf("http://%s/v1/%s", socket_path != NULL ? "localhost" : place, call->route);
     g_autoptr(GString) answer = g_string_new(NULL);
     g_autoptr(CURL) curl = curl_easy_init();
     long status = 0;
@@ -54,7 +54,7 @@ post(const Question *question, const char *socket_path, const char *body, QbotRe
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(
         curl, CURLOPT_TIMEOUT,
-        (long)(g_strv_contains(slow_routes, question->route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS));
+        (long)(g_strv_contains(slow_routes, call->route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS));
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
 
@@ -74,9 +74,9 @@ post(const Question *question, const char *socket_path, const char *body, QbotRe
 }
 
 static gboolean
-wait_if_busy(const Question *question, QbotReply *reply)
+wait_if_busy(const Call *call, QbotReply *reply)
 {
-    if (reply->status != QBOT_HTTP_BUSY || g_get_monotonic_time() > question->patience_ends)
+    if (reply->status != QBOT_HTTP_BUSY || g_get_monotonic_time() > call->retry_until)
         return FALSE;
     qbot_reply_clear(reply);
     g_usleep(g_random_int_range(100, 400) * G_TIME_SPAN_MILLISECOND);
@@ -84,17 +84,18 @@ wait_if_busy(const Question *question, QbotReply *reply)
 }
 
 static gboolean
-post_patiently(const Question *question, const char *socket_path, const char *body, QbotReply *reply,
-               gboolean *reached, GError **error)
+post_until_admitted(const Call *call, const char *socket_path, const char *body, QbotReply *reply,
+                    gboolean *reached, GError **error)
 {
     do {
-        if (!post(question, socket_path, body, reply, reached, error))
+        if (!post(call, socket_path, body, reply, reached, error))
             return FALSE;
-    } while (wait_if_busy(question, reply));
+    } while (wait_if_busy(call, reply));
     return TRUE;
 }
 
-/* From this host's own settings: whoever holds the port could name themselves. */
+/* The uid comes from this host's own settings. Were the server asked, an impostor on its port could name
+ * itself. */
 static gboolean
 find_daemon_uid(const QbotConfig *config, guint32 *uid, GError **error)
 {
@@ -124,20 +125,21 @@ make_nonce(GError **error)
     return NULL;
 }
 
-/* What is outside a credential proves nothing, so none of it is shown. An unsealed "busy" gets the same
- * credential again, which MUNGE lets through only once: a forged one cannot make a request happen twice. */
+/* Text outside a credential could be forged, so none of it is shown. After a bare "busy" the same credential
+ * is sent again. MUNGE accepts a credential only once, so a forged "busy" cannot make a request happen twice.
+ */
 static gboolean
-ask_sealed(const Question *question, guint32 daemon_uid, QbotReply *reply, GError **error)
+ask_with_credential(const Call *call, guint32 daemon_uid, QbotReply *reply, GError **error)
 {
-    const char *server = question->config->control.server;
-    g_autofree char *target = g_strconcat("POST /v1/", question->route, NULL);
+    const char *server = call->config->control.server;
+    g_autofree char *target = g_strconcat("POST /v1/", call->route, NULL);
     g_autofree char *nonce = make_nonce(error);
     g_autofree char *credential =
-        nonce ? qbot_seal_request(daemon_uid, nonce, target, question->body, error) : NULL;
+        nonce ? qbot_credential_encode_request(daemon_uid, nonce, target, call->body, error) : NULL;
     g_auto(QbotReply) outer = {0};
     gboolean reached = FALSE;
 
-    if (credential == NULL || !post_patiently(question, NULL, credential, &outer, &reached, error))
+    if (credential == NULL || !post_until_admitted(call, NULL, credential, &outer, &reached, error))
         return FALSE;
     if (outer.status == QBOT_HTTP_BUSY)
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "%s is too busy to answer. Try again in a minute",
@@ -148,8 +150,8 @@ ask_sealed(const Question *question, guint32 daemon_uid, QbotReply *reply, GErro
             "%s did not take the request (HTTP %u). Staff should check that the daemon there runs as %s "
             "([control] daemon_user), that munged runs on both hosts with one key, and that their clocks "
             "agree. The daemon's log says which it is",
-            server, outer.status, question->config->control.daemon_user);
-    if (qbot_unseal_reply(outer.body, daemon_uid, nonce, reply, error))
+            server, outer.status, call->config->control.daemon_user);
+    if (qbot_credential_decode_reply(outer.body, daemon_uid, nonce, reply, error))
         return TRUE;
     g_prefix_error(error,
                    "the answer from %s is not believed, as it cannot be shown to come from qbot: ", server);
@@ -157,30 +159,30 @@ ask_sealed(const Question *question, guint32 daemon_uid, QbotReply *reply, GErro
 }
 
 static gboolean
-ask_server(const Question *question, QbotReply *reply, GError **error)
+ask_server(const Call *call, QbotReply *reply, GError **error)
 {
     guint32 daemon_uid = 0;
 
-    if (!find_daemon_uid(question->config, &daemon_uid, error))
+    if (!find_daemon_uid(call->config, &daemon_uid, error))
         return FALSE;
     do {
-        if (!ask_sealed(question, daemon_uid, reply, error))
+        if (!ask_with_credential(call, daemon_uid, reply, error))
             return FALSE;
-    } while (wait_if_busy(question, reply));
+    } while (wait_if_busy(call, reply));
     return TRUE;
 }
 
 static gboolean
-ask(const Question *question, QbotReply *reply, GError **error)
+ask(const Call *call, QbotReply *reply, GError **error)
 {
-    const QbotConfig *config = question->config;
+    const QbotConfig *config = call->config;
     g_autoptr(GError) problem = NULL;
     gboolean reached = FALSE;
 
-    if (post_patiently(question, config->control.socket, question->body, reply, &reached, &problem))
+    if (post_until_admitted(call, config->control.socket, call->body, reply, &reached, &problem))
         return TRUE;
     if (!reached && config->control.server != NULL)
-        return ask_server(question, reply, error);
+        return ask_server(call, reply, error);
     if (reached)
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "%s", problem->message);
     return qbot_fail(
@@ -194,7 +196,7 @@ json_t *
 qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error)
 {
     g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : g_strdup("{}");
-    Question question = {config, route, text, g_get_monotonic_time() + BUSY_SECONDS * G_TIME_SPAN_SECOND};
+    Call call = {config, route, text, g_get_monotonic_time() + BUSY_SECONDS * G_TIME_SPAN_SECOND};
     g_auto(QbotReply) reply = {0};
 
     if (text == NULL || strlen(text) > QBOT_MAX_REQUEST) {
@@ -202,5 +204,5 @@ qbot_client_call(const QbotConfig *config, const char *route, const json_t *body
                     "that is too long: a request may hold %d bytes of text", QBOT_MAX_REQUEST);
         return NULL;
     }
-    return ask(&question, &reply, error) ? qbot_reply_read(&reply, error) : NULL;
+    return ask(&call, &reply, error) ? qbot_reply_read(&reply, error) : NULL;
 }

@@ -9,8 +9,8 @@ enum {
 };
 
 static const char *const tags[] = {
-    [QBOT_PARCEL_REQUEST] = "qbot request 1",
-    [QBOT_PARCEL_ANSWER] = "qbot answer 1",
+    [QBOT_PAYLOAD_REQUEST] = "qbot request 1",
+    [QBOT_PAYLOAD_ANSWER] = "qbot answer 1",
 };
 
 static const struct {
@@ -71,7 +71,8 @@ qbot_call_parse(const char *target, const char *body, gsize length, QbotCall *ca
 }
 
 GString *
-qbot_parcel_pack(QbotParcelKind kind, const char *nonce, const char *heading, const char *body, gsize length)
+qbot_payload_pack(QbotPayloadKind kind, const char *nonce, const char *heading, const char *body,
+                  gsize length)
 {
     GString *bytes = g_string_new(NULL);
 
@@ -98,7 +99,8 @@ take_line(const char **bytes, gsize *length)
 }
 
 gboolean
-qbot_parcel_unpack(QbotParcelKind kind, const char *bytes, gsize length, QbotParcel *parcel, GError **error)
+qbot_payload_unpack(QbotPayloadKind kind, const char *bytes, gsize length, QbotPayload *payload,
+                    GError **error)
 {
     g_autofree char *tag = take_line(&bytes, &length);
     g_autofree char *nonce = take_line(&bytes, &length);
@@ -106,18 +108,18 @@ qbot_parcel_unpack(QbotParcelKind kind, const char *bytes, gsize length, QbotPar
 
     if (heading == NULL || g_strcmp0(tag, tags[kind]) != 0)
         return qbot_fail(error, QBOT_ERROR_DENIED, "the credential was not made for qbot");
-    *parcel = (QbotParcel){g_steal_pointer(&nonce), g_steal_pointer(&heading),
-                           g_string_new_len(bytes, (gssize)length)};
+    *payload = (QbotPayload){g_steal_pointer(&nonce), g_steal_pointer(&heading),
+                             g_string_new_len(bytes, (gssize)length)};
     return TRUE;
 }
 
 void
-qbot_parcel_clear(QbotParcel *parcel)
+qbot_payload_clear(QbotPayload *payload)
 {
-    g_clear_pointer(&parcel->nonce, g_free);
-    g_clear_pointer(&parcel->heading, g_free);
-    if (parcel->body != NULL)
-        g_string_free(g_steal_pointer(&parcel->body), TRUE);
+    g_clear_pointer(&payload->nonce, g_free);
+    g_clear_pointer(&payload->heading, g_free);
+    if (payload->body != NULL)
+        g_string_free(g_steal_pointer(&payload->body), TRUE);
 }
 
 void

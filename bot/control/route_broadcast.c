@@ -1,9 +1,9 @@
+#include "bot/alert/audiences.h"
+#include "bot/alert/broadcast.h"
 #include "bot/base/text.h"
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
-#include "bot/control/stamps.h"
-#include "bot/daemon/audiences.h"
-#include "bot/daemon/broadcast.h"
 
 #define FURTHEST_AHEAD (366 * QBOT_DAY)
 
@@ -35,14 +35,14 @@ static gboolean
 read_time(const QbotRequest *request, gint64 *due, GError **error)
 {
     const json_t *given = json_object_get(request->body, "at");
-    gint64 at = qbot_json_stamp_read(request->body, "at");
+    gint64 at = qbot_json_read_time(request->body, "at");
 
     *due = request->now;
     if (given == NULL || json_is_null(given))
         return TRUE;
     if (at == 0)
         return qbot_fail(error, QBOT_ERROR_USAGE, "\"at\" must be a time in RFC 3339");
-    /* A little slack, for the time spent reading before saying yes. */
+    /* The sender may have spent some minutes reading the preview before saying yes. */
     if (at < request->now - 10 * QBOT_MINUTE)
         return qbot_fail(error, QBOT_ERROR_USAGE,
                          "the broadcast's time has passed; leave --at out to send it now");
@@ -52,17 +52,19 @@ read_time(const QbotRequest *request, gint64 *due, GError **error)
     return TRUE;
 }
 
-/* While polls succeed the stored time lags by some minutes, so as to spare the disk. */
+/* To spare the disk, the stored time is updated only every few minutes, so the last poll's own time is used
+ * where there is one. */
 static void
 add_audience_age(json_t *plan, const QbotRequest *request)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
 
     gint64 time = survey != NULL ? survey->snapshot->now : qbot_json_number(plan, "audience_time");
 
     json_object_set_new(plan, "audience_age",
                         time != 0 ? json_integer(MAX(request->now - time, 0)) : json_null());
-    json_object_set_new(plan, "slurm_answers", json_boolean(qbot_service_knows_queue(request->service)));
+    json_object_set_new(plan, "slurm_answers",
+                        json_boolean(request->service->knows_queue(request->service->daemon)));
     json_object_del(plan, "audience_time");
 }
 
@@ -71,7 +73,7 @@ accept_broadcast(const QbotRequest *request, QbotBroadcast broadcast, GError **e
 {
     gboolean dry_run = json_is_true(json_object_get(request->body, "dry_run"));
     gboolean at_once = broadcast.due == request->now;
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autofree char *audience = qbot_audiences_find(transaction, broadcast.audience, error);
 
     if (audience == NULL)
@@ -81,17 +83,18 @@ accept_broadcast(const QbotRequest *request, QbotBroadcast broadcast, GError **e
         qbot_broadcast_add(transaction, &broadcast, request->now);
 
     g_autoptr(json_t) plan =
-        qbot_broadcast_plan(transaction, request->setup, &broadcast, !dry_run && at_once, request->now);
+        qbot_broadcast_plan(transaction, request->setup->config, request->setup->templates, &broadcast,
+                            !dry_run && at_once, request->now);
 
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
     json_object_set_new(plan, "id", dry_run ? json_null() : json_integer(broadcast.id));
-    json_object_set_new(plan, "at", qbot_json_stamp_new(at_once ? 0 : broadcast.due));
+    json_object_set_new(plan, "at", qbot_json_local_time(at_once ? 0 : broadcast.due));
     add_audience_age(plan, request);
     if (!dry_run) {
         g_message("%s %s broadcast %" G_GINT64_FORMAT " to %s: %s", request->caller,
                   at_once ? "sent" : "scheduled", broadcast.id, audience, broadcast.subject);
-        qbot_service_wake(request->service);
+        request->service->wake(request->service->daemon);
     }
     return g_steal_pointer(&plan);
 }
@@ -134,14 +137,14 @@ list_and_commit(QbotTransaction *transaction, const QbotRequest *request, gint64
                     "there is no broadcast %" G_GINT64_FORMAT "; \"qbot broadcast list\" shows them", id);
         return NULL;
     }
-    qbot_json_stamp(list, (const char *[]){"created", "due", "cancelled", NULL});
+    qbot_json_convert_times(list, (const char *[]){"created", "due", "cancelled", NULL});
     return json_pack("{si sO}", "version", 1, "broadcasts", list);
 }
 
 json_t *
 qbot_route_broadcast_list(const QbotRequest *request, GError **error)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
 
     return list_and_commit(transaction, request, qbot_json_number(request->body, "id"), error);
 }
@@ -156,7 +159,7 @@ qbot_route_broadcast_cancel(const QbotRequest *request, GError **error)
         return NULL;
     }
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     gboolean cancelled = qbot_broadcast_cancel(transaction, id, request->caller, request->now);
     g_autoptr(json_t) answer = list_and_commit(transaction, request, id, error);
 

@@ -9,7 +9,8 @@ enum {
     MAX_JOBS = 100
 };
 
-/* "all" is 0. A task, a component or a step, as in 4701_3, 4701+1 or 4701.0, stands for its whole job. */
+/* "all" gives 0. Slurm writes an array's task as 4701_3, a hetjob's component as 4701+1 and a step as 4701.0;
+ * each of them stands for its whole job here. */
 static gboolean
 parse_job(const char *text, GHashTable *own_jobs, guint32 *job, GError **error)
 {
@@ -75,7 +76,7 @@ sweep(QbotTransaction *transaction, const QbotRequest *request, GHashTable *own_
     for (guint i = 0; i < mutes->len; i++) {
         const QbotMute *mute = &g_array_index(mutes, QbotMute, i);
 
-        if (qbot_mute_is_spent(mute, own_jobs, request->now))
+        if (qbot_mute_is_obsolete(mute, own_jobs, request->now))
             left -= qbot_mutes_remove(transaction, request->user, mute->job, request->now);
     }
     return left;
@@ -91,7 +92,7 @@ qbot_route_mute(const QbotRequest *request, GError **error)
     if (jobs == NULL || !read_end(request, &until, error))
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, request->setup->config, request->user);
     GTimeZone *zone = qbot_people_get(people, request->user)->zone;
     g_autoptr(json_t) muted = json_array();
@@ -126,7 +127,7 @@ qbot_route_unmute(const QbotRequest *request, GError **error)
     if (jobs == NULL)
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(json_t) unmuted = json_array();
 
     for (guint i = 0; i < jobs->len; i++) {

@@ -1,6 +1,6 @@
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
-#include "bot/control/stamps.h"
 #include "bot/store/outbox_upkeep.h"
 
 enum {
@@ -9,39 +9,40 @@ enum {
 };
 
 static json_t *
-describe_channel(QbotTransaction *transaction, const QbotRequest *request, QbotChannel channel)
+describe_channel(QbotTransaction *transaction, const QbotRequest *request, const QbotNotifier *notifier)
 {
-    const QbotNotifier *notifier = qbot_notifier_get(channel);
-    QbotBacklog backlog = qbot_outbox_backlog(transaction, channel, request->now);
+    QbotBacklog backlog = qbot_outbox_backlog(transaction, notifier->channel.name, request->now);
     gint64 next_try_in = 0;
-    g_autofree char *trouble = qbot_service_channel_trouble(request->service, channel, &next_try_in);
+    g_autofree char *trouble =
+        request->service->channel_trouble(request->service->daemon, notifier, &next_try_in);
     const char *state = trouble != NULL ? "resting" : "working";
 
-    return json_pack("{ss ss ss? so? sI sI}", "channel", notifier->name, "state",
-                     notifier->enabled(request->setup->config) ? state : "off", "trouble", trouble,
-                     "next_try", trouble != NULL ? qbot_json_stamp_new(request->now + next_try_in) : NULL,
-                     "queued", (json_int_t)backlog.queued, "failed", (json_int_t)backlog.failed);
+    return json_pack("{ss ss ss? so? sI sI}", "channel", notifier->channel.name, "state",
+                     qbot_notifier_is_enabled(notifier, request->setup->config) ? state : "off", "trouble",
+                     trouble, "next_try",
+                     trouble != NULL ? qbot_json_local_time(request->now + next_try_in) : NULL, "queued",
+                     (json_int_t)backlog.queued, "failed", (json_int_t)backlog.failed);
 }
 
 json_t *
 qbot_route_outbox(const QbotRequest *request, GError **error)
 {
     json_int_t limit = qbot_json_number(request->body, "limit");
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     json_t *channels = json_array();
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        json_array_append_new(channels, describe_channel(transaction, request, channel));
+    QBOT_EACH_NOTIFIER (notifier)
+        json_array_append_new(channels, describe_channel(transaction, request, notifier));
 
     g_autoptr(json_t) answer = json_pack(
-        "{si sb so so}", "version", 1, "slurm_answers", qbot_service_knows_queue(request->service),
-        "channels", channels, "messages",
+        "{si sb so so}", "version", 1, "slurm_answers",
+        request->service->knows_queue(request->service->daemon), "channels", channels, "messages",
         qbot_outbox_list(transaction, limit > 0 ? (int)MIN(limit, MOST_LISTED) : LISTED_BY_DEFAULT));
 
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
-    qbot_json_stamp(json_object_get(answer, "messages"),
-                    (const char *[]){"created", "updated", "next_try", NULL});
+    qbot_json_convert_times(json_object_get(answer, "messages"),
+                            (const char *[]){"created", "updated", "next_try", NULL});
     return g_steal_pointer(&answer);
 }
 
@@ -79,14 +80,14 @@ change(const QbotRequest *request, gboolean retry, GError **error)
     if (!read_id(request->body, &id, error))
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autofree char *state = qbot_outbox_state(transaction, id);
     gint64 count = (retry ? qbot_outbox_retry : qbot_outbox_drop)(transaction, id, request->now);
 
-    /* An alert that failed has not been kept up to date. Before the commit, so that no courier gets there
-     * first. */
+    /* An alert that failed has not been kept up to date, so a poll must check it first. This comes before the
+     * commit, or a worker could send the stale alert in between. */
     if (retry && count > 0)
-        qbot_service_poll_again(request->service);
+        request->service->poll_again(request->service->daemon);
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
     if (count == 0 && id != QBOT_EVERY_DELIVERY) {
@@ -94,7 +95,7 @@ change(const QbotRequest *request, gboolean retry, GError **error)
         return NULL;
     }
     if (retry)
-        qbot_service_end_rests(request->service);
+        request->service->end_backoff(request->service->daemon);
     g_message("%s asked to %s messages in the outbox: %" G_GINT64_FORMAT, request->caller,
               retry ? "retry" : "drop", count);
     return json_pack("{si sI}", "version", 1, "count", (json_int_t)count);

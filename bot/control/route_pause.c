@@ -24,11 +24,12 @@ read_length(const json_t *body, gint64 *length, GError **error)
     return TRUE;
 }
 
-/* Returns: (transfer full) (nullable): the name as Slurm spells it. Before the first good poll, as it is. */
+/* Returns: (transfer full) (nullable): the name as Slurm spells it. Before the first good poll there is
+ * nothing to check it against, so it is taken as typed. */
 static char *
 check_partition(const QbotRequest *request, const char *typed, GError **error)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
     g_autofree char *name = g_strstrip(qbot_text_line(typed, NAME_LENGTH));
     g_autoptr(GString) known = g_string_new(NULL);
 
@@ -68,7 +69,7 @@ qbot_route_pause(const QbotRequest *request, GError **error)
     if ((typed != NULL && partition == NULL) || !read_length(request->body, &length, error))
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autofree char *shown = qbot_duration_format(length);
 
     qbot_pauses_add(transaction, partition, request->caller, request->now, request->now + length);
@@ -87,7 +88,7 @@ qbot_route_resume(const QbotRequest *request, GError **error)
 {
     const char *typed = qbot_json_text(request->body, "partition");
     g_autofree char *partition = typed != NULL ? g_strstrip(qbot_text_line(typed, NAME_LENGTH)) : NULL;
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     gint64 ended = qbot_pauses_end(transaction, partition, request->now);
     json_t *answer = commit_and_list(request, transaction, error);
 

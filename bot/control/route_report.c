@@ -5,8 +5,8 @@
 json_t *
 qbot_route_report(const QbotRequest *request, GError **error)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
-    g_autofree char *poll_error = qbot_service_poll_error(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
+    g_autofree char *poll_error = request->service->poll_error(request->service->daemon);
 
     if (survey == NULL) {
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE, "the daemon has yet to read the queue: %s",
@@ -14,7 +14,7 @@ qbot_route_report(const QbotRequest *request, GError **error)
         return NULL;
     }
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, request->setup->config);
     g_autoptr(GPtrArray) pauses = qbot_pauses_load(transaction, request->now);
 

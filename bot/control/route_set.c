@@ -1,6 +1,6 @@
 #include "bot/control/account.h"
-#include "bot/control/settings.h"
 #include "bot/store/alert_state.h"
+#include "bot/store/settings.h"
 
 static json_t *
 describe(const QbotRequest *request, const QbotPerson *person, const char *key)
@@ -10,7 +10,7 @@ describe(const QbotRequest *request, const QbotPerson *person, const char *key)
         qbot_settings_to_json(person, request->setup->config), "next_digest",
         qbot_json_time(qbot_schedule_next(&person->digest, person->zone, request->now), person->zone),
         "reachable", qbot_person_is_reachable(person), "by_email",
-        person->address[QBOT_CHANNEL_EMAIL] != NULL);
+        qbot_person_address(person, qbot_mail_notifier->channel.name) != NULL);
 }
 
 json_t *
@@ -18,18 +18,18 @@ qbot_route_set(const QbotRequest *request, GError **error)
 {
     const char *typed = qbot_json_text(request->body, "key");
     const char *value = qbot_json_text(request->body, "value");
-    const char *key = qbot_setting_find(typed != NULL ? typed : "", error);
+    const QbotSetting *setting = qbot_setting_find(typed != NULL ? typed : "", error);
 
-    if (key == NULL)
+    if (setting == NULL)
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, request->setup->config, request->user);
     QbotPerson *person = qbot_people_edit(people, request->user);
 
-    if (!qbot_setting_change(person, key, value != NULL ? value : "", request->now, error))
+    if (!qbot_setting_change(person, setting, value != NULL ? value : "", request->now, error))
         return NULL;
     qbot_people_save(transaction, person);
     qbot_drafts_hold(transaction, request->setup->config, request->user, request->now);
-    return qbot_transaction_commit(transaction, error) ? describe(request, person, key) : NULL;
+    return qbot_transaction_commit(transaction, error) ? describe(request, person, setting->name) : NULL;
 }

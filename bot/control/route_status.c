@@ -1,62 +1,105 @@
 /* Reads the store and the last poll, and never Slurm itself. */
 #include "bot/base/duration.h"
 #include "bot/base/text.h"
+#include "bot/config/site_address.h"
 #include "bot/control/account.h"
-#include "bot/control/settings.h"
-#include "bot/daemon/address.h"
 #include "bot/store/outbox.h"
 #include "bot/store/pauses.h"
+#include "bot/store/settings.h"
 
 enum {
     DELIVERIES = 10,
     LOOKUP_SECONDS = 2, /* the rest of the answer must not wait for a directory that hangs */
 };
 
-/* Looked up once, for all the channels that use it. */
+/* The last lookup of a default address. Channels that find theirs in the same way share it. */
 typedef struct {
+    const QbotNotifier *notifier; /* NULL before the first */
     char *address;
     GError *error;
-} SiteAddress;
+} Lookup;
+
+static void
+look_up(Lookup *lookup, const QbotRequest *request, const QbotNotifier *notifier)
+{
+    if (lookup->notifier != NULL && lookup->notifier->default_address == notifier->default_address)
+        return;
+    g_free(lookup->address);
+    g_clear_error(&lookup->error);
+    lookup->notifier = notifier;
+    lookup->address =
+        notifier->default_address(request->setup->config, request->user, LOOKUP_SECONDS, &lookup->error);
+}
 
 static const char *
-state_of(const QbotConfig *config, const QbotPerson *person, QbotChannel channel,
+state_of(const QbotConfig *config, const QbotPerson *person, const QbotNotifier *notifier,
          const QbotSubscription *subscription)
 {
-    if (!qbot_notifier_get(channel)->enabled(config))
+    if (!qbot_notifier_is_enabled(notifier, config))
         return "unavailable";
     if (subscription->refusal != NULL)
         return "refused";
-    return person->address[channel] != NULL ? "on" : "off";
+    return qbot_person_address(person, notifier->channel.name) != NULL ? "on" : "off";
 }
 
 static json_t *
-describe_channel(const QbotRequest *request, const QbotPerson *person, QbotChannel channel,
-                 const QbotSubscription *subscription, SiteAddress *site)
+describe_channel(const QbotRequest *request, const QbotPerson *person, const QbotNotifier *notifier,
+                 const QbotSubscription *subscription, Lookup *lookup)
 {
-    const char *stored = subscription->chosen ? subscription->address : person->address[channel];
+    const char *stored =
+        subscription->chosen ? subscription->address : qbot_person_address(person, notifier->channel.name);
     const char *problem = subscription->refusal;
     g_autofree char *address = NULL;
 
     if (stored != NULL && *stored != '\0') {
-        address = qbot_notifier_get(channel)->show_address(stored);
+        address = notifier->show_address(stored);
     } else if (stored != NULL) {
-        if (site->address == NULL && site->error == NULL)
-            site->address =
-                qbot_site_address_within(request->setup->config, request->user, LOOKUP_SECONDS, &site->error);
-        if (problem == NULL && site->error != NULL)
-            problem = site->error->message;
-        address = g_strdup(site->address);
+        look_up(lookup, request, notifier);
+        if (problem == NULL && lookup->error != NULL)
+            problem = lookup->error->message;
+        address = g_strdup(lookup->address);
     }
 
     g_autofree char *answer = problem != NULL ? qbot_text_line(problem, 500) : NULL;
     gint64 rest = 0;
     /* What the service said may be about someone else's message, so only the fact is passed on. */
-    g_autofree char *trouble = qbot_service_channel_trouble(request->service, channel, &rest);
+    g_autofree char *trouble = request->service->channel_trouble(request->service->daemon, notifier, &rest);
 
-    return json_pack("{ss ss ss? sb ss? ss? sb}", "channel", qbot_notifier_get(channel)->name, "state",
-                     state_of(request->setup->config, person, channel, subscription), "address", address,
+    return json_pack("{ss ss ss? sb ss? ss? sb}", "channel", notifier->channel.name, "state",
+                     state_of(request->setup->config, person, notifier, subscription), "address", address,
                      "by_policy", stored != NULL && !subscription->chosen, "answer", answer, "unconfirmed",
                      subscription->unconfirmed, "service_down", trouble != NULL);
+}
+
+/* Returns: (transfer full): a QbotSubscription for each notifier, in their order. */
+static GArray *
+load_subscriptions(QbotTransaction *transaction, const QbotRequest *request)
+{
+    GArray *subscriptions = g_array_new(FALSE, FALSE, sizeof(QbotSubscription));
+
+    g_array_set_clear_func(subscriptions, (GDestroyNotify)qbot_subscription_clear);
+    QBOT_EACH_NOTIFIER (notifier) {
+        QbotSubscription one =
+            qbot_subscription_get(transaction, request->user, notifier->channel.name, request->now);
+
+        g_array_append_val(subscriptions, one);
+    }
+    return subscriptions;
+}
+
+/* It may look addresses up, which is slow, so it must come after the transaction. */
+static json_t *
+describe_channels(const QbotRequest *request, const QbotPerson *person, const GArray *subscriptions)
+{
+    const QbotSubscription *next = &g_array_index(subscriptions, QbotSubscription, 0);
+    json_t *channels = json_array();
+    Lookup lookup = {0};
+
+    QBOT_EACH_NOTIFIER (notifier)
+        json_array_append_new(channels, describe_channel(request, person, notifier, next++, &lookup));
+    g_free(lookup.address);
+    g_clear_error(&lookup.error);
+    return channels;
 }
 
 static json_t *
@@ -68,7 +111,7 @@ describe_mutes(const QbotRequest *request, const GArray *mutes, GTimeZone *zone)
     for (guint i = 0; i < mutes->len; i++) {
         const QbotMute *mute = &g_array_index(mutes, QbotMute, i);
 
-        if (!qbot_mute_is_spent(mute, own_jobs, request->now))
+        if (!qbot_mute_is_obsolete(mute, own_jobs, request->now))
             json_array_append_new(list, json_pack("{so so}", "job", qbot_json_muted_job(mute->job), "until",
                                                   qbot_json_time(mute->until, zone)));
     }
@@ -107,8 +150,8 @@ describe_pauses(QbotTransaction *transaction, const QbotRequest *request, GTimeZ
 static json_t *
 describe_poll(const QbotRequest *request, GTimeZone *zone)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
-    g_autofree char *failure = qbot_service_poll_error(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
+    g_autofree char *failure = request->service->poll_error(request->service->daemon);
     g_autofree char *shown = failure != NULL ? qbot_text_line(failure, 500) : NULL;
     const char *state = "ok";
 
@@ -116,7 +159,7 @@ describe_poll(const QbotRequest *request, GTimeZone *zone)
         state = "failing";
     else if (survey == NULL)
         state = "starting";
-    else if (!qbot_service_knows_queue(request->service))
+    else if (!request->service->knows_queue(request->service->daemon))
         state = "late";
     else if (survey->snapshot->hidden & QBOT_HIDDEN_JOBS)
         state = "blind";
@@ -145,32 +188,19 @@ json_t *
 qbot_route_status(const QbotRequest *request, GError **error)
 {
     const QbotConfig *config = request->setup->config;
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, config, request->user);
     const QbotPerson *person = qbot_people_get(people, request->user);
     g_autoptr(GArray) mutes = qbot_mutes_list(transaction, request->user, request->now);
     g_autoptr(json_t) deliveries = describe_deliveries(transaction, person);
     g_autoptr(json_t) pauses = describe_pauses(transaction, request, person->zone);
-    g_autoptr(json_t) channels = json_array();
-    QbotSubscription subscriptions[QBOT_CHANNEL_COUNT];
-    SiteAddress site = {0};
+    g_autoptr(GArray) subscriptions = load_subscriptions(transaction, request);
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        subscriptions[channel] = qbot_subscription_get(transaction, request->user, channel, request->now);
-
-    gboolean is_read = qbot_transaction_commit(transaction, error);
-
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        json_array_append_new(channels,
-                              describe_channel(request, person, channel, &subscriptions[channel], &site));
-        qbot_subscription_clear(&subscriptions[channel]);
-    }
-    g_free(site.address);
-    g_clear_error(&site.error);
-    if (!is_read)
+    if (!qbot_transaction_commit(transaction, error))
         return NULL;
 
-    json_t *status = json_pack("{si ss sO}", "version", 1, "user", request->user, "channels", channels);
+    json_t *status = json_pack("{si ss so}", "version", 1, "user", request->user, "channels",
+                               describe_channels(request, person, subscriptions));
 
     json_object_set_new(status, "settings", qbot_settings_to_json(person, config));
     json_object_set_new(status, "partition_pending_after", describe_thresholds(config, person));

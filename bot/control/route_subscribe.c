@@ -1,6 +1,6 @@
 /* subscribe, confirm and unsubscribe. */
+#include "bot/config/site_address.h"
 #include "bot/control/account.h"
-#include "bot/daemon/address.h"
 #include "bot/message/quantity.h"
 #include "bot/store/outbox.h"
 
@@ -9,22 +9,21 @@
 #include <sys/random.h>
 
 static gboolean
-check_enabled(const QbotConfig *config, QbotChannel wanted, GError **error)
+check_enabled(const QbotConfig *config, const QbotNotifier *wanted, GError **error)
 {
     g_autoptr(GString) offered = g_string_new(NULL);
 
-    if (qbot_notifier_get(wanted)->enabled(config))
+    if (qbot_notifier_is_enabled(wanted, config))
         return TRUE;
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        if (qbot_notifier_get(channel)->enabled(config))
-            g_string_append_printf(offered, "%s%s", offered->len > 0 ? " and " : "",
-                                   qbot_notifier_get(channel)->name);
+    QBOT_EACH_NOTIFIER (notifier) {
+        if (qbot_notifier_is_enabled(notifier, config))
+            g_string_append_printf(offered, "%s%s", offered->len > 0 ? " and " : "", notifier->channel.name);
     }
     return qbot_fail(error, QBOT_ERROR_CONFLICT, "this site has not set up %s. It offers %s",
-                     qbot_notifier_get(wanted)->name, offered->len > 0 ? offered->str : "no channel yet");
+                     wanted->channel.name, offered->len > 0 ? offered->str : "no channel yet");
 }
 
-/* As it is pasted: "Ana <ana@example.org>", "mailto:ana@example.org". */
+/* People paste addresses in forms such as "Ana <ana@example.org>" and "mailto:ana@example.org". */
 static char *
 bare_address(const char *typed)
 {
@@ -41,32 +40,29 @@ bare_address(const char *typed)
                                                                                   : start);
 }
 
-/* Knowing a flow's secret URL is proof enough that it is one's own. */
-static gboolean
-is_own_flow(QbotChannel channel, const char *address)
-{
-    return channel == QBOT_CHANNEL_TEAMS && strstr(address, "://") != NULL;
-}
-
 static char *
-current_address(const QbotRequest *request, QbotChannel channel)
+current_address(const QbotRequest *request, const QbotNotifier *notifier)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_auto(QbotSubscription) subscription =
-        qbot_subscription_get(transaction, request->user, channel, request->now);
+        qbot_subscription_get(transaction, request->user, notifier->channel.name, request->now);
 
     return g_steal_pointer(&subscription.address);
 }
 
-/* With no address given: the site's, or failing that the one that the person has. */
+/* For a request that gives no address: "" if the user has a default one, or else the one that they gave
+ * before. */
 static char *
-usual_address(const QbotRequest *request, QbotChannel channel, GError **error)
+usual_address(const QbotRequest *request, const QbotNotifier *notifier, GError **error)
 {
     const QbotConfig *config = request->setup->config;
-    gboolean lacks_flow = channel == QBOT_CHANNEL_TEAMS && config->teams.webhook_file == NULL;
+    const char *why_needed =
+        notifier->why_address_is_needed != NULL ? notifier->why_address_is_needed(config) : NULL;
     g_autoptr(GError) problem = NULL;
-    g_autofree char *site = lacks_flow ? NULL : qbot_site_address(config, request->user, &problem);
-    g_autofree char *current = current_address(request, channel);
+    g_autofree char *site =
+        why_needed != NULL ? NULL
+                           : notifier->default_address(config, request->user, QBOT_ADDRESS_SECONDS, &problem);
+    g_autofree char *current = current_address(request, notifier);
 
     if (site != NULL)
         return g_strdup("");
@@ -77,33 +73,31 @@ usual_address(const QbotRequest *request, QbotChannel channel, GError **error)
         return g_steal_pointer(&current);
     else if (problem != NULL)
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_CONFLICT, "%s. Give one: qbot subscribe %s ADDRESS",
-                    problem->message, qbot_notifier_get(channel)->name);
+                    problem->message, notifier->channel.name);
     else
-        g_set_error(
-            error, QBOT_ERROR, QBOT_ERROR_CONFLICT,
-            "this site has no shared Teams workflow. In Teams, open Workflows, make one that posts to a chat "
-            "when a webhook request is received, and give its URL to: qbot subscribe teams -");
+        g_set_error_literal(error, QBOT_ERROR, QBOT_ERROR_CONFLICT, why_needed);
     return NULL;
 }
 
 /* Returns: (transfer full) (nullable): the address as it is to be stored. */
 static char *
-choose_address(const QbotRequest *request, QbotChannel channel, gboolean *needs_code, GError **error)
+choose_address(const QbotRequest *request, const QbotNotifier *notifier, gboolean *needs_code, GError **error)
 {
     const json_t *given = json_object_get(request->body, "address");
 
     if (given == NULL || json_is_null(given))
-        return usual_address(request, channel, error);
+        return usual_address(request, notifier, error);
 
     g_autofree char *address = bare_address(json_is_string(given) ? json_string_value(given) : "");
 
-    if (!qbot_notifier_get(channel)->check_address(request->setup->config, address, error))
+    if (!notifier->check_address(request->setup->config, address, error))
         return NULL;
-    if (is_own_flow(channel, address))
+    if (notifier->address_is_secret != NULL && notifier->address_is_secret(address))
         return g_steal_pointer(&address);
 
-    g_autofree char *site = qbot_site_address(request->setup->config, request->user, NULL);
-    g_autofree char *current = current_address(request, channel);
+    g_autofree char *site =
+        notifier->default_address(request->setup->config, request->user, QBOT_ADDRESS_SECONDS, NULL);
+    g_autofree char *current = current_address(request, notifier);
 
     if (site != NULL && g_ascii_strcasecmp(site, address) == 0)
         return g_strdup("");
@@ -112,7 +106,7 @@ choose_address(const QbotRequest *request, QbotChannel channel, gboolean *needs_
 }
 
 static gboolean
-post_code(const QbotRequest *request, QbotChannel channel, const char *address, GError **error)
+post_code(const QbotRequest *request, const QbotNotifier *notifier, const char *address, GError **error)
 {
     guint64 random = 0;
 
@@ -123,16 +117,18 @@ post_code(const QbotRequest *request, QbotChannel channel, const char *address, 
     g_autofree char *lifetime = qbot_say_duration(QBOT_CODE_LIFETIME);
     g_autoptr(json_t) values = json_pack("{ss ss}", "code", code, "lifetime", lifetime);
     g_autoptr(QbotMessage) message = qbot_request_compose(request, "code", values);
-    QbotLetter letter = {.kind = QBOT_LETTER_ACCOUNT, .user = request->user, .message = message};
+    QbotLetter letter = {.kind = QBOT_LETTER_ACCOUNT,
+                         .user = request->user,
+                         .to = (QbotDestination[]){{notifier->channel.name, address}, {0}},
+                         .message = message};
 
     /* `qbot status` shows subjects, so a site's template must not give the code away there. */
     for (char *at = message->subject; (at = strstr(at, code)) != NULL;)
         memset(at, '*', strlen(code));
-    letter.address[channel] = address;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
 
-    if (!qbot_code_issue(transaction, request->user, channel, address, code, request->now))
+    if (!qbot_code_issue(transaction, request->user, notifier->channel.name, address, code, request->now))
         return qbot_fail(
             error, QBOT_ERROR_DENIED,
             "qbot sends at most %d codes a day for one user, or to one address. Use the last one, or try "
@@ -141,24 +137,24 @@ post_code(const QbotRequest *request, QbotChannel channel, const char *address, 
     qbot_outbox_post(transaction, &letter, request->now);
     if (!qbot_transaction_commit(transaction, error))
         return FALSE;
-    qbot_service_wake(request->service);
+    request->service->wake(request->service->daemon);
     return TRUE;
 }
 
 static gboolean
-store_address(const QbotRequest *request, QbotChannel channel, const char *address, GError **error)
+store_address(const QbotRequest *request, const QbotNotifier *notifier, const char *address, GError **error)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
 
-    qbot_subscription_set(transaction, request->user, channel, address, request->now);
+    qbot_subscription_set(transaction, request->user, notifier->channel.name, address, request->now);
     return qbot_transaction_commit(transaction, error);
 }
 
 static json_t *
-describe(const QbotRequest *request, QbotChannel channel, const char *address, gboolean needs_code)
+describe(const QbotRequest *request, const QbotNotifier *notifier, const char *address, gboolean needs_code)
 {
-    const char *name = qbot_notifier_get(channel)->name;
-    g_autofree char *shown = qbot_request_show_address(request, channel, address);
+    const char *name = notifier->channel.name;
+    g_autofree char *shown = qbot_request_show_address(request, notifier, address);
 
     g_message(needs_code ? "%s was sent a code by %s" : "%s subscribed to %s", request->user, name);
     return json_pack("{ss ss ss? ss sb}", "user", request->user, "channel", name, "address", shown, "state",
@@ -168,18 +164,17 @@ describe(const QbotRequest *request, QbotChannel channel, const char *address, g
 json_t *
 qbot_route_subscribe(const QbotRequest *request, GError **error)
 {
-    QbotChannel channel = QBOT_CHANNEL_EMAIL;
+    const QbotNotifier *notifier = qbot_request_channel(request, error);
     gboolean needs_code = FALSE;
 
-    if (!qbot_request_channel(request, &channel, error) ||
-        !check_enabled(request->setup->config, channel, error))
+    if (notifier == NULL || !check_enabled(request->setup->config, notifier, error))
         return NULL;
 
-    g_autofree char *address = choose_address(request, channel, &needs_code, error);
+    g_autofree char *address = choose_address(request, notifier, &needs_code, error);
 
-    if (address == NULL || !(needs_code ? post_code : store_address)(request, channel, address, error))
+    if (address == NULL || !(needs_code ? post_code : store_address)(request, notifier, address, error))
         return NULL;
-    return describe(request, channel, address, needs_code);
+    return describe(request, notifier, address, needs_code);
 }
 
 json_t *
@@ -195,18 +190,22 @@ qbot_route_confirm(const QbotRequest *request, GError **error)
     const char *typed = qbot_json_text(request->body, "code");
     g_auto(GStrv) pieces = g_strsplit_set(typed != NULL ? typed : "", " -", -1);
     g_autofree char *code = g_strjoinv("", pieces);
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
-    QbotChannel channel = QBOT_CHANNEL_EMAIL;
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
+    g_autofree char *channel = NULL;
     QbotCodeResult result = qbot_code_redeem(transaction, request->user, code, request->now, &channel);
     g_auto(QbotSubscription) subscription =
         qbot_subscription_get(transaction, request->user, channel, request->now);
 
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
-    if (result == QBOT_CODE_RIGHT)
-        return describe(request, channel, subscription.address, FALSE);
-    g_set_error_literal(error, QBOT_ERROR, QBOT_ERROR_DENIED, complaints[result]);
-    return NULL;
+    if (result != QBOT_CODE_RIGHT) {
+        g_set_error_literal(error, QBOT_ERROR, QBOT_ERROR_DENIED, complaints[result]);
+        return NULL;
+    }
+
+    const QbotNotifier *notifier = qbot_notifier_find(channel, error);
+
+    return notifier != NULL ? describe(request, notifier, subscription.address, FALSE) : NULL;
 }
 
 json_t *
@@ -215,22 +214,22 @@ qbot_route_unsubscribe(const QbotRequest *request, GError **error)
     const json_t *named = json_object_get(request->body, "channel");
     gboolean from_all = named == NULL || json_is_null(named) ||
                         (json_is_string(named) && g_ascii_strcasecmp(json_string_value(named), "all") == 0);
-    QbotChannel chosen = QBOT_CHANNEL_EMAIL;
+    const QbotNotifier *chosen = from_all ? NULL : qbot_request_channel(request, error);
 
-    if (!from_all && !qbot_request_channel(request, &chosen, error))
+    if (!from_all && chosen == NULL)
         return NULL;
 
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(qbot_service_store(request->service));
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
     g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, request->setup->config, request->user);
     const QbotPerson *person = qbot_people_get(people, request->user);
     g_autoptr(json_t) remaining = json_array();
-    const char *name = from_all ? "all" : qbot_notifier_get(chosen)->name;
+    const char *name = from_all ? "all" : chosen->channel.name;
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        if (from_all || channel == chosen)
-            qbot_subscription_set(transaction, request->user, channel, NULL, request->now);
-        else if (person->address[channel] != NULL)
-            json_array_append_new(remaining, json_string(qbot_notifier_get(channel)->name));
+    QBOT_EACH_NOTIFIER (notifier) {
+        if (from_all || notifier == chosen)
+            qbot_subscription_set(transaction, request->user, notifier->channel.name, NULL, request->now);
+        else if (qbot_person_address(person, notifier->channel.name) != NULL)
+            json_array_append_new(remaining, json_string(notifier->channel.name));
     }
     if (!qbot_transaction_commit(transaction, error))
         return NULL;

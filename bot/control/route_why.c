@@ -1,4 +1,5 @@
-/* Explains the caller's own jobs, for a `why` that PrivateData leaves half blind. */
+/* Explains the caller's own jobs. `qbot why` asks for this where Slurm's PrivateData setting hides from
+ * ordinary users some of what the diagnosis needs. */
 #include "bot/base/schedule.h"
 #include "bot/control/protocol.h"
 #include "bot/control/routes.h"
@@ -8,7 +9,8 @@ enum {
     MOST_JOBS = 1000
 };
 
-/* The poll is up to an interval old. A job that has changed since must not be explained as it was. */
+/* The poll is up to an interval old, and a job that has changed since must not be explained as it was. So the
+ * caller sends a hash of what it sees, which must match. */
 static gboolean
 is_as_the_caller_sees_it(guint32 here, const json_t *asked)
 {
@@ -42,7 +44,7 @@ flags_of(const json_t *body)
 json_t *
 qbot_route_why(const QbotRequest *request, GError **error)
 {
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(request->service);
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
     const char *zone_name = qbot_json_text(request->body, "timezone");
     g_autoptr(GTimeZone) zone = zone_name != NULL ? qbot_zone_parse(zone_name, NULL) : NULL;
     const json_t *asked = json_object_get(request->body, "jobs"), *item = NULL;

@@ -1,11 +1,11 @@
 /* The daemon's API. Each route is POST /v1/NAME, with a JSON object each way. */
 #pragma once
 
-#include "bot/daemon/service.h"
+#include "bot/control/service.h"
 
 /* A request whose caller is proved and, for a staff route, authorised. */
 typedef struct {
-    QbotService *service;
+    const QbotService *service;
     const QbotSetup *setup;
     const char *caller; /* who asked */
     gboolean is_staff;

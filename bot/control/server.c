@@ -1,13 +1,13 @@
-/* Each listener has one thread, which only moves bytes and learns who is calling. Routes run on the desk's
- * threads, so a slow route or a slow caller holds up nobody else. A connection carries one request. */
+/* Each listening socket has one thread, which only moves bytes and learns who is calling. Routes run on
+ * worker threads, so a slow route or a slow caller holds up nobody else. A connection carries one request. */
 #include "bot/control/server.h"
 
-#include "bot/control/desk.h"
-#include "bot/control/dispatch.h"
+#include "bot/control/admission.h"
+#include "bot/control/credential.h"
+#include "bot/control/idle_connections.h"
 #include "bot/control/listen.h"
-#include "bot/control/lobby.h"
-#include "bot/control/rate.h"
-#include "bot/control/seal.h"
+#include "bot/control/rate_limit.h"
+#include "bot/control/router.h"
 
 #include <microhttpd.h>
 #include <netdb.h>
@@ -18,59 +18,61 @@
 enum {
     IDLE_SECONDS = 10,
     HEADER_BYTES = 16 * 1024,
-    /* With room for those that are being closed, and two listeners within 1,024 descriptors. */
-    MAX_CONNECTIONS = QBOT_LOBBY_SIZE + QBOT_DESK_PLACES + 80,
+    /* This leaves room for connections that are being closed, and keeps two listeners within the usual limit
+     * of 1,024 descriptors. */
+    MAX_CONNECTIONS = QBOT_MAX_IDLE_CONNECTIONS + QBOT_ADMIT_TOTAL + 80,
 };
 
 typedef struct {
     QbotServer *server;
     gboolean is_tcp;
     struct MHD_Daemon *daemon;
-    QbotLobby *lobby;
+    QbotIdleConnections *idle;
 } Listener;
 
 struct QbotServer {
-    QbotService *service;
-    QbotDesk *desk;
-    QbotRate complaints; /* so that a flood of requests is no flood of log lines */
+    const QbotService *service;
+    QbotAdmission *admission;
+    QbotRateLimit log_limit; /* so that a flood of requests is no flood of log lines */
     Listener local, remote;
     char *socket_path;
 };
 
 typedef struct {
     Listener *listener;
-    struct MHD_Connection *connection;
+    struct MHD_Connection *handle;
     int fd;
-    char *peer;         /* "uid 1001", or a network address; once a credential is read, its uid */
-    guint32 uid;        /* NOBODY until it is proved */
-    QbotParcel request; /* it has a nonce if it came in a credential, and the answer must go in one */
-    gboolean has_place;
+    char *peer;          /* "uid 1001", or a network address; once a credential is read, its uid */
+    guint32 uid;         /* NOBODY until it is proved */
+    QbotPayload request; /* it has a nonce if it came in a credential, and the answer must go in one */
+    gboolean is_admitted;
     QbotReply reply;
     const char *content_type;
-} Visit;
+} Connection;
 
 #define NOBODY G_MAXUINT32
 #define METRICS "GET /metrics"
 #define BUSY "you are asking faster than qbot answers. Wait a little, then try again"
 
 static void
-complain(const Visit *visit, const char *reason)
+log_refusal(const Connection *connection, const char *reason)
 {
-    if (qbot_rate_take(&visit->listener->server->complaints, "", g_get_monotonic_time()) == 0)
-        g_warning("refused a request from %s: %s", visit->peer, reason);
+    if (qbot_rate_limit_take(&connection->listener->server->log_limit, "", g_get_monotonic_time()) == 0)
+        g_warning("refused a request from %s: %s", connection->peer, reason);
 }
 
 static void
-set_caller(Visit *visit, guint32 uid)
+set_caller(Connection *connection, guint32 uid)
 {
-    g_free(visit->peer);
-    visit->peer = g_strdup_printf("uid %u", uid);
-    visit->uid = uid;
+    g_free(connection->peer);
+    connection->peer = g_strdup_printf("uid %u", uid);
+    connection->uid = uid;
 }
 
-/* On TCP, SO_PEERCRED succeeds too, and means nothing. */
+/* The kernel names the caller of a Unix socket. On TCP, SO_PEERCRED also succeeds but means nothing, so it
+ * must not be asked there. */
 static void
-identify_peer(Visit *visit)
+identify_peer(Connection *connection)
 {
     struct ucred credentials;
     socklen_t length = sizeof credentials;
@@ -78,153 +80,156 @@ identify_peer(Visit *visit)
     socklen_t address_length = sizeof address;
     char host[NI_MAXHOST] = "an unknown peer";
 
-    if (visit->listener->is_tcp && getpeername(visit->fd, (struct sockaddr *)&address, &address_length) == 0)
+    if (connection->listener->is_tcp &&
+        getpeername(connection->fd, (struct sockaddr *)&address, &address_length) == 0)
         getnameinfo((struct sockaddr *)&address, address_length, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    visit->peer = g_strdup(host);
-    if (!visit->listener->is_tcp &&
-        getsockopt(visit->fd, SOL_SOCKET, SO_PEERCRED, &credentials, &length) == 0)
-        set_caller(visit, credentials.uid);
+    connection->peer = g_strdup(host);
+    if (!connection->listener->is_tcp &&
+        getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &credentials, &length) == 0)
+        set_caller(connection, credentials.uid);
 }
 
-/* libmicrohttpd cannot answer before it has a request, and closes the connection once it sees the shutdown.
- */
+/* libmicrohttpd cannot answer before it has a request, so the refusal is written to the socket directly. The
+ * library closes the connection once it sees the shutdown. */
 static void
-turn_out(const Visit *visit)
+close_as_busy(const Connection *connection)
 {
     static const char busy[] =
         "HTTP/1.1 429 Too Many Requests\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
-    complain(visit, "too many connections are open and idle");
-    send(visit->fd, busy, sizeof busy - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    shutdown(visit->fd, SHUT_RDWR);
+    log_refusal(connection, "too many connections are open and idle");
+    send(connection->fd, busy, sizeof busy - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(connection->fd, SHUT_RDWR);
 }
 
-static Visit *
-visit_begin(Listener *listener, struct MHD_Connection *connection)
+static Connection *
+connection_begin(Listener *listener, struct MHD_Connection *handle)
 {
-    Visit *visit = g_new(Visit, 1);
+    Connection *connection = g_new(Connection, 1);
 
-    *visit = (Visit){
+    *connection = (Connection){
         .listener = listener,
-        .connection = connection,
-        .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .handle = handle,
+        .fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
         .uid = NOBODY,
         .content_type = "application/json",
     };
-    identify_peer(visit);
+    identify_peer(connection);
 
-    const Visit *unlucky = qbot_lobby_enter(listener->lobby, visit, visit->peer);
+    const Connection *evicted = qbot_idle_connections_add(listener->idle, connection, connection->peer);
 
-    if (unlucky != NULL)
-        turn_out(unlucky);
-    return visit;
+    if (evicted != NULL)
+        close_as_busy(evicted);
+    return connection;
 }
 
 static void
-visit_end(Visit *visit)
+connection_end(Connection *connection)
 {
-    qbot_lobby_leave(visit->listener->lobby, visit, visit->peer);
-    if (visit->has_place)
-        qbot_desk_release(visit->listener->server->desk, visit->peer);
-    qbot_parcel_clear(&visit->request);
-    qbot_reply_clear(&visit->reply);
-    g_free(visit->peer);
-    g_free(visit);
+    qbot_idle_connections_remove(connection->listener->idle, connection, connection->peer);
+    if (connection->is_admitted)
+        qbot_admission_release(connection->listener->server->admission, connection->peer);
+    qbot_payload_clear(&connection->request);
+    qbot_reply_clear(&connection->reply);
+    g_free(connection->peer);
+    g_free(connection);
 }
 
 static void
-on_connection(void *listener, struct MHD_Connection *connection, void **visit,
+on_connection(void *listener, struct MHD_Connection *handle, void **connection,
               enum MHD_ConnectionNotificationCode code)
 {
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        *visit = visit_begin(listener, connection);
+        *connection = connection_begin(listener, handle);
     else
-        visit_end(*visit);
+        connection_end(*connection);
 }
 
 /* Takes reply. */
 static void
-set_reply(Visit *visit, QbotReply reply)
+set_reply(Connection *connection, QbotReply reply)
 {
     g_autoptr(GError) error = NULL;
 
-    visit->reply = reply;
-    if (visit->request.nonce == NULL)
+    connection->reply = reply;
+    if (connection->request.nonce == NULL)
         return;
 
-    char *sealed = qbot_seal_reply(visit->uid, visit->request.nonce, &reply, &error);
+    char *credentials =
+        qbot_credential_encode_reply(connection->uid, connection->request.nonce, &reply, &error);
 
     qbot_reply_clear(&reply);
-    if (sealed == NULL) {
-        complain(visit, error->message);
-        visit->reply = qbot_reply_from_error(error);
+    if (credentials == NULL) {
+        log_refusal(connection, error->message);
+        connection->reply = qbot_reply_from_error(error);
         return;
     }
-    visit->reply = (QbotReply){MHD_HTTP_OK, sealed};
-    visit->content_type = "text/plain";
+    connection->reply = (QbotReply){MHD_HTTP_OK, credentials};
+    connection->content_type = "text/plain";
 }
 
 static enum MHD_Result
-send_reply(const Visit *visit)
+send_reply(const Connection *connection)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(visit->reply.body), visit->reply.body, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        strlen(connection->reply.body), connection->reply.body, MHD_RESPMEM_PERSISTENT);
 
     if (response == NULL)
         return MHD_NO;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, visit->content_type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, connection->content_type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 
-    enum MHD_Result result = MHD_queue_response(visit->connection, visit->reply.status, response);
+    enum MHD_Result result = MHD_queue_response(connection->handle, connection->reply.status, response);
 
     MHD_destroy_response(response);
     return result;
 }
 
 static enum MHD_Result
-refuse(Visit *visit, guint status, const char *code, const char *reason)
+refuse(Connection *connection, guint status, const char *code, const char *reason)
 {
-    complain(visit, status == QBOT_HTTP_BUSY ? "too many requests" : reason);
-    set_reply(visit, qbot_reply_refusal(status, code, reason));
-    return send_reply(visit);
+    log_refusal(connection, status == QBOT_HTTP_BUSY ? "too many requests" : reason);
+    set_reply(connection, qbot_reply_refusal(status, code, reason));
+    return send_reply(connection);
 }
 
 static void
-suspend(gpointer visit)
+suspend(gpointer connection)
 {
-    MHD_suspend_connection(((Visit *)visit)->connection);
+    MHD_suspend_connection(((Connection *)connection)->handle);
 }
 
-/* On a thread of the desk's. The visit may be gone as soon as it is resumed. */
+/* Runs on a worker thread. The connection may be freed as soon as it is resumed, so that comes last. */
 static void
 work(gpointer data)
 {
-    Visit *visit = data;
-    QbotService *service = visit->listener->server->service;
+    Connection *connection = data;
+    const QbotService *service = connection->listener->server->service;
 
-    if (g_str_equal(visit->request.heading, METRICS)) {
-        visit->content_type = "text/plain; version=0.0.4; charset=utf-8";
-        set_reply(visit, (QbotReply){MHD_HTTP_OK, qbot_service_metrics(service)});
+    if (g_str_equal(connection->request.heading, METRICS)) {
+        connection->content_type = "text/plain; version=0.0.4; charset=utf-8";
+        set_reply(connection, (QbotReply){MHD_HTTP_OK, service->metrics(service->daemon)});
     } else {
-        set_reply(visit, qbot_dispatch(service, visit->uid, visit->request.heading, visit->request.body));
+        set_reply(connection, qbot_router_answer(service, connection->uid, connection->request.heading,
+                                                 connection->request.body));
     }
-    MHD_resume_connection(visit->connection);
+    MHD_resume_connection(connection->handle);
 }
 
 /* From here on, nothing that came outside the credential is read. */
 static gboolean
-open_credential(Visit *visit, GError **error)
+decode_credential(Connection *connection, GError **error)
 {
-    QbotParcel inner = {0};
+    QbotPayload inner = {0};
     guint32 uid = NOBODY;
 
-    if (!g_str_has_prefix(visit->request.heading, "POST "))
+    if (!g_str_has_prefix(connection->request.heading, "POST "))
         return qbot_fail(error, QBOT_ERROR_DENIED, "all but " METRICS " needs a MUNGE credential, by POST");
-    if (!qbot_unseal_request(visit->request.body->str, &uid, &inner, error))
+    if (!qbot_credential_decode_request(connection->request.body->str, &uid, &inner, error))
         return FALSE;
-    qbot_parcel_clear(&visit->request);
-    visit->request = inner;
-    set_caller(visit, uid);
+    qbot_payload_clear(&connection->request);
+    connection->request = inner;
+    set_caller(connection, uid);
     return TRUE;
 }
 
@@ -237,59 +242,59 @@ kind_of(guint32 uid)
 }
 
 static enum MHD_Result
-on_whole_request(Visit *visit)
+on_whole_request(Connection *connection)
 {
-    QbotDesk *desk = visit->listener->server->desk;
-    gboolean needs_proof = visit->uid == NOBODY && !g_str_equal(visit->request.heading, METRICS);
+    QbotAdmission *admission = connection->listener->server->admission;
+    gboolean needs_proof = connection->uid == NOBODY && !g_str_equal(connection->request.heading, METRICS);
     g_autoptr(GError) error = NULL;
 
-    /* One that was turned out has been told that nothing was done. */
-    if (!qbot_lobby_leave(visit->listener->lobby, visit, visit->peer))
+    /* A connection that was closed to make room has been told that nothing was done, so nothing may be. */
+    if (!qbot_idle_connections_remove(connection->listener->idle, connection, connection->peer))
         return MHD_NO;
-    if (needs_proof && !open_credential(visit, &error))
-        return refuse(visit, MHD_HTTP_UNAUTHORIZED, "unproved", error->message);
-    visit->has_place = qbot_desk_admit(desk, visit->peer, kind_of(visit->uid));
-    if (!visit->has_place || !qbot_desk_start(desk, suspend, work, visit))
-        return refuse(visit, QBOT_HTTP_BUSY, "busy", BUSY);
+    if (needs_proof && !decode_credential(connection, &error))
+        return refuse(connection, MHD_HTTP_UNAUTHORIZED, "unproved", error->message);
+    connection->is_admitted = qbot_admission_acquire(admission, connection->peer, kind_of(connection->uid));
+    if (!connection->is_admitted || !qbot_admission_start_worker(admission, suspend, work, connection))
+        return refuse(connection, QBOT_HTTP_BUSY, "busy", BUSY);
     return MHD_YES;
 }
 
 static gsize
-body_limit(const Visit *visit)
+body_limit(const Connection *connection)
 {
-    return visit->listener->is_tcp ? QBOT_MAX_SEALED_REQUEST : QBOT_MAX_REQUEST;
+    return connection->listener->is_tcp ? QBOT_MAX_ENCODED_REQUEST : QBOT_MAX_REQUEST;
 }
 
 static enum MHD_Result
-on_headers(Visit *visit, const char *method, const char *path)
+on_headers(Connection *connection, const char *method, const char *path)
 {
     const char *length =
-        MHD_lookup_connection_value(visit->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+        MHD_lookup_connection_value(connection->handle, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
 
-    visit->request.heading = g_strdup_printf("%s %s", method, path);
-    visit->request.body = g_string_new(NULL);
-    if (length != NULL && g_ascii_strtoull(length, NULL, 10) > body_limit(visit))
-        return refuse(visit, 413, "too-large", "a request may hold at most 64 KiB");
+    connection->request.heading = g_strdup_printf("%s %s", method, path);
+    connection->request.body = g_string_new(NULL);
+    if (length != NULL && g_ascii_strtoull(length, NULL, 10) > body_limit(connection))
+        return refuse(connection, 413, "too-large", "a request may hold at most 64 KiB");
     return MHD_YES;
 }
 
 static enum MHD_Result
-on_request(G_GNUC_UNUSED void *unused, struct MHD_Connection *connection, const char *path,
-           const char *method, G_GNUC_UNUSED const char *version, const char *data, size_t *size,
-           G_GNUC_UNUSED void **state)
+on_request(G_GNUC_UNUSED void *unused, struct MHD_Connection *handle, const char *path, const char *method,
+           G_GNUC_UNUSED const char *version, const char *data, size_t *size, G_GNUC_UNUSED void **state)
 {
-    Visit *visit = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    Connection *connection =
+        MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 
-    if (visit->reply.body != NULL)
-        return send_reply(visit);
-    if (visit->request.body == NULL)
-        return on_headers(visit, method, path);
+    if (connection->reply.body != NULL)
+        return send_reply(connection);
+    if (connection->request.body == NULL)
+        return on_headers(connection, method, path);
     if (*size == 0)
-        return on_whole_request(visit);
+        return on_whole_request(connection);
     /* A chunked body gave no length, and libmicrohttpd cannot answer in the middle of one. */
-    if (visit->request.body->len + *size > body_limit(visit))
+    if (connection->request.body->len + *size > body_limit(connection))
         return MHD_NO;
-    g_string_append_len(visit->request.body, data, (gssize)*size);
+    g_string_append_len(connection->request.body, data, (gssize)*size);
     *size = 0;
     return MHD_YES;
 }
@@ -300,7 +305,7 @@ listener_start(Listener *listener, int fd, GError **error)
 {
     if (fd < 0)
         return FALSE;
-    listener->lobby = qbot_lobby_new();
+    listener->idle = qbot_idle_connections_new();
     /* clang-format off */
     listener->daemon = MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, NULL,
@@ -318,20 +323,20 @@ static void
 listener_stop(Listener *listener)
 {
     g_clear_pointer(&listener->daemon, MHD_stop_daemon);
-    g_clear_pointer(&listener->lobby, qbot_lobby_free);
+    g_clear_pointer(&listener->idle, qbot_idle_connections_free);
 }
 
 QbotServer *
-qbot_server_start(QbotService *service, GError **error)
+qbot_server_start(const QbotService *service, GError **error)
 {
-    g_autoptr(QbotSetup) setup = qbot_service_setup(service);
+    g_autoptr(QbotSetup) setup = service->setup(service->daemon);
     const QbotConfig *config = setup->config;
     g_autoptr(QbotServer) server = g_new(QbotServer, 1);
 
     *server = (QbotServer){
         .service = service,
-        .desk = qbot_desk_new(),
-        .complaints = QBOT_RATE_INIT(20, 10 * G_TIME_SPAN_SECOND),
+        .admission = qbot_admission_new(),
+        .log_limit = QBOT_RATE_LIMIT_INIT(20, 10 * G_TIME_SPAN_SECOND),
         .local = {.server = server},
         .remote = {.server = server, .is_tcp = TRUE},
     };
@@ -353,11 +358,11 @@ qbot_server_stop(QbotServer *server)
     if (server->socket_path != NULL)
         unlink(server->socket_path);
     /* libmicrohttpd must not be stopped while a connection is suspended. */
-    qbot_desk_close(server->desk);
+    qbot_admission_close(server->admission);
     listener_stop(&server->local);
     listener_stop(&server->remote);
-    qbot_desk_free(server->desk);
-    qbot_rate_clear(&server->complaints);
+    qbot_admission_free(server->admission);
+    qbot_rate_limit_clear(&server->log_limit);
     g_free(server->socket_path);
     g_free(server);
 }

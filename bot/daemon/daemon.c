@@ -1,5 +1,5 @@
-/* The main thread. It never waits for Slurm or a service: the poller and the couriers have threads for that.
- */
+/* The main thread. It starts the others, handles signals and does the housekeeping. It never waits for Slurm
+ * or for a channel: the poller and the outbox workers have threads of their own. */
 #include "bot/daemon/daemon.h"
 
 #include <signal.h>
@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include "bot/control/server.h"
-#include "bot/daemon/chores.h"
-#include "bot/daemon/courier.h"
+#include "bot/daemon/housekeeping.h"
+#include "bot/daemon/outbox_worker.h"
 #include "bot/daemon/poller.h"
 #include "bot/daemon/reload.h"
+#include "bot/daemon/service.h"
 #include "bot/daemon/signals.h"
 #include "bot/daemon/state.h"
 
@@ -23,18 +24,18 @@ enum {
 };
 
 typedef struct {
-    QbotService *service;
-    QbotChannel channel;
+    QbotDaemon *daemon;
+    const QbotNotifier *notifier;
     gboolean once;
     pthread_t thread;
-} Post;
+} WorkerThread;
 
 static void *
-run_courier(void *data)
+run_worker(void *data)
 {
-    const Post *post = data;
+    const WorkerThread *worker = data;
 
-    qbot_courier_run(post->service, post->channel, post->once);
+    qbot_outbox_worker_run(worker->daemon, worker->notifier, worker->once);
     return NULL;
 }
 
@@ -63,25 +64,32 @@ start_thread(void *(*run)(void *), void *data)
     return thread;
 }
 
-static void
-start_couriers(Post *posts, QbotService *service, gboolean once)
+static GPtrArray *
+start_workers(QbotDaemon *daemon, gboolean once)
 {
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        posts[channel] = (Post){.service = service, .channel = channel, .once = once};
-        posts[channel].thread = start_thread(run_courier, &posts[channel]);
+    GPtrArray *workers = g_ptr_array_new_with_free_func(g_free);
+
+    QBOT_EACH_NOTIFIER (notifier) {
+        WorkerThread *worker = g_new(WorkerThread, 1);
+
+        *worker = (WorkerThread){.daemon = daemon, .notifier = notifier, .once = once};
+        worker->thread = start_thread(run_worker, worker);
+        g_ptr_array_add(workers, worker);
     }
+    return workers;
 }
 
 static gboolean
-do_chores(QbotChores *chores, QbotService *service)
+run_housekeeping(QbotHousekeeping *housekeeping, QbotDaemon *daemon)
 {
-    return qbot_chores_do(chores, service, qbot_now(), g_get_monotonic_time() / G_USEC_PER_SEC);
+    return qbot_housekeeping_run(housekeeping, daemon, qbot_now(), g_get_monotonic_time() / G_USEC_PER_SEC);
 }
 
-static QbotService *
-open_service(const char *config_path, GError **error)
+static QbotDaemon *
+open_daemon(const char *config_path, GError **error)
 {
-    /* By default these end the process: a peer that hangs up, and a file that may grow no further. */
+    /* By default these signals end the process. They come when a peer hangs up, and when a file reaches its
+     * size limit. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
@@ -92,33 +100,32 @@ open_service(const char *config_path, GError **error)
         return NULL;
     qbot_notifiers_init();
     qbot_log_setup(setup->config);
-    return qbot_service_new(setup, store);
+    return qbot_daemon_new(setup, store);
 }
 
 gboolean
 qbot_daemon_run_once(const char *config_path, GError **error)
 {
-    g_autoptr(QbotService) service = open_service(config_path, error);
-    g_auto(QbotChores) chores = {0};
-    Post posts[QBOT_CHANNEL_COUNT];
+    g_autoptr(QbotDaemon) daemon = open_daemon(config_path, error);
+    g_auto(QbotHousekeeping) housekeeping = {0};
 
-    if (service == NULL || !do_chores(&chores, service))
+    if (daemon == NULL || !run_housekeeping(&housekeeping, daemon))
         return FALSE;
 
-    g_autoptr(QbotPoller) poller = qbot_poller_new(service);
+    g_autoptr(QbotPoller) poller = qbot_poller_new(daemon);
     gboolean polled = qbot_poller_poll(poller);
+    g_autoptr(GPtrArray) workers = start_workers(daemon, TRUE);
 
-    start_couriers(posts, service, TRUE);
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        pthread_join(posts[channel].thread, NULL);
+    QBOT_EACH (const WorkerThread, worker, workers)
+        pthread_join(worker->thread, NULL);
     return polled;
 }
 
 /* A controller that is down is no fault of qbot's, but a poll that never returns calls for a restart. */
 static gboolean
-is_healthy(QbotService *service)
+is_healthy(QbotDaemon *daemon)
 {
-    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
     gint64 since = locked->poll.under_way_since;
 
     return since == 0 || g_get_monotonic_time() - since < HUNG_POLL;
@@ -126,7 +133,7 @@ is_healthy(QbotService *service)
 
 /* Returns the signal that ends the daemon. */
 static int
-keep_house(QbotService *service, QbotChores *chores, const char *config_path)
+run_until_signal(QbotDaemon *daemon, QbotHousekeeping *housekeeping, const char *config_path)
 {
     uint64_t watchdog = 0;
     gboolean watched = sd_watchdog_enabled(0, &watchdog) > 0;
@@ -139,11 +146,11 @@ keep_house(QbotService *service, QbotChores *chores, const char *config_path)
             return event;
         if (event == SIGHUP) {
             sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" G_GINT64_FORMAT, g_get_monotonic_time());
-            qbot_reload(service, config_path);
+            qbot_reload(daemon, config_path);
             sd_notify(0, "READY=1");
         }
-        do_chores(chores, service);
-        if (watched && is_healthy(service))
+        run_housekeeping(housekeeping, daemon);
+        if (watched && is_healthy(daemon))
             sd_notify(0, "WATCHDOG=1");
     }
 }
@@ -159,22 +166,22 @@ join_by(pthread_t thread, const struct timespec *deadline, const char *what)
 }
 
 static void
-shut_down(QbotService *service, QbotServer *server, pthread_t poller, const Post *posts)
+shut_down(QbotDaemon *daemon, QbotServer *server, pthread_t poller, const GPtrArray *workers)
 {
     struct timespec deadline;
 
     sd_notify(0, "STOPPING=1");
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += STOP_GRACE_SECONDS;
-    qbot_service_stop(service);
+    qbot_daemon_stop(daemon);
 
     gboolean all_ended = join_by(start_thread(stop_server, server), &deadline, "a request");
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        all_ended &= join_by(posts[channel].thread, &deadline, qbot_notifier_get(channel)->name);
+    QBOT_EACH (const WorkerThread, worker, workers)
+        all_ended &= join_by(worker->thread, &deadline, worker->notifier->channel.name);
     all_ended &= join_by(poller, &deadline, "Slurm");
-    /* A call to Slurm or a service cannot be broken off. The store is made to survive a crash, so just leave.
-     */
+    /* A call to Slurm or to a channel cannot be interrupted. The store survives a crash, so it is safe to
+     * exit without those threads. */
     if (!all_ended)
         _exit(0);
 }
@@ -184,23 +191,27 @@ qbot_daemon_run(const char *config_path, GError **error)
 {
     (void)signal(SIGHUP, SIG_IGN);
 
-    g_autoptr(QbotService) service = open_service(config_path, error);
-    g_autoptr(QbotPoller) poller = service != NULL ? qbot_poller_new(service) : NULL;
-    QbotServer *server =
-        poller != NULL && qbot_signals_catch(error) ? qbot_server_start(service, error) : NULL;
-    g_auto(QbotChores) chores = {0};
-    Post posts[QBOT_CHANNEL_COUNT];
+    g_autoptr(QbotDaemon) daemon = open_daemon(config_path, error);
+
+    if (daemon == NULL)
+        return FALSE;
+
+    const QbotService service = qbot_daemon_service(daemon);
+    g_autoptr(QbotPoller) poller = qbot_poller_new(daemon);
+    QbotServer *server = qbot_signals_catch(error) ? qbot_server_start(&service, error) : NULL;
+    g_auto(QbotHousekeeping) housekeeping = {0};
 
     if (server == NULL)
         return FALSE;
     g_message("qbot %s has started", QBOT_VERSION);
-    do_chores(&chores, service);
+    run_housekeeping(&housekeeping, daemon);
 
     pthread_t poll_thread = start_thread(run_poller, poller);
+    g_autoptr(GPtrArray) workers = start_workers(daemon, FALSE);
 
-    start_couriers(posts, service, FALSE);
     sd_notify(0, "READY=1");
-    g_message("stopping on SIG%s", keep_house(service, &chores, config_path) == SIGINT ? "INT" : "TERM");
-    shut_down(service, server, poll_thread, posts);
+    g_message("stopping on SIG%s",
+              run_until_signal(daemon, &housekeeping, config_path) == SIGINT ? "INT" : "TERM");
+    shut_down(daemon, server, poll_thread, workers);
     return TRUE;
 }

@@ -1,5 +1,5 @@
-/* /metrics. Anyone who can reach the port may read it, so it names no user and no job. */
-#include "bot/daemon/state.h"
+#include "bot/daemon/metrics.h"
+
 #include "bot/store/outbox_upkeep.h"
 
 static const char *const outcome_names[QBOT_SEND_RESULT_COUNT] = {
@@ -39,9 +39,9 @@ single(Page *page, const char *name, const char *help, double value)
 
 /* more is "", or further labels that start with a comma. */
 static void
-channel_sample(Page *page, QbotChannel channel, const char *more, double value)
+channel_sample(Page *page, const QbotNotifier *notifier, const char *more, double value)
 {
-    g_autofree char *labels = g_strdup_printf("{channel=\"%s\"%s}", qbot_notifier_get(channel)->name, more);
+    g_autofree char *labels = g_strdup_printf("{channel=\"%s\"%s}", notifier->channel.name, more);
 
     sample(page, labels, value);
 }
@@ -63,28 +63,34 @@ write_polls(Page *page, const QbotLocked *locked)
            (double)locked->setup->config->watch.interval);
 }
 
+static const QbotChannelState *
+state_of(const QbotLocked *locked, const QbotNotifier *notifier)
+{
+    return g_hash_table_lookup(locked->channels, notifier);
+}
+
 static void
 write_channels(Page *page, const QbotLocked *locked)
 {
     family(page, "channel_up", "0 while a channel that is on rests because its service fails.");
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        if (qbot_notifier_get(channel)->enabled(locked->setup->config))
-            channel_sample(page, channel, "", locked->channels[channel].trouble == NULL);
+    QBOT_EACH_NOTIFIER (notifier)
+        if (qbot_notifier_is_enabled(notifier, locked->setup->config))
+            channel_sample(page, notifier, "", state_of(locked, notifier)->trouble == NULL);
 
     family(page, "sends_total", "Tries to send a message, by channel and outcome.");
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
+    QBOT_EACH_NOTIFIER (notifier) {
         for (int result = 0; result < QBOT_SEND_RESULT_COUNT; result++) {
             g_autofree char *outcome = g_strdup_printf(",outcome=\"%s\"", outcome_names[result]);
 
-            channel_sample(page, channel, outcome, (double)locked->channels[channel].outcomes[result]);
+            channel_sample(page, notifier, outcome, (double)state_of(locked, notifier)->outcomes[result]);
         }
     }
 }
 
 static void
-write_state(Page *page, QbotService *service)
+write_state(Page *page, QbotDaemon *daemon)
 {
-    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
     family(page, "build_info", "The version of qbot.");
     sample(page, "{version=\"" QBOT_VERSION "\"}", 1);
@@ -131,35 +137,43 @@ write_jobs(Page *page, const QbotSurvey *survey)
 }
 
 static void
-write_outbox(Page *page, QbotService *service)
+write_outbox(Page *page, QbotDaemon *daemon)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(service->store);
-    QbotBacklog backlogs[QBOT_CHANNEL_COUNT];
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(daemon->store);
+    g_autoptr(GHashTable) backlogs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        backlogs[channel] = qbot_outbox_backlog(transaction, channel, qbot_now());
-    /* Better absent than zero. */
+    QBOT_EACH_NOTIFIER (notifier) {
+        QbotBacklog backlog = qbot_outbox_backlog(transaction, notifier->channel.name, qbot_now());
+
+        g_hash_table_insert(backlogs, (gpointer)notifier, g_memdup2(&backlog, sizeof backlog));
+    }
+    /* If the store cannot be read these metrics are left out, since zeros would look healthy. */
     if (!qbot_transaction_commit(transaction, NULL))
         return;
 
     family(page, "outbox_messages", "Messages in the outbox, by channel and state.");
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        channel_sample(page, channel, ",state=\"queued\"", (double)backlogs[channel].queued);
-        channel_sample(page, channel, ",state=\"failed\"", (double)backlogs[channel].failed);
+    QBOT_EACH_NOTIFIER (notifier) {
+        const QbotBacklog *backlog = g_hash_table_lookup(backlogs, notifier);
+
+        channel_sample(page, notifier, ",state=\"queued\"", (double)backlog->queued);
+        channel_sample(page, notifier, ",state=\"failed\"", (double)backlog->failed);
     }
     family(page, "outbox_age_seconds", "How long the oldest queued message has been due.");
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        channel_sample(page, channel, "", (double)backlogs[channel].longest_wait);
+    QBOT_EACH_NOTIFIER (notifier) {
+        const QbotBacklog *backlog = g_hash_table_lookup(backlogs, notifier);
+
+        channel_sample(page, notifier, "", (double)backlog->longest_wait);
+    }
 }
 
 char *
-qbot_service_metrics(QbotService *service)
+qbot_daemon_metrics(QbotDaemon *daemon)
 {
     Page page = {.text = g_string_new(NULL)};
-    g_autoptr(QbotSurvey) survey = qbot_service_survey(service);
+    g_autoptr(QbotSurvey) survey = qbot_daemon_survey(daemon);
 
-    write_state(&page, service);
-    write_outbox(&page, service);
+    write_state(&page, daemon);
+    write_outbox(&page, daemon);
     if (survey != NULL)
         write_jobs(&page, survey);
     return g_string_free(page.text, FALSE);

@@ -2,13 +2,12 @@
 
 #include <malloc.h>
 
+#include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
 #include "bot/cluster/cluster.h"
-#include "bot/daemon/audiences.h"
-#include "bot/daemon/state.h"
 
 struct QbotPoller {
-    QbotService *service;
+    QbotDaemon *daemon;
     gboolean slurm_ready;
     QbotHidden hidden;
     guint64 failures; /* in a row */
@@ -16,11 +15,11 @@ struct QbotPoller {
 };
 
 QbotPoller *
-qbot_poller_new(QbotService *service)
+qbot_poller_new(QbotDaemon *daemon)
 {
     QbotPoller *poller = g_new0(QbotPoller, 1);
 
-    poller->service = service;
+    poller->daemon = daemon;
     /* A failure is tried again, and reported, by the first poll. */
     poller->slurm_ready = qbot_cluster_init(NULL);
     return poller;
@@ -46,13 +45,13 @@ qbot_warn_of_hidden(QbotHidden hidden)
 }
 
 static void
-publish(QbotService *service, QbotSurvey *survey)
+publish(QbotDaemon *daemon, QbotSurvey *survey)
 {
-    QbotLocked *locked = qbot_service_lock(service);
+    QbotLocked *locked = qbot_daemon_lock(daemon);
     QbotSurvey *old = locked->survey;
 
     locked->survey = qbot_survey_ref(survey);
-    qbot_service_unlock(locked);
+    qbot_daemon_unlock(locked);
     g_clear_pointer(&old, qbot_survey_unref);
 }
 
@@ -76,8 +75,8 @@ survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
 static gboolean
 poll_and_plan(QbotPoller *poller, GError **error)
 {
-    QbotService *service = poller->service;
-    g_autoptr(QbotSetup) setup = qbot_service_setup(service);
+    QbotDaemon *daemon = poller->daemon;
+    g_autoptr(QbotSetup) setup = qbot_daemon_setup(daemon);
     g_autoptr(QbotSurvey) survey = survey_cluster(poller, setup->config, error);
 
     if (survey == NULL)
@@ -86,17 +85,17 @@ poll_and_plan(QbotPoller *poller, GError **error)
     const QbotRound round = {
         .config = setup->config, .templates = setup->templates, .survey = survey, .now = qbot_now()};
 
-    /* The audience first, so that whoever sees this survey can broadcast to its users. */
-    gboolean remembered = qbot_audiences_remember(service->store, survey->snapshot, round.now, error);
+    /* The audiences are stored first, so that whoever sees this survey can broadcast to its users. */
+    gboolean remembered = qbot_audiences_remember(daemon->store, survey->snapshot, round.now, error);
 
-    publish(service, survey);
-    return remembered && qbot_alert_plan(service->store, &round, error);
+    publish(daemon, survey);
+    return remembered && qbot_alert_plan(daemon->store, &round, error);
 }
 
 static void
 log_result(QbotPoller *poller, const char *trouble)
 {
-    if (qbot_trouble_is_news(&poller->logged_trouble, trouble)) {
+    if (qbot_trouble_changed(&poller->logged_trouble, trouble)) {
         if (trouble != NULL)
             g_warning("the poll failed, and alerts wait until one succeeds: %s", trouble);
         else
@@ -106,21 +105,21 @@ log_result(QbotPoller *poller, const char *trouble)
 }
 
 static void
-note_start(QbotService *service)
+note_start(QbotDaemon *daemon)
 {
-    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
     locked->poll.under_way_since = g_get_monotonic_time();
     locked->poll.wanted = FALSE;
 }
 
 static void
-note_end(QbotService *service, const char *trouble)
+note_end(QbotDaemon *daemon, const char *trouble)
 {
-    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
     QbotPollState *poll = &locked->poll;
 
-    qbot_trouble_is_news(&poll->error, trouble);
+    qbot_trouble_changed(&poll->error, trouble);
     if (trouble == NULL) {
         poll->good++;
         poll->outdated = poll->wanted;
@@ -137,33 +136,33 @@ qbot_poller_poll(QbotPoller *poller)
 {
     g_autoptr(GError) error = NULL;
 
-    note_start(poller->service);
+    note_start(poller->daemon);
 
     const char *trouble = poll_and_plan(poller, &error) ? NULL : error->message;
 
-    note_end(poller->service, trouble);
+    note_end(poller->daemon, trouble);
     log_result(poller, trouble);
-    qbot_service_wake(poller->service);
+    qbot_daemon_wake(poller->daemon);
     return trouble == NULL;
 }
 
 /* The interval runs from the end of a poll, so a slow controller is asked less often. */
 static gint64
-next_poll(QbotService *service, gint64 last_ended)
+next_poll(QbotDaemon *daemon, gint64 last_ended)
 {
-    g_autoptr(QbotLocked) locked = qbot_service_lock(service);
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
     return last_ended + (locked->poll.wanted ? 1 : locked->setup->config->watch.interval) * G_USEC_PER_SEC;
 }
 static gboolean
-wait_for_next(QbotService *service, guint64 *news_seen)
+wait_for_next(QbotDaemon *daemon, guint64 *wakeups_seen)
 {
     gint64 ended = g_get_monotonic_time();
 
     for (;;) {
-        gint64 next = next_poll(service, ended);
+        gint64 next = next_poll(daemon, ended);
 
-        if (!qbot_service_sleep(service, next, news_seen))
+        if (!qbot_daemon_sleep(daemon, next, wakeups_seen))
             return FALSE;
         if (g_get_monotonic_time() >= next)
             return TRUE;
@@ -173,11 +172,12 @@ wait_for_next(QbotService *service, guint64 *news_seen)
 void
 qbot_poller_run(QbotPoller *poller)
 {
-    guint64 news_seen = 0;
+    guint64 wakeups_seen = 0;
 
     do {
         qbot_poller_poll(poller);
-        /* A large queue passes through millions of small blocks, which the allocator would keep. */
+        /* A large queue is read into millions of small blocks. glibc would keep that memory once they are
+         * freed, unless it is told to give it back. */
         malloc_trim(0);
-    } while (wait_for_next(poller->service, &news_seen));
+    } while (wait_for_next(poller->daemon, &wakeups_seen));
 }

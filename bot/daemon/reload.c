@@ -1,21 +1,21 @@
 #include "bot/daemon/reload.h"
 
-#include "bot/daemon/state.h"
-
 void
 qbot_log_setup(const QbotConfig *config)
 {
+    g_autofree char *sections = qbot_notifiers_list("[{name}]");
     gboolean any_channel = FALSE;
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        any_channel = any_channel || qbot_notifier_get(channel)->enabled(config);
+    QBOT_EACH_NOTIFIER (notifier)
+        any_channel = any_channel || qbot_notifier_is_enabled(notifier, config);
     if (!any_channel)
-        g_warning("no channel is on, so nobody can be told anything: add [email], [slack] or [teams]");
+        g_warning("no channel is on, so nobody can be told anything: add %s", sections);
     if (config->trial.to != NULL)
         g_message("trial mode: every message goes to %s instead", config->trial.to);
 }
 
-/* What is open stays open, so the running configuration must go on naming it. */
+/* The store and the sockets stay open across a reload, so the new configuration must go on naming the old
+ * ones. */
 static void
 keep_until_restart(char **wanted, const char *in_use, const char *key)
 {
@@ -27,16 +27,17 @@ keep_until_restart(char **wanted, const char *in_use, const char *key)
 }
 
 void
-qbot_reload(QbotService *service, const char *config_path)
+qbot_reload(QbotDaemon *daemon, const char *config_path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(QbotSetup) old = qbot_service_setup(service);
-    /* By its own name, so that a default file that has gone is an error and not a return to the defaults. */
+    g_autoptr(QbotSetup) old = qbot_daemon_setup(daemon);
+    /* The file is loaded by the name that it had. If the default file has been deleted, that is then an error
+     * and not a silent return to the defaults. */
     g_autoptr(QbotSetup) setup =
         qbot_setup_load(old->config->path != NULL ? old->config->path : config_path, &error);
 
     if (setup == NULL) {
-        qbot_service_swap_setup(service, NULL);
+        qbot_daemon_swap_setup(daemon, NULL);
         g_critical("reload failed, so the old configuration and templates stay: %s", error->message);
         return;
     }
@@ -46,7 +47,7 @@ qbot_reload(QbotService *service, const char *config_path)
     keep_until_restart(&config->store.path, old->config->store.path, "[store] path");
     keep_until_restart(&config->control.socket, old->config->control.socket, "[control] socket");
     keep_until_restart(&config->control.listen, old->config->control.listen, "[control] listen");
-    qbot_service_swap_setup(service, qbot_setup_ref(setup));
+    qbot_daemon_swap_setup(daemon, qbot_setup_ref(setup));
     qbot_log_setup(config);
     g_message("reloaded the configuration and templates");
 }

@@ -1,4 +1,5 @@
-/* Signals, as events. They are caught rather than blocked, since helper programs would inherit a mask. */
+/* Turns signals into events for the main thread. They are caught and not blocked, because the programs that
+ * qbot runs would inherit a blocked mask. */
 #pragma once
 
 #include "bot/base/base.h"

@@ -1,65 +1,80 @@
-/* The inside of QbotService, for the files of bot/daemon/ alone. */
+/* The state that the daemon's threads share, and the lock that guards it. */
 #pragma once
 
 #include <pthread.h>
 
-#include "bot/daemon/service.h"
+#include "bot/control/service.h"
 
 #define QBOT_SEND_RESULT_COUNT (QBOT_SEND_OPERATOR + 1)
 
-/* A "moment" is g_get_monotonic_time(): microseconds that no change of the clock disturbs. */
+/* Every time in this file is a value of g_get_monotonic_time(): microseconds on a clock that is never set. */
 
 typedef struct {
     guint64 outcomes[QBOT_SEND_RESULT_COUNT];
-    char *trouble;    /* nullable */
-    gint64 rest_ends; /* a moment */
+    char *trouble; /* the last error while the channel is down, else NULL */
+    gint64 backoff_ends;
 } QbotChannelState;
 
 typedef struct {
     guint64 good, failed;
-    gint64 under_way_since; /* a moment, or 0 */
-    gint64 last_good;       /* the moment at which it ended, or 0 */
-    gint64 last_took;       /* microseconds */
-    gboolean wanted;        /* before the interval is up */
-    gboolean outdated;      /* the last good one came before that wish */
-    char *error;            /* nullable: why the latest failed */
+    gint64 under_way_since; /* 0 between polls */
+    gint64 last_good;       /* when it ended, or 0 */
+    gint64 last_took;
+    gboolean wanted;   /* somebody has asked for a poll before the interval is up */
+    gboolean outdated; /* the last good poll began before that request */
+    char *error;       /* nullable: why the latest poll failed */
 } QbotPollState;
 
-struct QbotService {
+struct QbotDaemon {
     QbotStore *store;
-    gint64 started; /* a moment */
+    gint64 started;
 
     /* The mutex guards all below. It may be taken inside a transaction, never the other way round. */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    guint64 news;        /* goes up whenever a sleeping thread should look again */
-    guint64 rests_ended; /* goes up with qbot_service_end_rests() */
+    guint64 wakeups;        /* goes up whenever a sleeping thread should look again */
+    guint64 backoff_resets; /* goes up whenever the channels that are down should be tried at once */
     gboolean stopping;
     gboolean reload_failed;
     QbotSetup *setup;
     QbotSurvey *survey;
     QbotPollState poll;
-    QbotChannelState channels[QBOT_CHANNEL_COUNT];
+    GHashTable *channels; /* QbotNotifier → QbotChannelState, for every notifier */
 };
 
-/* Holds the mutex to the end of the scope: g_autoptr(QbotLocked) locked = qbot_service_lock(service); */
-typedef QbotService QbotLocked;
-QbotLocked *qbot_service_lock(QbotService *service);
-void qbot_service_unlock(QbotLocked *locked);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotLocked, qbot_service_unlock)
+/* Takes the store, and a reference to the setup. It starts no thread. */
+QbotDaemon *qbot_daemon_new(QbotSetup *setup, QbotStore *store);
+void qbot_daemon_free(QbotDaemon *daemon);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotDaemon, qbot_daemon_free)
 
-/* Sleeps until that moment, or until there is later news than *seen, which it brings up to date.
- * FALSE means that the daemon is stopping. */
-gboolean qbot_service_sleep(QbotService *service, gint64 until, guint64 *seen);
+/* Holds the mutex to the end of the scope: g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon); */
+typedef QbotDaemon QbotLocked;
+QbotLocked *qbot_daemon_lock(QbotDaemon *daemon);
+void qbot_daemon_unlock(QbotLocked *locked);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotLocked, qbot_daemon_unlock)
 
-void qbot_service_stop(QbotService *service);
+/* QbotService, in bot/control/service.h, describes these. */
+QbotSetup *qbot_daemon_setup(QbotDaemon *daemon);
+QbotSurvey *qbot_daemon_survey(QbotDaemon *daemon);
+char *qbot_daemon_poll_error(QbotDaemon *daemon);
+gboolean qbot_daemon_knows_queue(QbotDaemon *daemon);
+char *qbot_daemon_channel_trouble(QbotDaemon *daemon, const QbotNotifier *notifier, gint64 *next_try_in);
+void qbot_daemon_wake(QbotDaemon *daemon);
+void qbot_daemon_end_backoff(QbotDaemon *daemon);
+void qbot_daemon_poll_again(QbotDaemon *daemon);
+
+/* Sleeps until that time, or until a wake-up that this thread has not seen. *seen is the thread's own count
+ * of wake-ups, so none is lost while it is awake. FALSE means that the daemon is stopping. */
+gboolean qbot_daemon_sleep(QbotDaemon *daemon, gint64 until, guint64 *seen);
+
+void qbot_daemon_stop(QbotDaemon *daemon);
 
 /* Takes the setup. NULL records that a reload failed. */
-void qbot_service_swap_setup(QbotService *service, QbotSetup *setup);
+void qbot_daemon_swap_setup(QbotDaemon *daemon, QbotSetup *setup);
 
 /* The wall clock, in Unix seconds. */
 gint64 qbot_now(void);
 
-/* Keeps a failure that repeats to one line of the log. *last remembers it; NULL for trouble clears it.
- * Returns whether this is a change. */
-gboolean qbot_trouble_is_news(char **last, const char *trouble);
+/* Returns whether trouble differs from *last, and keeps a copy of it there. A failure that repeats is then
+ * logged only once. NULL means that there is no trouble. */
+gboolean qbot_trouble_changed(char **last, const char *trouble);

@@ -1,7 +1,7 @@
 #include "bot/doctor/doctor.h"
 
 #include "bot/base/text.h"
-#include "bot/doctor/exam.h"
+#include "bot/doctor/checks.h"
 #include "notifiers/notifier.h"
 
 #include <string.h>
@@ -19,115 +19,117 @@ format_text(const char *format, va_list arguments)
 }
 
 void
-qbot_exam_note(QbotExam *exam, const char *check, QbotHealth health, const char *format, ...)
+qbot_doctor_note(QbotDoctor *doctor, const char *check, QbotCheckState state, const char *format, ...)
 {
     static const char *const states[] = {
-        [QBOT_HEALTH_OK] = "ok", [QBOT_HEALTH_WARNING] = "warning", [QBOT_HEALTH_FAILED] = "failed"};
+        [QBOT_CHECK_OK] = "ok", [QBOT_CHECK_WARNING] = "warning", [QBOT_CHECK_FAILED] = "failed"};
     va_list arguments;
 
     va_start(arguments, format);
-    json_array_append_new(exam->checks, json_pack("{ss ss so sn}", "check", check, "state", states[health],
-                                                  "text", format_text(format, arguments), "cure"));
+    json_array_append_new(doctor->checks, json_pack("{ss ss so sn}", "check", check, "state", states[state],
+                                                    "text", format_text(format, arguments), "cure"));
     va_end(arguments);
 }
 
 void
-qbot_exam_cure(QbotExam *exam, const char *format, ...)
+qbot_doctor_advise(QbotDoctor *doctor, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    json_object_set_new(json_array_get(exam->checks, json_array_size(exam->checks) - 1), "cure",
+    json_object_set_new(json_array_get(doctor->checks, json_array_size(doctor->checks) - 1), "cure",
                         format_text(format, arguments));
     va_end(arguments);
 }
 
 const char *
-qbot_exam_file(const QbotExam *exam)
+qbot_doctor_config_file(const QbotDoctor *doctor)
 {
-    return exam->config->path != NULL ? exam->config->path : QBOT_CONFIG_DEFAULT_PATH;
+    return doctor->config->path != NULL ? doctor->config->path : QBOT_CONFIG_DEFAULT_PATH;
 }
 
-static QbotExam
+static QbotDoctor
 begin(const QbotConfig *config)
 {
-    return (QbotExam){.config = config, .user = g_get_user_name(), .checks = json_array()};
+    return (QbotDoctor){.config = config, .user = g_get_user_name(), .checks = json_array()};
 }
 
 static json_t *
-finish(QbotExam *exam)
+finish(QbotDoctor *doctor)
 {
-    g_autofree char *user = qbot_text_line(exam->user, 100);
-    gboolean is_well = TRUE;
+    g_autofree char *user = qbot_text_line(doctor->user, 100);
+    gboolean all_passed = TRUE;
 
-    for (gsize i = 0; i < json_array_size(exam->checks); i++)
-        is_well &= g_strcmp0(json_string_value(json_object_get(json_array_get(exam->checks, i), "state")),
-                             "failed") != 0;
-    g_free(exam->job_owner);
-    return json_pack("{si sb sb ss so}", "version", 1, "ok", is_well, "by_daemon", exam->service != NULL,
-                     "user", user, "checks", exam->checks);
+    for (gsize i = 0; i < json_array_size(doctor->checks); i++)
+        all_passed &=
+            g_strcmp0(json_string_value(json_object_get(json_array_get(doctor->checks, i), "state")),
+                      "failed") != 0;
+    g_free(doctor->job_owner);
+    return json_pack("{si sb sb ss so}", "version", 1, "ok", all_passed, "by_daemon", doctor->service != NULL,
+                     "user", user, "checks", doctor->checks);
 }
 
 static void
-note_bad_file(QbotExam *exam, const char *check, const GError *problem)
+note_bad_file(QbotDoctor *doctor, const char *check, const GError *problem)
 {
-    qbot_exam_note(exam, check, QBOT_HEALTH_FAILED, "%s", problem->message);
-    qbot_exam_cure(
-        exam, "Mend that file, and let user %s read it. Until then the daemon can neither start nor reload",
-        exam->user);
+    qbot_doctor_note(doctor, check, QBOT_CHECK_FAILED, "%s", problem->message);
+    qbot_doctor_advise(
+        doctor, "Mend that file, and let user %s read it. Until then the daemon can neither start nor reload",
+        doctor->user);
 }
 
-/* As they are on disk, which is what the next start will read. */
+/* The files are read afresh, since what is on disk is what the next start or reload will get. */
 static void
-check_files(QbotExam *exam)
+check_files(QbotDoctor *doctor)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(QbotConfig) config = qbot_config_load(exam->config->path, &error);
+    g_autoptr(QbotConfig) config = qbot_config_load(doctor->config->path, qbot_channels, &error);
 
     if (config == NULL) {
-        note_bad_file(exam, "configuration", error);
+        note_bad_file(doctor, "configuration", error);
         return;
     }
-    qbot_exam_note(exam, "configuration", config->path != NULL ? QBOT_HEALTH_OK : QBOT_HEALTH_WARNING, "%s%s",
-                   qbot_exam_file(exam),
-                   config->path != NULL ? "" : " does not exist, so the defaults apply");
+    qbot_doctor_note(doctor, "configuration", config->path != NULL ? QBOT_CHECK_OK : QBOT_CHECK_WARNING,
+                     "%s%s", qbot_doctor_config_file(doctor),
+                     config->path != NULL ? "" : " does not exist, so the defaults apply");
     if (config->path == NULL)
-        qbot_exam_cure(exam, "Write it (see \"man qbot.ini\"), or name another file with -c");
+        qbot_doctor_advise(doctor, "Write it (see \"man qbot.ini\"), or name another file with -c");
 
     g_autoptr(QbotTemplates) templates = qbot_templates_load(config->site.templates, &error);
 
     if (templates == NULL)
-        note_bad_file(exam, "templates", error);
+        note_bad_file(doctor, "templates", error);
     else
-        qbot_exam_note(exam, "templates", QBOT_HEALTH_OK, "%s",
-                       config->site.templates != NULL ? config->site.templates : "built in");
+        qbot_doctor_note(doctor, "templates", QBOT_CHECK_OK, "%s",
+                         config->site.templates != NULL ? config->site.templates : "built in");
 }
 
 static void
-check_the_rest(QbotExam *exam)
+check_the_rest(QbotDoctor *doctor)
 {
-    qbot_exam_slurm(exam);
-    qbot_exam_munge(exam);
-    qbot_exam_store(exam);
-    qbot_exam_staff(exam);
-    qbot_exam_addresses(exam);
-    qbot_exam_channels(exam);
+    qbot_doctor_check_slurm(doctor);
+    qbot_doctor_check_munge(doctor);
+    qbot_doctor_check_store(doctor);
+    qbot_doctor_check_staff(doctor);
+    qbot_doctor_check_addresses(doctor);
+    qbot_doctor_check_channels(doctor);
 }
 
 json_t *
-qbot_doctor_in_daemon(QbotService *service, const QbotSetup *setup)
+qbot_doctor_in_daemon(const QbotService *service, const QbotSetup *setup)
 {
-    QbotExam exam = begin(setup->config);
+    QbotDoctor doctor = begin(setup->config);
 
-    exam.service = service;
-    exam.templates = setup->templates;
-    check_files(&exam);
-    qbot_exam_note(&exam, "daemon", geteuid() == 0 ? QBOT_HEALTH_WARNING : QBOT_HEALTH_OK,
-                   "qbot " QBOT_VERSION " runs as user %s, who makes these checks", exam.user);
+    doctor.service = service;
+    doctor.templates = setup->templates;
+    check_files(&doctor);
+    qbot_doctor_note(&doctor, "daemon", geteuid() == 0 ? QBOT_CHECK_WARNING : QBOT_CHECK_OK,
+                     "qbot " QBOT_VERSION " runs as user %s, who makes these checks", doctor.user);
     if (geteuid() == 0)
-        qbot_exam_cure(&exam, "qbot needs no privilege: give it a user of its own, as qbot.service does");
-    check_the_rest(&exam);
-    return finish(&exam);
+        qbot_doctor_advise(&doctor,
+                           "qbot needs no privilege: give it a user of its own, as qbot.service does");
+    check_the_rest(&doctor);
+    return finish(&doctor);
 }
 
 json_t *
@@ -135,37 +137,37 @@ qbot_doctor_alone(const QbotConfig *config, const GError *no_daemon)
 {
     g_autoptr(QbotTemplates) built_in = qbot_templates_load(NULL, NULL);
     g_autofree char *reason = g_strndup(no_daemon->message, strcspn(no_daemon->message, "\n"));
-    QbotExam exam = begin(config);
+    QbotDoctor doctor = begin(config);
 
-    exam.templates = built_in;
-    check_files(&exam);
+    doctor.templates = built_in;
+    check_files(&doctor);
     /* A login node has no store and no channels of its own. */
     if (config->control.server != NULL && config->control.listen == NULL) {
-        qbot_exam_note(&exam, "daemon", QBOT_HEALTH_FAILED, "%s", reason);
-        qbot_exam_cure(
-            &exam,
+        qbot_doctor_note(&doctor, "daemon", QBOT_CHECK_FAILED, "%s", reason);
+        qbot_doctor_advise(
+            &doctor,
             "Run \"qbot doctor\" on the host of %s. The daemon must run there with [control] listen set, "
             "and no firewall in the way",
             config->control.server);
-        qbot_exam_munge(&exam);
-        return finish(&exam);
+        qbot_doctor_check_munge(&doctor);
+        return finish(&doctor);
     }
-    qbot_exam_note(&exam, "daemon", QBOT_HEALTH_WARNING, "%s", reason);
-    qbot_exam_cure(
-        &exam,
+    qbot_doctor_note(&doctor, "daemon", QBOT_CHECK_WARNING, "%s", reason);
+    qbot_doctor_advise(
+        &doctor,
         "Run \"systemctl start qbot\", and then \"qbot doctor\" again. These checks were made as user %s; "
         "what counts is what the daemon's user can see and read",
-        exam.user);
+        doctor.user);
     qbot_notifiers_init();
-    check_the_rest(&exam);
-    return finish(&exam);
+    check_the_rest(&doctor);
+    return finish(&doctor);
 }
 
 json_t *
 qbot_doctor_bad_config(const GError *problem)
 {
-    QbotExam exam = begin(NULL);
+    QbotDoctor doctor = begin(NULL);
 
-    note_bad_file(&exam, "configuration", problem);
-    return finish(&exam);
+    note_bad_file(&doctor, "configuration", problem);
+    return finish(&doctor);
 }

@@ -1,10 +1,10 @@
 /* Checks everything that qbot depends on, as the user of this process, and sends nothing to anyone. */
 #pragma once
 
-#include "bot/daemon/service.h"
+#include "bot/control/service.h"
 
 /* Each returns what `qbot doctor --json` prints. */
-json_t *qbot_doctor_in_daemon(QbotService *service, const QbotSetup *setup);
+json_t *qbot_doctor_in_daemon(const QbotService *service, const QbotSetup *setup);
 
 /* no_daemon says why the daemon could not be asked. Call it before any thread starts. */
 json_t *qbot_doctor_alone(const QbotConfig *config, const GError *no_daemon);

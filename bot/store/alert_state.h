@@ -2,6 +2,7 @@
  * in memory, and only the rows that changed are written back. */
 #pragma once
 
+#include "bot/config/config.h"
 #include "bot/store/outbox.h"
 #include "bot/store/seen_jobs.h"
 

@@ -103,15 +103,13 @@ qbot_broadcast_list(QbotTransaction *transaction, gint64 id, int latest)
 
 void
 qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 id,
-                           void (*each)(QbotChannel channel, const char *user, const char *address,
+                           void (*each)(const char *channel, const char *user, const char *address,
                                         gpointer data),
                            gpointer data)
 {
     g_autoptr(QbotRows) rows =
         qbot_sql_query(transaction, "SELECT channel, user, address FROM " ITS_DELIVERIES UNSENT, "i", id);
-    QbotChannel channel = QBOT_CHANNEL_EMAIL;
 
     while (qbot_rows_next(rows))
-        if (qbot_channel_parse(qbot_rows_text(rows, 0), &channel, NULL))
-            each(channel, qbot_rows_text(rows, 1), qbot_rows_text(rows, 2), data);
+        each(qbot_rows_text(rows, 0), qbot_rows_text(rows, 1), qbot_rows_text(rows, 2), data);
 }

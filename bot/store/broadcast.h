@@ -28,6 +28,6 @@ json_t *qbot_broadcast_list(QbotTransaction *transaction, gint64 id, int latest)
 
 /* Calls back with each of its deliveries that has yet to leave. */
 void qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 id,
-                                void (*each)(QbotChannel channel, const char *user, const char *address,
+                                void (*each)(const char *channel, const char *user, const char *address,
                                              gpointer data),
                                 gpointer data);

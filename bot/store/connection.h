@@ -14,7 +14,7 @@ struct QbotStore {
     GHashTable *statements; /* SQL to a prepared statement that is not in use */
 };
 
-/* Turns the last failure of db into an error that names the file, the cause and the cure. Is FALSE. */
+/* Turns the last failure of db into an error that names the file, the cause and what to do. Returns FALSE. */
 gboolean qbot_store_fail(sqlite3 *db, const char *path, GError **error);
 
 /* Refuses, changing nothing, a database that is damaged, newer or not qbot's. An empty one is version 0. */
@@ -23,5 +23,5 @@ gboolean qbot_store_inspect(sqlite3 *db, const char *path, int *version, GError 
 /* Brings the store from that version to QBOT_STORE_VERSION, all or nothing. */
 gboolean qbot_store_migrate(sqlite3 *db, const char *path, int version, GError **error);
 
-/* The error for a file that cannot be trusted. Is FALSE. */
+/* Sets the error for a file that cannot be trusted. Returns FALSE. */
 gboolean qbot_store_damaged(const char *path, const char *symptom, GError **error);

@@ -1,4 +1,4 @@
-/* Named moments that concern the whole cluster. */
+/* Times that are kept under a name and belong to no one user, such as when the last report was sent. */
 #pragma once
 
 #include "bot/store/store.h"

@@ -1,4 +1,7 @@
-/* Posting letters, and taking them back. outbox_delivery.c is the couriers' side. */
+/* Posting letters, and taking them back. outbox_delivery.c has what the sending threads need.
+ *
+ * In these queries, a "+" before a column stops SQLite from choosing that column's index, which would be the
+ * slower one. */
 #include "bot/store/outbox.h"
 
 #include "bot/store/sql.h"
@@ -42,14 +45,14 @@ keep_message(QbotTransaction *transaction, const QbotMessage *message)
 }
 
 static gboolean
-has_something_to_edit(QbotTransaction *transaction, gint64 parent, const QbotNotifier *notifier)
+has_something_to_edit(QbotTransaction *transaction, gint64 parent, const char *channel)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction,
         "SELECT 1 FROM delivery WHERE letter = ? AND channel = ? AND state IN ('sending', 'sent')", "is",
-        parent, notifier->name);
+        parent, channel);
 
-    return notifier->edit != NULL && qbot_rows_next(rows);
+    return qbot_rows_next(rows);
 }
 
 static gint64
@@ -62,23 +65,20 @@ add_letter(QbotTransaction *transaction, const QbotLetter *letter, gint64 messag
                  letter->parent, broadcast, now);
 
     gint64 id = qbot_sql_last_id(transaction);
-    /* Zero, and not the present, so that a clock which is set back holds nothing up. */
+    /* "At once" is stored as zero and not as the present time, so that a clock which is set back holds
+     * nothing up. */
     gint64 not_before = letter->not_before > now ? letter->not_before : 0;
 
-    for (QbotChannel channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        const QbotNotifier *notifier = qbot_notifier_get(channel);
-
-        if (letter->address[channel] == NULL ||
-            (letter->kind == QBOT_LETTER_EDIT &&
-             !has_something_to_edit(transaction, letter->parent, notifier)))
+    for (const QbotDestination *to = letter->to; to->channel != NULL; to++) {
+        if (letter->kind == QBOT_LETTER_EDIT &&
+            !has_something_to_edit(transaction, letter->parent, to->channel))
             continue;
         qbot_sql_run(
             transaction,
             "INSERT INTO delivery (letter, message, channel, address, token, turn, not_before, expires,"
             " updated) VALUES (?, ?, ?, ?, lower(hex(randomblob(8))), ?, ?, ?, ?)",
-            "iissiiii", id, message, notifier->name, letter->address[channel],
-            (gint64)qbot_letter_turn(letter->kind), not_before, MAX(now, not_before) + QBOT_OUTBOX_LIFETIME,
-            now);
+            "iissiiii", id, message, to->channel, to->address, (gint64)qbot_letter_turn(letter->kind),
+            not_before, MAX(now, not_before) + QBOT_OUTBOX_LIFETIME, now);
     }
     return id;
 }
@@ -176,7 +176,8 @@ qbot_outbox_postpone(QbotTransaction *transaction, gint64 letter, gint64 until)
         "iii", letter, until, MIN(until, QBOT_UNLIMITED - QBOT_OUTBOX_LIFETIME) + QBOT_OUTBOX_LIFETIME);
 }
 
-/* ?1 is the time and ?2 the reason. One in mid-send is only marked, and its courier drops it. */
+/* ?1 is the time and ?2 the reason. A delivery that is being sent is only marked, and is dropped if that try
+ * fails. */
 #define RECALL                                                                                               \
     "UPDATE delivery SET recalled = 1, updated = ?1, answer = ?2,"                                           \
     " state = CASE state WHEN 'queued' THEN 'dropped' ELSE state END"                                        \
@@ -201,29 +202,28 @@ qbot_outbox_withdraw_broadcast(QbotTransaction *transaction, gint64 broadcast, g
 }
 
 void
-qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now)
+qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, const char *channel, gint64 now)
 {
-    const char *name = qbot_notifier_get(channel)->name;
-
     qbot_sql_run(transaction, RECALL "+channel = ?3 AND letter IN (SELECT id FROM letter WHERE user = ?4)",
-                 "isss", now, "no longer sent to this address", name, user);
-    /* Nor may staff send again what had failed. */
+                 "isss", now, "no longer sent to this address", channel, user);
+    /* Those that had failed are marked too, so that `qbot outbox retry` cannot send them. */
     qbot_sql_run(transaction,
                  "UPDATE delivery SET recalled = 1 WHERE +state = 'failed' AND +channel = ?"
                  " AND letter IN (SELECT id FROM letter WHERE user = ?)",
-                 "ss", name, user);
+                 "ss", channel, user);
 }
 
 void
-qbot_outbox_readdress(QbotTransaction *transaction, const char *user, QbotChannel channel,
+qbot_outbox_readdress(QbotTransaction *transaction, const char *user, const char *channel,
                       const char *address)
 {
-    /* A code is meant for the address that it is to prove. */
+    /* A confirmation code must go to the address that it is to prove, so letters of that kind are left alone.
+     */
     qbot_sql_run(transaction,
                  "UPDATE delivery SET address = ?1, next_try = 0"
                  " WHERE +state IN ('queued', 'sending', 'failed') AND +channel = ?2 AND address != ?1"
                  " AND letter IN (SELECT id FROM letter WHERE user = ?3 AND kind != 'account')",
-                 "sss", address, qbot_notifier_get(channel)->name, user);
+                 "sss", address, channel, user);
 }
 
 json_t *

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bot/message/message.h"
+#include "bot/store/destination.h"
 #include "bot/store/store.h"
-#include "notifiers/notifier.h"
 
 typedef enum {
     /* These speak of the queue as it is, so they leave only while the last good poll is recent. */
@@ -12,7 +12,7 @@ typedef enum {
     QBOT_LETTER_DIGEST,
     QBOT_LETTER_NOTICE,
     /* These do not need Slurm. */
-    QBOT_LETTER_EDIT, /* replaces its parent, on the channels that can; nothing on the others */
+    QBOT_LETTER_EDIT, /* replaces its parent; post it only to the channels that can edit */
     QBOT_LETTER_BROADCAST,
     QBOT_LETTER_REPORT,
     QBOT_LETTER_ACCOUNT, /* a code, or word that another of the person's channels has stopped */
@@ -24,7 +24,7 @@ typedef enum {
 /* As stored and shown: "alert", "reminder" and so on. */
 const char *qbot_letter_kind_name(QbotLetterKind kind);
 
-/* The order in which letters leave, so that no alert queues behind what goes to thousands. */
+/* The priority of a letter. Lower ones leave first, so that no alert waits behind what goes to thousands. */
 typedef enum {
     QBOT_TURN_URGENT,
     QBOT_TURN_BROADCAST,
@@ -37,7 +37,7 @@ QbotTurn qbot_letter_turn(QbotLetterKind kind);
 typedef struct {
     QbotLetterKind kind;
     const char *user;
-    const char *address[QBOT_CHANNEL_COUNT]; /* as in QbotPerson: NULL is none, "" the site address */
+    const QbotDestination *to;
     const QbotMessage *message;
     gint64 parent;     /* 0, or the letter to thread under or to edit */
     gint64 not_before; /* 0 is at once */
@@ -63,10 +63,10 @@ void qbot_outbox_withdraw(QbotTransaction *transaction, gint64 letter, gint64 no
 void qbot_outbox_withdraw_broadcast(QbotTransaction *transaction, gint64 broadcast, gint64 now);
 
 /* Drops what is queued for someone who has left a channel. */
-void qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now);
+void qbot_outbox_drop_for(QbotTransaction *transaction, const char *user, const char *channel, gint64 now);
 
 /* Sends what has not left to the person's new address. */
-void qbot_outbox_readdress(QbotTransaction *transaction, const char *user, QbotChannel channel,
+void qbot_outbox_readdress(QbotTransaction *transaction, const char *user, const char *channel,
                            const char *address);
 
 /* The person's latest deliveries, newest first: an array of

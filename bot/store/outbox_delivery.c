@@ -7,6 +7,7 @@ qbot_delivery_free(QbotDelivery *delivery)
 {
     if (delivery == NULL)
         return;
+    g_free(delivery->channel);
     g_free(delivery->user);
     g_free(delivery->address);
     g_free(delivery->envelope_id);
@@ -41,7 +42,7 @@ choose(QbotTransaction *transaction, const QbotClaim *claim, gint64 now)
     g_autoptr(QbotRows) rows =
         claim->trial ? qbot_sql_query(transaction, DUE("delivery_in_turn", ""), "i", now)
                      : qbot_sql_query(transaction, DUE("delivery_in_turn_by_channel", " AND channel = ?2"),
-                                      "is", now, qbot_notifier_get(claim->channel)->name);
+                                      "is", now, claim->channel);
 
     while (qbot_rows_next(rows)) {
         gboolean speaks_of_queue = kind_named(qbot_rows_text(rows, 1)) <= QBOT_LETTER_NOTICE;
@@ -67,9 +68,8 @@ load(QbotTransaction *transaction, gint64 id)
         " body, max(created, not_before), tries, trial"
         " FROM delivery d JOIN letter l ON l.id = d.letter JOIN message m ON m.id = d.message WHERE d.id = ?",
         "i", id);
-    QbotChannel channel = QBOT_CHANNEL_EMAIL;
 
-    if (!qbot_rows_next(rows) || !qbot_channel_parse(qbot_rows_text(rows, 1), &channel, NULL))
+    if (!qbot_rows_next(rows))
         return NULL;
 
     QbotDelivery *delivery = g_new(QbotDelivery, 1);
@@ -77,7 +77,7 @@ load(QbotTransaction *transaction, gint64 id)
     *delivery = (QbotDelivery){
         .id = id,
         .kind = kind_named(qbot_rows_text(rows, 0)),
-        .channel = channel,
+        .channel = g_strdup(qbot_rows_text(rows, 1)),
         .user = g_strdup(qbot_rows_text(rows, 2)),
         .address = g_strdup(qbot_rows_text(rows, 3)),
         .envelope_id = g_strdup(qbot_rows_text(rows, 4)),
@@ -123,12 +123,12 @@ qbot_outbox_next_due(QbotTransaction *transaction, gint64 now)
 }
 
 void
-qbot_outbox_mark_sent(QbotTransaction *transaction, const QbotDelivery *delivery, const QbotOutcome *outcome,
-                      gint64 now)
+qbot_outbox_mark_sent(QbotTransaction *transaction, const QbotDelivery *delivery, const char *answer,
+                      const char *receipt, gint64 now)
 {
     qbot_sql_run(transaction,
                  "UPDATE delivery SET state = 'sent', answer = ?, receipt = ?, updated = ? WHERE id = ?",
-                 "ssii", outcome->answer, outcome->receipt, now, delivery->id);
+                 "ssii", answer, receipt, now, delivery->id);
 }
 
 void
@@ -160,12 +160,11 @@ qbot_outbox_fail_address(QbotTransaction *transaction, const QbotDelivery *deliv
     qbot_sql_run(transaction,
                  "UPDATE delivery SET state = 'failed', answer = ?, updated = ? WHERE +state = 'queued'"
                  " AND +channel = ? AND address = ? AND letter IN (SELECT id FROM letter WHERE user = ?)",
-                 "sisss", answer, now, qbot_notifier_get(delivery->channel)->name, delivery->address,
-                 delivery->user);
+                 "sisss", answer, now, delivery->channel, delivery->address, delivery->user);
 }
 
 void
-qbot_outbox_each_recent(QbotTransaction *transaction, QbotChannel channel, gint64 now,
+qbot_outbox_each_recent(QbotTransaction *transaction, const char *channel, gint64 now,
                         void (*each)(const char *user, const char *address, gint64 age, gpointer data),
                         gpointer data)
 {
@@ -173,7 +172,7 @@ qbot_outbox_each_recent(QbotTransaction *transaction, QbotChannel channel, gint6
         transaction,
         "SELECT user, address, ?1 - updated FROM delivery d CROSS JOIN letter l ON l.id = d.letter"
         " WHERE channel = ?2 AND tries > 0 AND NOT trial AND updated BETWEEN ?1 - 60 AND ?1 ORDER BY updated",
-        "is", now, qbot_notifier_get(channel)->name);
+        "is", now, channel);
 
     while (qbot_rows_next(rows))
         each(qbot_rows_text(rows, 0), qbot_rows_text(rows, 1), qbot_rows_int(rows, 2), data);

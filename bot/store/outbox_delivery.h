@@ -1,4 +1,4 @@
-/* The couriers' side of the outbox: take a delivery, try it, and record what came of that. */
+/* The sending threads' side of the outbox: claim a delivery, try it, and record the outcome. */
 #pragma once
 
 #include "bot/store/outbox.h"
@@ -6,7 +6,7 @@
 typedef struct {
     gint64 id;
     QbotLetterKind kind;
-    QbotChannel channel;
+    char *channel;
     char *user;
     char *address;
     char *envelope_id;
@@ -20,9 +20,9 @@ typedef struct {
 void qbot_delivery_free(QbotDelivery *delivery);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotDelivery, qbot_delivery_free)
 
-/* What a courier is able to take just now. */
+/* What a worker is able to take just now. */
 typedef struct {
-    QbotChannel channel;
+    const char *channel;
     gboolean trial;          /* those of every channel, for the trial's mailbox */
     gboolean queue_is_known; /* the last good poll is recent */
     /* Nullable. Gets each due delivery in turn, until it accepts one. */
@@ -37,8 +37,8 @@ QbotDelivery *qbot_outbox_claim(QbotTransaction *transaction, const QbotClaim *c
 gint64 qbot_outbox_next_due(QbotTransaction *transaction, gint64 now);
 
 /* Each claim ends in one of these. */
-void qbot_outbox_mark_sent(QbotTransaction *transaction, const QbotDelivery *delivery,
-                           const QbotOutcome *outcome, gint64 now);
+void qbot_outbox_mark_sent(QbotTransaction *transaction, const QbotDelivery *delivery, const char *answer,
+                           const char *receipt, gint64 now);
 void qbot_outbox_mark_failed(QbotTransaction *transaction, const QbotDelivery *delivery, const char *answer,
                              gint64 now);
 void qbot_outbox_put_back(QbotTransaction *transaction, const QbotDelivery *delivery, const char *answer,
@@ -49,7 +49,7 @@ void qbot_outbox_fail_address(QbotTransaction *transaction, const QbotDelivery *
                               gint64 now);
 
 /* Calls back with each delivery that was tried on this channel in the last minute, oldest first. */
-void qbot_outbox_each_recent(QbotTransaction *transaction, QbotChannel channel, gint64 now,
+void qbot_outbox_each_recent(QbotTransaction *transaction, const char *channel, gint64 now,
                              void (*each)(const char *user, const char *address, gint64 age, gpointer data),
                              gpointer data);
 

@@ -21,14 +21,14 @@ qbot_outbox_list(QbotTransaction *transaction, int limit)
 }
 
 QbotBacklog
-qbot_outbox_backlog(QbotTransaction *transaction, QbotChannel channel, gint64 now)
+qbot_outbox_backlog(QbotTransaction *transaction, const char *channel, gint64 now)
 {
     g_autoptr(QbotRows) rows =
         qbot_sql_query(transaction,
                        "SELECT sum(state != 'failed'), sum(state = 'failed'),"
                        " max(CASE state WHEN 'failed' THEN 0 ELSE ? - max(expires - ?, not_before) END)"
                        " FROM delivery WHERE state IN ('queued', 'sending', 'failed') AND channel = ?",
-                       "iis", now, QBOT_OUTBOX_LIFETIME, qbot_notifier_get(channel)->name);
+                       "iis", now, QBOT_OUTBOX_LIFETIME, channel);
 
     if (!qbot_rows_next(rows))
         return (QbotBacklog){0};
@@ -47,7 +47,8 @@ qbot_outbox_state(QbotTransaction *transaction, gint64 id)
 gint64
 qbot_outbox_retry(QbotTransaction *transaction, gint64 id, gint64 now)
 {
-    /* One mistake of the site's, such as a wrong mail_domain, gets every address refused. */
+    /* A retry also puts refused addresses back in use, because one mistake of the site's, such as a wrong
+     * mail_domain, gets every address refused. */
     qbot_sql_run(transaction,
                  "UPDATE subscriptions SET refusal = NULL WHERE (user, channel, address) IN"
                  " (SELECT user, channel, address FROM delivery d JOIN letter l ON l.id = d.letter"

@@ -14,7 +14,7 @@ typedef struct {
     gint64 longest_wait; /* of those queued, since it was first due */
 } QbotBacklog;
 
-QbotBacklog qbot_outbox_backlog(QbotTransaction *transaction, QbotChannel channel, gint64 now);
+QbotBacklog qbot_outbox_backlog(QbotTransaction *transaction, const char *channel, gint64 now);
 
 /* Returns: (transfer full) (nullable): the delivery's state. */
 char *qbot_outbox_state(QbotTransaction *transaction, gint64 id);

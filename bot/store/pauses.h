@@ -1,4 +1,4 @@
-/* Staff's orders to hold alerts back. */
+/* What `qbot pause` records: periods in which alerts are held back. */
 #pragma once
 
 #include "bot/store/store.h"

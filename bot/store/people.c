@@ -1,13 +1,18 @@
 #include "bot/store/people.h"
 
+#include "bot/config/channel.h"
+#include "bot/store/settings.h"
 #include "bot/store/sql.h"
 #include "bot/store/subscriptions.h"
+
+/* The key of a row in the table of settings that is no setting itself. */
+#define DIGEST_SET_AT "digest_set_at"
 
 struct QbotPeople {
     GHashTable *stored;    /* name → QbotPerson */
     GHashTable *strangers; /* the same, made on demand */
     GTimeZone *site_zone;
-    gboolean mails_everyone;
+    const QbotConfig *config;
 };
 
 static void
@@ -15,12 +20,34 @@ person_free(gpointer data)
 {
     QbotPerson *person = data;
 
-    for (int channel = 0; channel < QBOT_CHANNEL_COUNT; channel++)
-        g_free(person->address[channel]);
+    for (QbotDestination *to = person->destinations; to->channel != NULL; to++)
+        g_free((char *)to->address);
+    g_free(person->destinations);
     g_clear_pointer(&person->mutes, g_hash_table_unref);
-    g_time_zone_unref(person->zone);
+    g_clear_pointer(&person->chosen_zone, g_time_zone_unref);
     g_free(person->user);
     g_free(person);
+}
+
+/* The person's list stays in the order of the channels. A NULL address takes the channel out of it. */
+static void
+set_address(QbotPerson *person, const QbotConfig *config, const QbotChannel *channel, const char *address)
+{
+    QbotDestination *old = person->destinations, *from = old;
+    QbotDestination *to = person->destinations = g_new0(QbotDestination, config->channels->len + 1);
+
+    QBOT_EACH (const QbotChannelConfig, section, config->channels) {
+        const char *name = section->channel->name;
+        char *kept = from->channel == name ? (char *)from++->address : NULL;
+
+        if (section->channel == channel) {
+            g_free(kept);
+            kept = g_strdup(address);
+        }
+        if (kept != NULL)
+            *to++ = (QbotDestination){name, kept};
+    }
+    g_free(old);
 }
 
 static QbotPerson *
@@ -33,53 +60,39 @@ find_or_add(const QbotPeople *people, GHashTable *table, const char *user)
     person = g_new(QbotPerson, 1);
     *person = (QbotPerson){
         .user = g_strdup(user),
-        .address[QBOT_CHANNEL_EMAIL] = people->mails_everyone ? g_strdup("") : NULL,
-        .alerts = TRUE,
-        .pending_after = QBOT_SITE_DEFAULT,
-        .remind_after = QBOT_SITE_DEFAULT,
-        .zone = g_time_zone_ref(people->site_zone),
+        .destinations = g_new0(QbotDestination, 1),
+        .site_zone = people->site_zone,
+        .zone = people->site_zone,
     };
+    for (const QbotSetting *setting = qbot_settings; setting->name != NULL; setting++)
+        setting->kind->decode(NULL, G_STRUCT_MEMBER_P(person, setting->offset));
+    QBOT_EACH (const QbotChannelConfig, section, people->config->channels) {
+        if (people->config->users.opt_out && section->enabled && section->channel->on_by_policy)
+            set_address(person, people->config, section->channel, "");
+    }
     g_hash_table_insert(table, person->user, person);
     return person;
 }
 
-/* GLib shares a zone for as long as someone holds it, so each is read from disk once. */
+/* A key that this release does not know is left alone: a later release may have written it. */
 static void
-set_zone(QbotPerson *person, const char *name)
-{
-    GTimeZone *zone = name != NULL ? g_time_zone_new_identifier(name) : NULL;
-
-    if (zone == NULL)
-        return;
-    g_time_zone_unref(person->zone);
-    person->zone = zone;
-    person->chose_zone = TRUE;
-}
-
-static void
-load_preferences(QbotPeople *people, QbotTransaction *transaction, const char *only)
+load_settings(QbotPeople *people, QbotTransaction *transaction, const char *only)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction,
-        "SELECT user, alerts, ifnull(pending_after, -1), ifnull(remind_after, -1),"
-        " ifnull(digest_minute, -1), digest_weekday, digest_set_at, quiet_from, quiet_until, timezone"
-        " FROM people WHERE user = ifnull(?, user)",
-        "s", only);
+        transaction, "SELECT user, key, value FROM settings WHERE user = ifnull(?, user)", "s", only);
 
     while (qbot_rows_next(rows)) {
         QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 0));
-        int minute = (int)qbot_rows_int(rows, 4);
-        int weekday = (int)CLAMP(qbot_rows_int(rows, 5), 0, 7);
+        const char *key = qbot_rows_text(rows, 1);
 
-        person->alerts = qbot_rows_int(rows, 1) != 0;
-        person->pending_after = qbot_rows_int(rows, 2);
-        person->remind_after = qbot_rows_int(rows, 3);
-        if (minute >= 0)
-            person->digest =
-                (QbotSchedule){weekday > 0 ? QBOT_SCHEDULE_WEEKLY : QBOT_SCHEDULE_DAILY, weekday, minute};
-        person->digest_set_at = qbot_rows_int(rows, 6);
-        person->quiet_hours = (QbotQuietHours){(int)qbot_rows_int(rows, 7), (int)qbot_rows_int(rows, 8)};
-        set_zone(person, qbot_rows_text(rows, 9));
+        if (g_str_equal(key, DIGEST_SET_AT))
+            person->digest_set_at = qbot_rows_int(rows, 2);
+        for (const QbotSetting *setting = qbot_settings; setting->name != NULL; setting++) {
+            if (g_str_equal(key, setting->name))
+                setting->kind->decode(qbot_rows_text(rows, 2), G_STRUCT_MEMBER_P(person, setting->offset));
+        }
+        if (person->chosen_zone != NULL)
+            person->zone = person->chosen_zone;
     }
 }
 
@@ -93,13 +106,12 @@ load_addresses(QbotPeople *people, QbotTransaction *transaction, const QbotConfi
 
     while (qbot_rows_next(rows)) {
         QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 0));
-        QbotChannel channel = QBOT_CHANNEL_EMAIL;
+        const QbotChannelConfig *section = qbot_config_channel(config, qbot_rows_text(rows, 1));
 
-        if (!qbot_channel_parse(qbot_rows_text(rows, 1), &channel, NULL) ||
-            !qbot_notifier_get(channel)->enabled(config))
+        if (section == NULL || !section->enabled)
             continue;
-        g_free(person->address[channel]);
-        person->address[channel] = qbot_rows_int(rows, 3) ? NULL : g_strdup(qbot_rows_text(rows, 2));
+        set_address(person, config, section->channel,
+                    qbot_rows_int(rows, 3) ? NULL : qbot_rows_text(rows, 2));
         person->unsubscribed |= qbot_rows_text(rows, 2) == NULL;
         person->refused |= qbot_rows_int(rows, 3) != 0;
     }
@@ -130,9 +142,9 @@ qbot_people_load_one(QbotTransaction *transaction, const QbotConfig *config, con
         .stored = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, person_free),
         .strangers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, person_free),
         .site_zone = g_time_zone_new_local(),
-        .mails_everyone = config->users.opt_out && config->email.enabled,
+        .config = config,
     };
-    load_preferences(people, transaction, user);
+    load_settings(people, transaction, user);
     load_addresses(people, transaction, config, user);
     load_mutes(people, transaction, user);
     return people;
@@ -192,11 +204,17 @@ qbot_people_list(QbotPeople *people)
 gboolean
 qbot_person_is_reachable(const QbotPerson *person)
 {
-    for (int channel = 0; channel < QBOT_CHANNEL_COUNT; channel++) {
-        if (person->address[channel] != NULL)
-            return TRUE;
+    return person->destinations[0].channel != NULL;
+}
+
+const char *
+qbot_person_address(const QbotPerson *person, const char *channel)
+{
+    for (const QbotDestination *to = person->destinations; to->channel != NULL; to++) {
+        if (g_str_equal(to->channel, channel))
+            return to->address;
     }
-    return FALSE;
+    return NULL;
 }
 
 static const QbotMute *
@@ -225,18 +243,18 @@ qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now)
 void
 qbot_people_save(QbotTransaction *transaction, const QbotPerson *person)
 {
-    const QbotSchedule *digest = &person->digest;
+    qbot_sql_run(transaction, "REPLACE INTO settings VALUES (?, '" DIGEST_SET_AT "', ?)", "si", person->user,
+                 person->digest_set_at);
+    for (const QbotSetting *setting = qbot_settings; setting->name != NULL; setting++) {
+        g_autofree char *value = setting->kind->encode(G_STRUCT_MEMBER_P(person, setting->offset));
 
-    qbot_sql_run(
-        transaction,
-        "REPLACE INTO people (user, alerts, pending_after, remind_after, digest_minute, digest_weekday,"
-        " digest_set_at, quiet_from, quiet_until, timezone)"
-        " VALUES (?, ?, nullif(?, -1), nullif(?, -1), nullif(?, -1), ?, ?, ?, ?, ?)",
-        "siiiiiiiis", person->user, (gint64)person->alerts, person->pending_after, person->remind_after,
-        (gint64)(digest->kind == QBOT_SCHEDULE_OFF ? -1 : digest->minute),
-        (gint64)(digest->kind == QBOT_SCHEDULE_WEEKLY ? digest->weekday : 0), person->digest_set_at,
-        (gint64)person->quiet_hours.from, (gint64)person->quiet_hours.until,
-        person->chose_zone ? g_time_zone_get_identifier(person->zone) : NULL);
+        if (value != NULL)
+            qbot_sql_run(transaction, "REPLACE INTO settings VALUES (?, ?, ?)", "sss", person->user,
+                         setting->name, value);
+        else
+            qbot_sql_run(transaction, "DELETE FROM settings WHERE user = ? AND key = ?", "ss", person->user,
+                         setting->name);
+    }
 }
 
 void

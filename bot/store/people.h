@@ -3,8 +3,8 @@
 
 #include "bot/base/schedule.h"
 #include "bot/config/config.h"
+#include "bot/store/destination.h"
 #include "bot/store/store.h"
-#include "notifiers/notifier.h"
 
 /* A preference that the person has left to the site. */
 #define QBOT_SITE_DEFAULT ((gint64)-1)
@@ -16,22 +16,26 @@ typedef struct {
 
 typedef struct {
     char *user;
-    /* Where to send now. NULL where the channel is off, not taken, unconfirmed or resting after a refusal;
-     * "" stands for the site address, which is looked up when the message is sent. */
-    char *address[QBOT_CHANNEL_COUNT];
+    /* Where to send now, in the order of the channels. It leaves out a channel that the site has not enabled,
+     * and an address that is unconfirmed or was refused. */
+    QbotDestination *destinations;
     gboolean unsubscribed, refused; /* on some channel */
+    GHashTable *mutes;              /* nullable; read it through qbot_person_mutes() */
+
+    /* The settings. Each has a row in settings.c. */
     gboolean alerts;
     gint64 pending_after; /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     gint64 remind_after;  /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     QbotSchedule digest;
-    gint64 digest_set_at; /* no digest is owed for a time before this */
     QbotQuietHours quiet_hours;
-    GTimeZone *zone; /* the daemon's own unless the person chose one */
-    gboolean chose_zone;
-    GHashTable *mutes; /* nullable; read it through qbot_person_mutes() */
+    GTimeZone *chosen_zone; /* nullable */
+
+    gint64 digest_set_at; /* no digest is owed for a time before this */
+    GTimeZone *site_zone; /* borrowed: the daemon's own */
+    GTimeZone *zone;      /* borrowed: the one to use, which is the chosen one if there is one */
 } QbotPerson;
 
-/* Everyone's settings, read in a few queries. */
+/* Everyone's settings, read in a few queries. It borrows the configuration that it was loaded with. */
 typedef struct QbotPeople QbotPeople;
 
 QbotPeople *qbot_people_load(QbotTransaction *transaction, const QbotConfig *config);
@@ -53,22 +57,25 @@ GPtrArray *qbot_people_list(QbotPeople *people);
 
 gboolean qbot_person_is_reachable(const QbotPerson *person);
 
+/* Returns: (nullable): the address that the person's destinations have for this channel. */
+const char *qbot_person_address(const QbotPerson *person, const char *channel);
+
 /* job is a job's id, or an array's or heterogeneous job's own id; 0 asks whether all are muted. */
 gboolean qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now);
 
 /* When the job's own mute was made, or 0. Job ids are used again: a job submitted later is another job. */
 gint64 qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now);
 
-/* The address rests, with the service's answer for `status`, until its owner acts. */
-void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotChannel channel,
+/* Suspends the address until its owner acts, and keeps the service's answer for `qbot status`. */
+void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, const char *channel,
                               const char *answer, gint64 now);
 
 /* Whether address, as a letter holds it ("" for the site's), is the one that the person has chosen. The
  * refusal of another, such as one that awaits its code or has been replaced, must not be noted. */
-gboolean qbot_people_uses_address(QbotTransaction *transaction, const char *user, QbotChannel channel,
+gboolean qbot_people_uses_address(QbotTransaction *transaction, const char *user, const char *channel,
                                   const char *address);
 
-/* Stores the preferences: everything but the addresses and mutes. */
+/* Stores the settings: everything but the addresses and mutes. */
 void qbot_people_save(QbotTransaction *transaction, const QbotPerson *person);
 
 /* Forgets mutes and codes that have run out. */

@@ -178,7 +178,7 @@ qbot_store_begin(QbotStore *store)
     if (pthread_mutex_lock(&store->mutex) != 0)
         g_error("a transaction was begun inside another");
     transaction->store = store;
-    /* Deferred, so that one which changes nothing never touches the disk. */
+    /* A plain BEGIN takes no lock yet, so a transaction that changes nothing never writes to the disk. */
     qbot_sql_run(transaction, "BEGIN", "");
     return transaction;
 }

@@ -186,7 +186,8 @@ copy_file(QbotStore *store, GError **error)
 {
     g_autofree char *escaped = g_uri_escape_string(store->path, NULL, FALSE);
     g_autofree char *log = g_strconcat(store->path, "-wal", NULL);
-    /* With no log, no daemon is writing; "immutable" keeps SQLite from leaving one behind. */
+    /* Without a -wal file, no daemon is writing. "immutable" then keeps SQLite from making one and leaving it
+     * behind. */
     g_autofree char *uri =
         g_strconcat("file:", escaped, g_file_test(log, G_FILE_TEST_EXISTS) ? "" : "?immutable=1", NULL);
     sqlite3 *source = NULL;

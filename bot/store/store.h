@@ -4,7 +4,7 @@
 #include "bot/base/base.h"
 
 /* The format that this release writes: each number is a folder of bot/store/schema/. */
-#define QBOT_STORE_VERSION 1
+#define QBOT_STORE_VERSION 2
 
 typedef struct QbotStore QbotStore;
 

@@ -3,23 +3,17 @@
 #include "bot/store/outbox.h"
 #include "bot/store/sql.h"
 
-static const char *
-name_of(QbotChannel channel)
-{
-    return qbot_notifier_get(channel)->name;
-}
-
 QbotSubscription
-qbot_subscription_get(QbotTransaction *transaction, const char *user, QbotChannel channel, gint64 now)
+qbot_subscription_get(QbotTransaction *transaction, const char *user, const char *channel, gint64 now)
 {
     QbotSubscription subscription = {0};
     g_autoptr(QbotRows) chosen = qbot_sql_query(
         transaction, "SELECT address, refusal FROM subscriptions WHERE user = ? AND channel = ?", "ss", user,
-        name_of(channel));
+        channel);
     g_autoptr(QbotRows) awaited = qbot_sql_query(
         transaction,
         "SELECT address FROM codes WHERE user = ? AND channel = ? AND code NOT NULL AND sent > ?", "ssi",
-        user, name_of(channel), now - QBOT_CODE_LIFETIME);
+        user, channel, now - QBOT_CODE_LIFETIME);
 
     if (qbot_rows_next(chosen)) {
         subscription.chosen = TRUE;
@@ -40,19 +34,19 @@ qbot_subscription_clear(QbotSubscription *subscription)
 }
 
 static void
-void_code(QbotTransaction *transaction, const char *user, QbotChannel channel)
+void_code(QbotTransaction *transaction, const char *user, const char *channel)
 {
     qbot_sql_run(transaction, "UPDATE codes SET code = NULL WHERE user = ? AND channel = ?", "ss", user,
-                 name_of(channel));
+                 channel);
 }
 
 void
-qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChannel channel,
+qbot_subscription_set(QbotTransaction *transaction, const char *user, const char *channel,
                       const char *address, gint64 now)
 {
     qbot_sql_run(transaction,
                  "REPLACE INTO subscriptions (user, channel, address, changed) VALUES (?, ?, ?, ?)", "sssi",
-                 user, name_of(channel), address, now);
+                 user, channel, address, now);
     void_code(transaction, user, channel);
     if (address != NULL)
         qbot_outbox_readdress(transaction, user, channel, address);
@@ -61,7 +55,7 @@ qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChanne
 }
 
 gboolean
-qbot_people_uses_address(QbotTransaction *transaction, const char *user, QbotChannel channel,
+qbot_people_uses_address(QbotTransaction *transaction, const char *user, const char *channel,
                          const char *address)
 {
     g_auto(QbotSubscription) subscription = qbot_subscription_get(transaction, user, channel, 0);
@@ -70,7 +64,7 @@ qbot_people_uses_address(QbotTransaction *transaction, const char *user, QbotCha
 }
 
 void
-qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotChannel channel,
+qbot_people_note_refusal(QbotTransaction *transaction, const char *user, const char *channel,
                          const char *answer, gint64 now)
 {
     /* Under policy = opt-out, someone who is mailed need not have a row yet. */
@@ -79,14 +73,14 @@ qbot_people_note_refusal(QbotTransaction *transaction, const char *user, QbotCha
         "INSERT INTO subscriptions (user, channel, address, changed, refusal)"
         " VALUES (?, ?, '', ?, ifnull(?, '')) ON CONFLICT (user, channel)"
         " DO UPDATE SET refusal = excluded.refusal, changed = excluded.changed WHERE address NOT NULL",
-        "ssis", user, name_of(channel), now, answer);
+        "ssis", user, channel, now, answer);
 }
 
 void
-qbot_subscription_wake(QbotTransaction *transaction, const char *user, QbotChannel channel)
+qbot_subscription_clear_refusal(QbotTransaction *transaction, const char *user, const char *channel)
 {
     qbot_sql_run(transaction, "UPDATE subscriptions SET refusal = NULL WHERE user = ? AND channel = ?", "ss",
-                 user, name_of(channel));
+                 user, channel);
 }
 
 static gboolean
@@ -101,33 +95,33 @@ may_send_code(QbotTransaction *transaction, const char *user, const char *addres
 }
 
 gboolean
-qbot_code_issue(QbotTransaction *transaction, const char *user, QbotChannel channel, const char *address,
+qbot_code_issue(QbotTransaction *transaction, const char *user, const char *channel, const char *address,
                 const char *code, gint64 now)
 {
     if (!may_send_code(transaction, user, address, now))
         return FALSE;
     void_code(transaction, user, channel);
     qbot_sql_run(transaction, "INSERT INTO codes (user, channel, address, code, sent) VALUES (?, ?, ?, ?, ?)",
-                 "ssssi", user, name_of(channel), address, code, now);
+                 "ssssi", user, channel, address, code, now);
     return TRUE;
 }
 
 /* Returns: (transfer full) (nullable): the address that the code was sent to. */
 static char *
-find_code(QbotTransaction *transaction, const char *user, const char *code, gint64 now, QbotChannel *channel)
+find_code(QbotTransaction *transaction, const char *user, const char *code, gint64 now, char **channel)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction, "SELECT channel, address FROM codes WHERE user = ? AND code = ? AND sent > ?", "ssi",
         user, code, now - QBOT_CODE_LIFETIME);
 
-    if (!qbot_rows_next(rows) || !qbot_channel_parse(qbot_rows_text(rows, 0), channel, NULL))
+    if (!qbot_rows_next(rows))
         return NULL;
+    *channel = g_strdup(qbot_rows_text(rows, 0));
     return g_strdup(qbot_rows_text(rows, 1));
 }
 
 QbotCodeResult
-qbot_code_redeem(QbotTransaction *transaction, const char *user, const char *code, gint64 now,
-                 QbotChannel *channel)
+qbot_code_redeem(QbotTransaction *transaction, const char *user, const char *code, gint64 now, char **channel)
 {
     g_autofree char *address = find_code(transaction, user, code, now, channel);
 

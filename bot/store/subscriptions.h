@@ -14,30 +14,30 @@ enum {
 typedef struct {
     gboolean chosen;   /* FALSE: the site's policy decides */
     char *address;     /* NULL: not subscribed; "": the site address */
-    char *refusal;     /* nullable: why the address rests */
+    char *refusal;     /* nullable: the service's answer, while the address is suspended */
     char *unconfirmed; /* nullable: an address that has been sent a code */
 } QbotSubscription;
 
-QbotSubscription qbot_subscription_get(QbotTransaction *transaction, const char *user, QbotChannel channel,
+QbotSubscription qbot_subscription_get(QbotTransaction *transaction, const char *user, const char *channel,
                                        gint64 now);
 void qbot_subscription_clear(QbotSubscription *subscription);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotSubscription, qbot_subscription_clear)
 
 /* address NULL unsubscribes. A refusal is forgotten, and so is a code. What has not left follows the
  * person to the new address, or is dropped. */
-void qbot_subscription_set(QbotTransaction *transaction, const char *user, QbotChannel channel,
+void qbot_subscription_set(QbotTransaction *transaction, const char *user, const char *channel,
                            const char *address, gint64 now);
 
-/* Forgets a refusal. */
-void qbot_subscription_wake(QbotTransaction *transaction, const char *user, QbotChannel channel);
+/* Puts a suspended address back in use. */
+void qbot_subscription_clear_refusal(QbotTransaction *transaction, const char *user, const char *channel);
 
 /* Records a code in place of the channel's last. FALSE where the user or the address has had a day's worth.
  */
-gboolean qbot_code_issue(QbotTransaction *transaction, const char *user, QbotChannel channel,
+gboolean qbot_code_issue(QbotTransaction *transaction, const char *user, const char *channel,
                          const char *address, const char *code, gint64 now);
 
 typedef enum {
-    QBOT_CODE_RIGHT, /* the address is subscribed on *channel */
+    QBOT_CODE_RIGHT, /* the address is now subscribed on *channel, which the caller frees */
     QBOT_CODE_WRONG,
     QBOT_CODE_WRONG_TOO_OFTEN,
     QBOT_CODE_NONE_AWAITED,
@@ -45,7 +45,7 @@ typedef enum {
 
 /* Commit whatever the result, so that a wrong try counts. */
 QbotCodeResult qbot_code_redeem(QbotTransaction *transaction, const char *user, const char *code, gint64 now,
-                                QbotChannel *channel);
+                                char **channel);
 
 /* Returns: (transfer full): the QbotMutes in force, by job. */
 GArray *qbot_mutes_list(QbotTransaction *transaction, const char *user, gint64 now);

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.courier import message, section
+from harness.notifier_driver import message, section
 from harness.post import LOGIN, SITE_FLOW, SMTPS
 from harness.services import CHANNELS
 
@@ -34,8 +34,8 @@ CLEANED = {
 
 
 @EVERY_PATH
-def test_faults_are_sorted(courier, channel, relay):
-    courier.configure(email=LOGIN | relay, teams=SITE_FLOW)
+def test_faults_are_sorted(driver, channel, relay):
+    driver.configure(email=LOGIN | relay, teams=SITE_FLOW)
     for fault, result in {
         "busy": "retry",
         "down": "retry",
@@ -45,47 +45,47 @@ def test_faults_are_sorted(courier, channel, relay):
         "bad_login": "operator",
         "wrong_certificate": "operator",
     }.items():
-        courier.fault[channel] = fault
-        outcome = courier.send(channel, address=ANA, afresh=True)
+        driver.fault[channel] = fault
+        outcome = driver.send(channel, address=ANA, afresh=True)
         assert outcome.result == result, (fault, outcome)
         assert outcome.retry_after == (3 if fault == "busy" and channel != "email" else 0)
-    assert courier.received == []
+    assert driver.received == []
 
 
 @EVERY_PATH
-def test_a_server_that_hangs_or_drips_is_given_up(courier, channel, relay):
+def test_a_server_that_hangs_or_drips_is_given_up(driver, channel, relay):
     brief = {"timeout": "1s"}
-    courier.configure(email=relay | brief, slack=brief, teams=SITE_FLOW | brief)
+    driver.configure(email=relay | brief, slack=brief, teams=SITE_FLOW | brief)
     for fault in ("hang", "drip", "swallow"):
-        courier.fault[channel] = fault
-        outcome = courier.send(channel, address=ANA)
+        driver.fault[channel] = fault
+        outcome = driver.send(channel, address=ANA)
         assert (outcome.result, "time" in outcome.answer.lower()) == ("retry", True), (fault, outcome)
 
 
 @EVERY_CHANNEL
-def test_hostile_text_stays_text_and_arrives(courier, channel):
+def test_hostile_text_stays_text_and_arrives(driver, channel):
     long = {b"x" * 5000: "x" * 5000, "é".encode() * 2000: "é" * 2000}
     for raw, shown in ({text.encode(): text for text in LITERAL} | CLEANED | long).items():
-        assert courier.send(channel, raw).result == "delivered", raw[:80]
-        kept = courier.received[-1]
+        assert driver.send(channel, raw).result == "delivered", raw[:80]
+        kept = driver.received[-1]
         assert shown in kept.text
         if channel == "email":
             assert kept.raw["Subject"].replace("\u200b", "").startswith(shown[:200])
             assert kept.raw["Bcc"] is None
             page = kept.raw.get_body("html").get_content()
             assert shown in html.unescape(re.sub(r"<[^>]*>", "", page))
-    assert {kept.user for kept in courier.received} == {"ana"}
+    assert {kept.user for kept in driver.received} == {"ana"}
 
 
 @EVERY_CHANNEL
-def test_many_problems_are_cut_by_whole_sections(courier, channel):
+def test_many_problems_are_cut_by_whole_sections(driver, channel):
     commands = [f"scontrol update JobId={job} Comment={'c' * 150}!" for job in range(400)]
     problems = [
         section("Fix it:", command, title=f"Problem {job}.", if_cut=f"And {400 - job} more.")
         for job, command in enumerate(commands)
     ]
-    assert courier.send(channel, message(*problems)).result == "delivered"
-    [(text, _)] = courier.about("", channel)
+    assert driver.send(channel, message(*problems)).result == "delivered"
+    [(text, _)] = driver.about("", channel)
     shown = text.count("Problem ")
     assert 5 < shown < 400
     assert re.findall(r"scontrol.*", text) == commands[:shown]
@@ -94,9 +94,9 @@ def test_many_problems_are_cut_by_whole_sections(courier, channel):
 
 
 @EVERY_CHANNEL
-def test_a_long_text_is_split_and_a_long_command_is_not(courier, channel):
+def test_a_long_text_is_split_and_a_long_command_is_not(driver, channel):
     words = [f"wörd{number}" for number in range(6000)]
     command = "scancel " + " ".join(map(str, range(4701, 5701)))
-    assert courier.send(channel, message(section(" ".join(words), command))).result == "delivered"
-    assert re.findall(r"wörd\d+", " ".join(text for text, _ in courier.about("", channel))) == words
-    assert courier.about(command, channel)
+    assert driver.send(channel, message(section(" ".join(words), command))).result == "delivered"
+    assert re.findall(r"wörd\d+", " ".join(text for text, _ in driver.about("", channel))) == words
+    assert driver.about(command, channel)

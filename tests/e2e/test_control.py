@@ -40,7 +40,7 @@ def unmunge(credential, reader):
     return done.stdout.decode() if done.returncode == 0 else None
 
 
-def parcel(route, **body):
+def request_payload(route, **body):
     return f"qbot request 1\nn0nce\nPOST /v1/{route}\n{json.dumps(body)}"
 
 
@@ -85,7 +85,7 @@ def test_nobody_but_staff_acts_for_another(make_office, login):
 
 def test_only_a_fresh_credential_made_for_qbot_is_taken(make_office, login):
     office = make_office(control=LISTEN)
-    request = parcel("set", key="alerts", value="off")
+    request = request_payload("set", key="alerts", value="off")
     expiring = munge(request, "ana", options="--ttl=1")
     made = time.monotonic()
 
@@ -113,7 +113,7 @@ def test_only_a_fresh_credential_made_for_qbot_is_taken(make_office, login):
         assert (status, reason in answer.decode()) == (401, True), answer
     assert ask("GET", "/v1/status")[0] == 401
     assert ask("POST", "/v1/set", headers={"Content-Length": "100000"})[0] == 413
-    answer = ask("POST", "/", munge(parcel("set", key="alerts", value="off", pad=" " * 66000), "ana"))[1]
+    answer = ask("POST", "/", munge(request_payload("set", key="alerts", value="off", pad=" " * 66000), "ana"))[1]
     assert "at most 65536 bytes" in unmunge(answer, "ana")
     assert alerts(office) == "on"
     assert "refused a request from 127.0.0.1: MUNGE: Replayed" in office.log()
@@ -167,7 +167,7 @@ class Impostor(http.server.BaseHTTPRequestHandler):
 def test_a_fake_server_learns_nothing_and_is_not_believed(login):
     forged = json.dumps({"user": "forged", "channel": "teams", "address": "x", "state": "on"})
 
-    def sealed(writer, heading="1/1 200", nonce=None):
+    def encoded(writer, heading="1/1 200", nonce=None):
         """Only the test, being root, can learn the nonce."""
 
         def answer(credential):
@@ -182,11 +182,11 @@ def test_a_fake_server_learns_nothing_and_is_not_believed(login):
 
     with http.server.HTTPServer(("127.0.0.1", PORT), Impostor) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        assert "forged" in subscribe(sealed("dee")).stdout
+        assert "forged" in subscribe(encoded("dee")).stdout
         for answer in (
-            sealed("ben"),
-            sealed("dee", nonce="another"),
-            sealed("dee", heading="1/2 200"),
+            encoded("ben"),
+            encoded("dee", nonce="another"),
+            encoded("dee", heading="1/2 200"),
             lambda credential: (200, credential),
             lambda _: (200, b""),
             lambda _: (200, forged.encode()),

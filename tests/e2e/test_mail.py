@@ -8,18 +8,18 @@ import threading
 import pytest
 
 from harness import mail_server
-from harness.courier import COMMAND
+from harness.notifier_driver import COMMAND
 from harness.post import HOME, LOGIN, OAUTH, PLAIN, SMTPS
 
 BOTH_LIBRARIES = pytest.mark.parametrize("relay", [{}, SMTPS], ids=["libesmtp", "libcurl"])
 
 
-def send_alone(courier, **fields):
-    return courier.send("email", afresh=True, **fields)
+def send_alone(driver, **fields):
+    return driver.send("email", afresh=True, **fields)
 
 
 @contextlib.contextmanager
-def scripted_relay(courier, replies):
+def scripted_relay(driver, replies):
     """A relay that answers each command from the table, and hangs up at the first that is not in it."""
 
     def serve():
@@ -36,7 +36,7 @@ def scripted_relay(courier, replies):
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=serve, daemon=True).start()
-        courier.reconfigure(email=PLAIN | {"url": f"smtp://localhost:{listener.getsockname()[1]}"})
+        driver.reconfigure(email=PLAIN | {"url": f"smtp://localhost:{listener.getsockname()[1]}"})
         yield
 
 
@@ -44,25 +44,25 @@ def scripted_relay(courier, replies):
     "relay", [PLAIN, {}, LOGIN, OAUTH, SMTPS | LOGIN, SMTPS | OAUTH],
     ids=["plain", "starttls", "login", "oauth", "smtps-login", "smtps-oauth"],
 )  # fmt: skip
-def test_each_kind_of_relay_passes_the_check_and_takes_a_mail(courier, relay):
-    courier.mail.needs_login = "username" in relay
-    courier.configure(email=relay)
-    assert courier.check("email").result == "delivered"
-    assert courier.received == []
-    assert courier.send("email")[:3] == ("delivered", 0, "250 2.0.0 queued")
-    [(text, mail)] = courier.about("", "email")
+def test_each_kind_of_relay_passes_the_check_and_takes_a_mail(driver, relay):
+    driver.mail.needs_login = "username" in relay
+    driver.configure(email=relay)
+    assert driver.check("email").result == "delivered"
+    assert driver.received == []
+    assert driver.send("email")[:3] == ("delivered", 0, "250 2.0.0 queued")
+    [(text, mail)] = driver.about("", "email")
     assert f"Move it:\n    {COMMAND}\n" in text
     assert COMMAND in mail.get_body("html").get_content()
-    assert ("XOAUTH2" in courier.mail.logins) == ("token_command" in relay)
+    assert ("XOAUTH2" in driver.mail.logins) == ("token_command" in relay)
 
 
-def test_headers_keep_robots_quiet_and_reminders_in_the_thread(courier):
+def test_headers_keep_robots_quiet_and_reminders_in_the_thread(driver):
     people = {"from": '"Büro, HPC" <hpc@example.edu>', "reply_to": "help@example.edu"}
-    courier.configure(email=people | {"unsubscribe_to": "research-computing-service-desk@example.edu"})
+    driver.configure(email=people | {"unsubscribe_to": "research-computing-service-desk@example.edu"})
     receipt = None
     for name in ("first", "second", "third"):
-        receipt = courier.send("email", id=name, thread=receipt).receipt
-    first, _, third = (kept.raw for kept in courier.received)
+        receipt = driver.send("email", id=name, thread=receipt).receipt
+    first, _, third = (kept.raw for kept in driver.received)
     assert first["Message-ID"] == "<first@example.edu>"
     assert (first["From"].addresses[0].display_name, first.envelope.mail_from) == ("Büro, HPC", "hpc@example.edu")
     assert (first["Reply-To"], first["Auto-Submitted"]) == ("help@example.edu", "auto-generated")
@@ -73,10 +73,10 @@ def test_headers_keep_robots_quiet_and_reminders_in_the_thread(courier):
 
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
-def test_starttls_neither_crashes_on_the_second_mail_nor_stalls_on_tickets(courier, version):
-    courier.mail.tls.minimum_version = courier.mail.tls.maximum_version = version
-    assert {send_alone(courier).result for _ in range(25)} == {"delivered"}
-    assert courier.server_names == ["localhost"] * 25
+def test_starttls_neither_crashes_on_the_second_mail_nor_stalls_on_tickets(driver, version):
+    driver.mail.tls.minimum_version = driver.mail.tls.maximum_version = version
+    assert {send_alone(driver).result for _ in range(25)} == {"delivered"}
+    assert driver.server_names == ["localhost"] * 25
 
 
 REPLIES = [
@@ -104,120 +104,120 @@ QUOTA_REPLIES = [
 
 
 @BOTH_LIBRARIES
-def test_each_reply_is_sorted_and_quoted(courier, relay):
-    courier.configure(email=relay)
+def test_each_reply_is_sorted_and_quoted(driver, relay):
+    driver.configure(email=relay)
     for step, reply, result in REPLIES:
-        courier.mail.replies = {step: reply}
-        outcome = send_alone(courier)
+        driver.mail.replies = {step: reply}
+        outcome = send_alone(driver)
         assert (outcome.result, outcome.answer[: len(reply)]) == (result, reply)
     for step, reply in QUOTA_REPLIES:
-        courier.mail.replies = {step: reply}
-        assert send_alone(courier)[:3] == ("retry", 3600, reply)
+        driver.mail.replies = {step: reply}
+        assert send_alone(driver)[:3] == ("retry", 3600, reply)
     for step in ("MAIL", "RCPT", "DATA"):
-        courier.mail.replies = {step: "drop"}
-        assert send_alone(courier).result == "retry", step
-    courier.mail.replies = {}
-    assert courier.send("email").result == "delivered", "an earlier error lingers"
+        driver.mail.replies = {step: "drop"}
+        assert send_alone(driver).result == "retry", step
+    driver.mail.replies = {}
+    assert driver.send("email").result == "delivered", "an earlier error lingers"
 
 
-def test_an_accepted_chunk_is_not_an_accepted_mail(courier):
+def test_an_accepted_chunk_is_not_an_accepted_mail(driver):
     replies = {"greeting": "220 hi", "EHLO": "250-hi\r\n250-PIPELINING\r\n250 CHUNKING"}
     replies |= dict.fromkeys(("MAIL", "RCPT", "BDAT"), "250 ok")
-    with scripted_relay(courier, replies):
-        assert courier.send("email").result == "retry"
+    with scripted_relay(driver, replies):
+        assert driver.send("email").result == "retry"
     # This one hangs up right after its last 250, so QUIT meets a closed socket.
-    with scripted_relay(courier, replies | {"LAST": "250 queued"}):
-        assert courier.send("email").result == "delivered"
+    with scripted_relay(driver, replies | {"LAST": "250 queued"}):
+        assert driver.send("email").result == "delivered"
 
 
-def test_a_refused_greeting_is_for_the_operator(courier):
-    with scripted_relay(courier, {"greeting": "554-go\r\n554 away", "QUIT": "221 bye"}):
-        outcome = courier.send("email")
+def test_a_refused_greeting_is_for_the_operator(driver):
+    with scripted_relay(driver, {"greeting": "554-go\r\n554 away", "QUIT": "221 bye"}):
+        outcome = driver.send("email")
     assert (outcome.result, outcome.answer[:11]) == ("operator", "554 go away")
 
 
 @pytest.mark.parametrize("relay", [LOGIN, SMTPS | LOGIN, OAUTH], ids=["libesmtp", "libcurl", "oauth"])
-def test_a_bad_login_is_named_and_a_rotated_secret_is_picked_up(courier, relay):
-    courier.configure(email=relay)
-    courier.mail.needs_login = True
-    courier.mail.password = courier.mail.oauth_token = "rotated"
-    for outcome in (courier.send("email"), courier.check("email")):
+def test_a_bad_login_is_named_and_a_rotated_secret_is_picked_up(driver, relay):
+    driver.configure(email=relay)
+    driver.mail.needs_login = True
+    driver.mail.password = driver.mail.oauth_token = "rotated"
+    for outcome in (driver.send("email"), driver.check("email")):
         assert (outcome.result, outcome.answer[:3]) == ("operator", "535")
     for name in ("password", "oauth"):
-        courier.write_secret(name, "rotated")
-    assert courier.send("email").result == "delivered"
+        driver.write_secret(name, "rotated")
+    assert driver.send("email").result == "delivered"
 
 
-def test_a_mail_that_went_despite_a_bad_login_counts_and_warns(courier):
-    courier.configure(email=LOGIN)
-    courier.mail.password = "another"
-    for outcome in (courier.send("email"), courier.send("email")):
+def test_a_mail_that_went_despite_a_bad_login_counts_and_warns(driver):
+    driver.configure(email=LOGIN)
+    driver.mail.password = "another"
+    for outcome in (driver.send("email"), driver.send("email")):
         assert outcome.result == "delivered"
         assert "without logging in" in outcome.answer
 
 
-def test_an_unreadable_home_does_not_stop_starttls(courier, scratch):
+def test_an_unreadable_home_does_not_stop_starttls(driver, scratch):
     scratch.chmod(0o700)
-    courier.environment["HOME"] = str(scratch)
-    assert courier.send("email").result == "delivered"
+    driver.environment["HOME"] = str(scratch)
+    assert driver.send("email").result == "delivered"
 
 
 @pytest.mark.parametrize("url", [f"smtp://%s:{mail_server.STARTTLS_PORT}", f"smtps://%s:{mail_server.SMTPS_PORT}"])
-def test_the_certificate_must_be_that_of_the_configured_host(courier, url):
+def test_the_certificate_must_be_that_of_the_configured_host(driver, url):
     for host, result in {"127.0.0.2": "delivered", "[::1]": "delivered", "127.0.0.1": "operator"}.items():
-        courier.reconfigure(email={"url": url % host})
-        assert courier.send("email").result == result, host
-    for ca_file in (courier.wrong, HOME / "absent.pem"):
-        courier.reconfigure(email={"url": url % "localhost", "ca_file": ca_file})
-        outcome = courier.send("email")
+        driver.reconfigure(email={"url": url % host})
+        assert driver.send("email").result == result, host
+    for ca_file in (driver.wrong, HOME / "absent.pem"):
+        driver.reconfigure(email={"url": url % "localhost", "ca_file": ca_file})
+        outcome = driver.send("email")
         assert (outcome.result, "ca_file" in outcome.answer) == ("operator", True)
-    assert len(courier.received) == 2
+    assert len(driver.received) == 2
 
 
 @pytest.mark.parametrize("relay", [LOGIN, OAUTH], ids=["libesmtp", "libcurl"])
-def test_nothing_goes_to_a_relay_without_starttls(courier, relay):
-    courier.configure(email=relay | {"url": PLAIN["url"]})
-    outcome = courier.send("email")
+def test_nothing_goes_to_a_relay_without_starttls(driver, relay):
+    driver.configure(email=relay | {"url": PLAIN["url"]})
+    outcome = driver.send("email")
     assert (outcome.result, "STARTTLS" in outcome.answer) == ("operator", True)
-    assert (courier.mail.logins, courier.tries["email"]) == ([], [])
+    assert (driver.mail.logins, driver.tries["email"]) == ([], [])
 
 
-def test_a_connection_that_never_opens_times_out(courier):
+def test_a_connection_that_never_opens_times_out(driver):
     with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
-        courier.configure(email={"url": f"smtp://127.0.0.1:{full.getsockname()[1]}", "timeout": "1s"})
-        outcome = courier.send("email")
+        driver.configure(email={"url": f"smtp://127.0.0.1:{full.getsockname()[1]}", "timeout": "1s"})
+        outcome = driver.send("email")
     assert (outcome.result, "time" in outcome.answer.lower()) == ("retry", True)
 
 
 @pytest.mark.parametrize(("relay", "logins"), [(LOGIN, 2), (SMTPS | LOGIN, 1), (OAUTH, 1)])
-def test_a_run_of_mails_shares_a_login(courier, relay, logins):
-    courier.configure(email=relay)
+def test_a_run_of_mails_shares_a_login(driver, relay, logins):
+    driver.configure(email=relay)
     for number in range(30):
-        assert courier.send("email", address=f"u{number}@example.edu").result == "delivered"
-    assert len(courier.mail.logins) == len(courier.mail.connections) == logins
-    assert [kept.user for kept in courier.received] == [f"u{number}" for number in range(30)]
+        assert driver.send("email", address=f"u{number}@example.edu").result == "delivered"
+    assert len(driver.mail.logins) == len(driver.mail.connections) == logins
+    assert [kept.user for kept in driver.received] == [f"u{number}" for number in range(30)]
 
 
 @BOTH_LIBRARIES
-def test_a_run_outlives_its_connections_and_repeats_nothing(courier, relay):
-    courier.configure(email=relay)
-    courier.mail.mails_a_connection = 3
-    courier.fault["email", "u9"] = "refuse"
+def test_a_run_outlives_its_connections_and_repeats_nothing(driver, relay):
+    driver.configure(email=relay)
+    driver.mail.mails_a_connection = 3
+    driver.fault["email", "u9"] = "refuse"
     for number in range(16):
-        outcome = courier.send("email", address=f"u{number}@example.edu")
+        outcome = driver.send("email", address=f"u{number}@example.edu")
         assert outcome.result == ("refused" if number == 9 else "delivered"), outcome
         if number == 6:
-            courier.mail.hang_up()
-    assert len(courier.received) == 15
+            driver.mail.hang_up()
+    assert len(driver.received) == 15
 
 
-def test_a_mail_that_may_have_gone_in_a_run_is_not_sent_again_at_once(courier):
-    courier.send("email")
-    courier.mail.replies = {"DATA": "drop"}
-    assert courier.send("email").result == "retry"
-    assert len(courier.tries["email"]) == 2
+def test_a_mail_that_may_have_gone_in_a_run_is_not_sent_again_at_once(driver):
+    driver.send("email")
+    driver.mail.replies = {"DATA": "drop"}
+    assert driver.send("email").result == "retry"
+    assert len(driver.tries["email"]) == 2
 
 
-def test_an_address_cannot_carry_a_second_command(courier):
-    assert courier.send("email", address="ana@example.edu>\r\nRCPT TO:<ben@example.edu").result == "refused"
-    assert courier.mail.connections == []
+def test_an_address_cannot_carry_a_second_command(driver):
+    assert driver.send("email", address="ana@example.edu>\r\nRCPT TO:<ben@example.edu").result == "refused"
+    assert driver.mail.connections == []

@@ -1,5 +1,5 @@
-#include "bot/daemon/address_map.h"
-#include "notifiers/mail_address.h"
+#include "bot/base/mail_address.h"
+#include "bot/config/address_map.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

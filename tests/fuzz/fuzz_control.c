@@ -23,12 +23,12 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = fuzz_string(data, size);
     g_autoptr(GError) error = NULL;
-    g_auto(QbotParcel) parcel = {0};
+    g_auto(QbotPayload) payload = {0};
 
     try_call("POST /v1/set", (const char *)data, size);
-    if (fuzz_outcome(qbot_parcel_unpack(QBOT_PARCEL_REQUEST, (const char *)data, size, &parcel, &error),
+    if (fuzz_outcome(qbot_payload_unpack(QBOT_PAYLOAD_REQUEST, (const char *)data, size, &payload, &error),
                      &error))
-        try_call(parcel.heading, parcel.body->str, parcel.body->len);
+        try_call(payload.heading, payload.body->str, payload.body->len);
 
     QbotReply reply = {.status = size % 2 == 0 ? 200 : 400, .body = text};
     g_autoptr(json_t) answer = qbot_reply_read(&reply, &error);

@@ -1,5 +1,5 @@
-#include "bot/daemon/address.h"
-#include "bot/daemon/address_map.h"
+#include "bot/config/address_map.h"
+#include "bot/config/site_address.h"
 #include "tests/unit/expect.h"
 
 static char *
@@ -67,23 +67,23 @@ test_site_address(void)
     QbotConfig config = {.users.mail_domain = "example.edu"};
     GError *error = NULL;
 
-    assert_text(qbot_site_address(&config, "ana", NULL), "ana@example.edu");
-    g_assert_null(qbot_site_address(&config, "3999999999", &error));
+    assert_text(qbot_site_address(&config, "ana", QBOT_ADDRESS_SECONDS, NULL), "ana@example.edu");
+    g_assert_null(qbot_site_address(&config, "3999999999", QBOT_ADDRESS_SECONDS, &error));
     assert_complaint(&error, QBOT_ERROR_NOT_FOUND, "*no mail address*");
-    g_assert_null(qbot_site_address(&config, "DOMAIN\\ana", &error));
+    g_assert_null(qbot_site_address(&config, "DOMAIN\\ana", QBOT_ADDRESS_SECONDS, &error));
     assert_complaint(&error, QBOT_ERROR_NOT_FOUND, "*no mail address*");
 
     config.users.address_command = "printf '%s@example.org\\r\\nsecond@example.org'";
-    assert_text(qbot_site_address(&config, "ana", NULL), "ana@example.org");
+    assert_text(qbot_site_address(&config, "ana", QBOT_ADDRESS_SECONDS, NULL), "ana@example.org");
     config.users.address_command = "true";
-    assert_text(qbot_site_address(&config, "ana", NULL), "ana@example.edu");
+    assert_text(qbot_site_address(&config, "ana", QBOT_ADDRESS_SECONDS, NULL), "ana@example.edu");
 
     /* A source that fails is no reason to mail the next one's guess. */
     config.users.address_command = "false";
-    g_assert_null(qbot_site_address(&config, "ana", &error));
+    g_assert_null(qbot_site_address(&config, "ana", QBOT_ADDRESS_SECONDS, &error));
     assert_complaint(&error, QBOT_ERROR_FAILED, "*address_command*status 1");
     config.users.address_map = "/nonexistent";
-    g_assert_null(qbot_site_address(&config, "ana", &error));
+    g_assert_null(qbot_site_address(&config, "ana", QBOT_ADDRESS_SECONDS, &error));
     assert_complaint(&error, QBOT_ERROR_FAILED, "*address_map*/nonexistent*");
 }
 

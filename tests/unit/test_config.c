@@ -1,4 +1,7 @@
 #include "bot/config/keys.h"
+#include "notifiers/email.h"
+#include "notifiers/notifier.h"
+#include "notifiers/slack_api.h"
 #include "tests/unit/expect.h"
 
 #include <string.h>
@@ -9,7 +12,7 @@ static QbotConfig *
 parse(const char *text)
 {
     g_autoptr(GError) error = NULL;
-    QbotConfig *config = qbot_config_parse(text, strlen(text), "/site/qbot.ini", &error);
+    QbotConfig *config = qbot_config_parse(text, strlen(text), "/site/qbot.ini", qbot_channels, &error);
 
     g_assert_no_error(error);
     return config;
@@ -19,7 +22,7 @@ static void
 assert_refused(const char *text, const char *complaint)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(QbotConfig) config = qbot_config_parse(text, strlen(text), "qbot.ini", &error);
+    g_autoptr(QbotConfig) config = qbot_config_parse(text, strlen(text), "qbot.ini", qbot_channels, &error);
     g_autofree char *pattern = g_strconcat("qbot.ini:", complaint, NULL);
 
     if (config != NULL)
@@ -37,8 +40,9 @@ test_defaults(void)
     g_assert_cmpint(config->watch.never_after, ==, 120);
     g_assert_cmpint(config->watch.remind_after, ==, QBOT_DAY);
     g_assert_cmpint(qbot_config_pending_after(config, "batch"), ==, 4 * QBOT_HOUR);
-    g_assert_false(config->users.opt_out || config->email.enabled || config->slack.enabled ||
-                   config->teams.enabled);
+    g_assert_false(config->users.opt_out || qbot_config_channel(config, "email")->enabled ||
+                   qbot_config_channel(config, "slack")->enabled ||
+                   qbot_config_channel(config, "teams")->enabled);
     g_assert_null(config->users.staff[0]);
     g_assert_null(config->site.support);
     g_assert_cmpstr(config->control.socket, ==, "/run/qbot/qbot.sock");
@@ -69,12 +73,13 @@ test_a_file_as_people_write_it(void)
     g_assert_cmpint(config->watch.burst, ==, 5);
     g_assert_cmpint(qbot_config_pending_after(config, "Gpu"), ==, 12 * QBOT_HOUR);
     g_assert_cmpint(qbot_config_pending_after(config, "batch"), ==, 4 * QBOT_HOUR);
-    g_assert_true(config->users.opt_out && config->email.enabled && config->slack.enabled &&
-                  config->teams.enabled);
+    g_assert_true(config->users.opt_out && qbot_config_channel(config, "email")->enabled &&
+                  qbot_config_channel(config, "slack")->enabled &&
+                  qbot_config_channel(config, "teams")->enabled);
     assert_text(g_strjoinv("|", config->users.staff), "ana|@ops|ben");
-    g_assert_cmpstr(config->email.from, ==, "qbot@example.edu");
-    g_assert_cmpstr(config->slack.token_file, ==, "/site/token");
-    g_assert_cmpstr(config->slack.api_url, ==, "https://proxy:8443/api");
+    g_assert_cmpstr(qbot_email_options(config)->from, ==, "qbot@example.edu");
+    g_assert_cmpstr(qbot_slack_options(config)->token_file, ==, "/site/token");
+    g_assert_cmpstr(qbot_slack_options(config)->api_url, ==, "https://proxy:8443/api");
     g_assert_cmpstr(config->site.support, ==, "ask in #hpc-help");
     g_assert_cmpuint(config->maintenance.announce->len, ==, 2);
     g_assert_cmpint(g_array_index(config->maintenance.announce, gint64, 0), ==, 7 * QBOT_DAY);
@@ -104,7 +109,7 @@ test_tls_is_required_unless_the_relay_is_this_host(void)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(QbotConfig) config = parse(cases[i].text);
 
-        g_assert_cmpint(config->email.tls_required, ==, cases[i].required);
+        g_assert_cmpint(qbot_email_options(config)->tls, ==, cases[i].required);
     }
 }
 
@@ -190,10 +195,10 @@ test_a_file_that_was_named_must_exist(void)
     g_autoptr(GError) error = NULL;
 
     g_setenv("QBOT_CONF", "/nonexistent/qbot.ini", TRUE);
-    g_assert_null(qbot_config_load(NULL, &error));
+    g_assert_null(qbot_config_load(NULL, qbot_channels, &error));
     assert_complaint(&error, QBOT_ERROR_CONFIG, "cannot read /nonexistent/qbot.ini: No such file*");
 
-    g_autoptr(QbotConfig) config = qbot_config_load("etc/qbot.ini", &error);
+    g_autoptr(QbotConfig) config = qbot_config_load("etc/qbot.ini", qbot_channels, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(config->path, ==, "etc/qbot.ini");
 }
@@ -202,17 +207,19 @@ test_a_file_that_was_named_must_exist(void)
 static void
 assert_lists_every_key(const char *path, const char *layout)
 {
+    g_autoptr(QbotConfig) config = parse("");
     g_autofree char *text = NULL;
 
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    for (const QbotKey *key = qbot_config_keys; key->name != NULL; key++) {
+    QBOT_EACH (const QbotField, field, config->fields) {
+        const QbotKey *key = field->key;
         g_autoptr(GString) pattern = g_string_new(layout);
 
-        g_string_replace(pattern, "SECTION", key->section, 0);
+        g_string_replace(pattern, "SECTION", field->section, 0);
         g_string_replace(pattern, "KEY", key->name, 0);
         g_string_replace(pattern, "DEFAULT", key->fallback != NULL ? key->fallback : "", 0);
         if (!g_regex_match_simple(pattern->str, text, G_REGEX_DOTALL, 0))
-            g_error("%s lacks [%s] %s, or its default", path, key->section, key->name);
+            g_error("%s lacks [%s] %s, or its default", path, field->section, key->name);
     }
 }
 

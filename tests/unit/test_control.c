@@ -1,7 +1,7 @@
-#include "bot/control/desk.h"
-#include "bot/control/lobby.h"
+#include "bot/control/admission.h"
+#include "bot/control/idle_connections.h"
 #include "bot/control/protocol.h"
-#include "bot/control/rate.h"
+#include "bot/control/rate_limit.h"
 #include "tests/unit/expect.h"
 
 #include <string.h>
@@ -42,21 +42,21 @@ test_requests(void)
 }
 
 static void
-test_parcels(void)
+test_payloads(void)
 {
-    g_autoptr(GString) bytes = qbot_parcel_pack(QBOT_PARCEL_REQUEST, "n0nce", "POST /v1/x", "a\nb", 3);
-    g_auto(QbotParcel) parcel = {0};
+    g_autoptr(GString) bytes = qbot_payload_pack(QBOT_PAYLOAD_REQUEST, "n0nce", "POST /v1/x", "a\nb", 3);
+    g_auto(QbotPayload) payload = {0};
     GError *error = NULL;
 
     for (gsize length = 0; length < bytes->len - 3; length++)
-        g_assert_false(qbot_parcel_unpack(QBOT_PARCEL_REQUEST, bytes->str, length, &parcel, NULL));
-    g_assert_false(qbot_parcel_unpack(QBOT_PARCEL_ANSWER, bytes->str, bytes->len, &parcel, &error));
+        g_assert_false(qbot_payload_unpack(QBOT_PAYLOAD_REQUEST, bytes->str, length, &payload, NULL));
+    g_assert_false(qbot_payload_unpack(QBOT_PAYLOAD_ANSWER, bytes->str, bytes->len, &payload, &error));
     assert_complaint(&error, QBOT_ERROR_DENIED, "*not made for qbot");
 
-    g_assert_true(qbot_parcel_unpack(QBOT_PARCEL_REQUEST, bytes->str, bytes->len, &parcel, NULL));
-    g_assert_cmpstr(parcel.nonce, ==, "n0nce");
-    g_assert_cmpstr(parcel.heading, ==, "POST /v1/x");
-    g_assert_cmpstr(parcel.body->str, ==, "a\nb");
+    g_assert_true(qbot_payload_unpack(QBOT_PAYLOAD_REQUEST, bytes->str, bytes->len, &payload, NULL));
+    g_assert_cmpstr(payload.nonce, ==, "n0nce");
+    g_assert_cmpstr(payload.heading, ==, "POST /v1/x");
+    g_assert_cmpstr(payload.body->str, ==, "a\nb");
 }
 
 static void
@@ -78,68 +78,69 @@ test_errors_keep_their_code(void)
 static void
 test_rate(void)
 {
-    QbotRate rate = QBOT_RATE_INIT(3, 100);
+    QbotRateLimit rate = QBOT_RATE_LIMIT_INIT(3, 100);
 
     for (int i = 0; i < 3; i++)
-        g_assert_cmpint(qbot_rate_take(&rate, "ana", 1000), ==, 0);
-    g_assert_cmpint(qbot_rate_take(&rate, "ana", 1000), ==, 100);
-    g_assert_cmpint(qbot_rate_take(&rate, "ben", 1000), ==, 0);
-    g_assert_cmpint(qbot_rate_take(&rate, "ana", 1099), ==, 1);
-    g_assert_cmpint(qbot_rate_take(&rate, "ana", 1100), ==, 0);
-    g_assert_cmpint(qbot_rate_take(&rate, "ana", 1100), ==, 100);
+        g_assert_cmpint(qbot_rate_limit_take(&rate, "ana", 1000), ==, 0);
+    g_assert_cmpint(qbot_rate_limit_take(&rate, "ana", 1000), ==, 100);
+    g_assert_cmpint(qbot_rate_limit_take(&rate, "ben", 1000), ==, 0);
+    g_assert_cmpint(qbot_rate_limit_take(&rate, "ana", 1099), ==, 1);
+    g_assert_cmpint(qbot_rate_limit_take(&rate, "ana", 1100), ==, 0);
+    g_assert_cmpint(qbot_rate_limit_take(&rate, "ana", 1100), ==, 100);
 
     for (int i = 0; i < 10000; i++) {
         g_autofree char *passer_by = g_strdup_printf("%d", i);
 
-        qbot_rate_take(&rate, passer_by, 2000 + 10 * i);
+        qbot_rate_limit_take(&rate, passer_by, 2000 + 10 * i);
     }
-    g_assert_cmpuint(g_hash_table_size(rate.rested_at), <, 200);
-    qbot_rate_clear(&rate);
+    g_assert_cmpuint(g_hash_table_size(rate.refilled_at), <, 200);
+    qbot_rate_limit_clear(&rate);
 }
 
 static void
-test_a_full_lobby_turns_out_the_greediest(void)
+test_the_peer_with_most_idle_connections_loses_one(void)
 {
-    QbotLobby *lobby = qbot_lobby_new();
-    char guests[2 * QBOT_LOBBY_SIZE];
+    QbotIdleConnections *idle = qbot_idle_connections_new();
+    char connections[2 * QBOT_MAX_IDLE_CONNECTIONS];
 
-    g_assert_null(qbot_lobby_enter(lobby, &guests[0], "ana"));
-    for (int i = 1; i < QBOT_LOBBY_SIZE; i++)
-        g_assert_null(qbot_lobby_enter(lobby, &guests[i], "ben"));
-    for (int i = 0; i < QBOT_LOBBY_SIZE; i++)
-        g_assert_true(qbot_lobby_enter(lobby, &guests[QBOT_LOBBY_SIZE + i], i == 0 ? "cho" : "ben") ==
-                      &guests[i < QBOT_LOBBY_SIZE - 1 ? i + 1 : i + 2]);
-    g_assert_true(qbot_lobby_leave(lobby, &guests[0], "ana"));
-    g_assert_true(qbot_lobby_leave(lobby, &guests[QBOT_LOBBY_SIZE], "cho"));
-    g_assert_false(qbot_lobby_leave(lobby, &guests[1], "ben"));
-    qbot_lobby_free(lobby);
+    g_assert_null(qbot_idle_connections_add(idle, &connections[0], "ana"));
+    for (int i = 1; i < QBOT_MAX_IDLE_CONNECTIONS; i++)
+        g_assert_null(qbot_idle_connections_add(idle, &connections[i], "ben"));
+    for (int i = 0; i < QBOT_MAX_IDLE_CONNECTIONS; i++)
+        g_assert_true(qbot_idle_connections_add(idle, &connections[QBOT_MAX_IDLE_CONNECTIONS + i],
+                                                i == 0 ? "cho" : "ben") ==
+                      &connections[i < QBOT_MAX_IDLE_CONNECTIONS - 1 ? i + 1 : i + 2]);
+    g_assert_true(qbot_idle_connections_remove(idle, &connections[0], "ana"));
+    g_assert_true(qbot_idle_connections_remove(idle, &connections[QBOT_MAX_IDLE_CONNECTIONS], "cho"));
+    g_assert_false(qbot_idle_connections_remove(idle, &connections[1], "ben"));
+    qbot_idle_connections_free(idle);
 }
 
 static void
-test_the_desk_keeps_places_for_others(void)
+test_admission_keeps_room_for_others(void)
 {
-    QbotDesk *desk = qbot_desk_new();
+    QbotAdmission *admission = qbot_admission_new();
     int admitted = 0;
 
-    for (int i = 0; i < QBOT_DESK_PLACES_EACH; i++)
-        g_assert_true(qbot_desk_admit(desk, "ana", QBOT_CALLER_USER));
-    g_assert_false(qbot_desk_admit(desk, "ana", QBOT_CALLER_USER));
-    qbot_desk_release(desk, "ana");
-    g_assert_true(qbot_desk_admit(desk, "ana", QBOT_CALLER_USER));
+    for (int i = 0; i < QBOT_ADMIT_EACH; i++)
+        g_assert_true(qbot_admission_acquire(admission, "ana", QBOT_CALLER_USER));
+    g_assert_false(qbot_admission_acquire(admission, "ana", QBOT_CALLER_USER));
+    qbot_admission_release(admission, "ana");
+    g_assert_true(qbot_admission_acquire(admission, "ana", QBOT_CALLER_USER));
 
     for (int i = 0; i < 1000; i++) {
         g_autofree char *address = g_strdup_printf("address %d", i);
 
-        admitted += qbot_desk_admit(desk, address, QBOT_CALLER_UNKNOWN);
+        admitted += qbot_admission_acquire(admission, address, QBOT_CALLER_UNKNOWN);
     }
-    g_assert_cmpint(admitted, ==, QBOT_DESK_PLACES / 2 - QBOT_DESK_PLACES_EACH);
-    g_assert_true(qbot_desk_admit(desk, "ben", QBOT_CALLER_USER));
+    g_assert_cmpint(admitted, ==, QBOT_ADMIT_TOTAL / 2 - QBOT_ADMIT_EACH);
+    g_assert_true(qbot_admission_acquire(admission, "ben", QBOT_CALLER_USER));
 
-    for (int i = 0; i < 10 * QBOT_DESK_BURST; i++) {
-        g_assert_true(qbot_desk_admit(desk, "root", QBOT_CALLER_TRUSTED));
-        qbot_desk_release(desk, "root");
+    for (int i = 0; i < 10 * QBOT_ADMIT_BURST; i++) {
+        g_assert_true(qbot_admission_acquire(admission, "root", QBOT_CALLER_TRUSTED));
+        qbot_admission_release(admission, "root");
     }
-    qbot_desk_free(desk);
+    qbot_admission_free(admission);
 }
 
 int
@@ -147,11 +148,11 @@ main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/control/requests", test_requests);
-    g_test_add_func("/control/parcels", test_parcels);
+    g_test_add_func("/control/payloads", test_payloads);
     g_test_add_func("/control/errors-keep-their-code", test_errors_keep_their_code);
     g_test_add_func("/control/rate", test_rate);
-    g_test_add_func("/control/a-full-lobby-turns-out-the-greediest",
-                    test_a_full_lobby_turns_out_the_greediest);
-    g_test_add_func("/control/the-desk-keeps-places-for-others", test_the_desk_keeps_places_for_others);
+    g_test_add_func("/control/the-peer-with-most-idle-connections-loses-one",
+                    test_the_peer_with_most_idle_connections_loses_one);
+    g_test_add_func("/control/admission-keeps-room-for-others", test_admission_keeps_room_for_others);
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 #include "bot/cluster/finish.h"
 #include "bot/message/explain.h"
 #include "bot/sample/causes.h"
+#include "notifiers/notifier.h"
 
 #include <string.h>
 
@@ -360,7 +361,7 @@ test_a_reason_from_submission_exempts_nobody(void)
 int
 main(int argc, char **argv)
 {
-    g_autoptr(QbotConfig) config = qbot_config_parse("", 0, "empty", NULL);
+    g_autoptr(QbotConfig) config = qbot_config_parse("", 0, "empty", qbot_channels, NULL);
     g_autoptr(QbotTemplates) templates = qbot_templates_load(NULL, NULL);
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
 

@@ -1,11 +1,12 @@
 /* 10,000 polls of a changing queue, over 140 simulated days: memory and the store stay flat. */
 #include <malloc.h>
 
+#include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
-#include "bot/daemon/audiences.h"
-#include "bot/daemon/chores.h"
-#include "bot/daemon/dispatch.h"
+#include "bot/daemon/delivery.h"
+#include "bot/daemon/housekeeping.h"
 #include "bot/store/sql.h"
+#include "notifiers/notifier.h"
 #include "tests/unit/weeks_queue.h"
 
 #define START ((gint64)1800000000)
@@ -50,11 +51,11 @@ static gboolean
 deliver(QbotStore *store, const QbotSetup *setup, gint64 now)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
-    const QbotClaim claim = {.channel = QBOT_CHANNEL_EMAIL, .queue_is_known = TRUE};
+    const QbotClaim claim = {.channel = "email", .queue_is_known = TRUE};
     g_autoptr(QbotDelivery) delivery = qbot_outbox_claim(transaction, &claim, now);
 
     if (delivery != NULL)
-        qbot_dispatch_record(transaction, setup, delivery, &(QbotOutcome){.answer = "250"}, now);
+        qbot_delivery_record(transaction, setup, delivery, &(QbotOutcome){.answer = "250"}, now);
     g_assert_true(qbot_transaction_commit(transaction, NULL));
     return delivery != NULL;
 }
@@ -74,24 +75,24 @@ test_flat(void)
 {
     QbotStore *store = qbot_store_open(":memory:", NULL);
     g_autoptr(QbotSetup) setup = g_new0(QbotSetup, 1);
-    g_auto(QbotChores) chores = {0};
+    g_auto(QbotHousekeeping) housekeeping = {0};
     Queue *queue = queue_new();
     gint64 pages_halfway = 0;
     gsize heap_halfway = 0;
     int sent = 0;
 
-    *setup = (QbotSetup){.config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", NULL),
+    *setup = (QbotSetup){.config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", qbot_channels, NULL),
                          .templates = qbot_templates_load(NULL, NULL),
                          .references = 1};
 
-    g_autoptr(QbotService) service = qbot_service_new(setup, store);
+    g_autoptr(QbotDaemon) daemon = qbot_daemon_new(setup, store);
 
     for (int number = 1; number <= POLLS; number++) {
         gint64 uptime = (gint64)number * POLL_SECONDS;
 
         poll_queue(store, setup, queue, number, START + uptime);
         sent += deliver(store, setup, START + uptime);
-        g_assert_true(qbot_chores_do(&chores, service, START + uptime, uptime));
+        g_assert_true(qbot_housekeeping_run(&housekeeping, daemon, START + uptime, uptime));
         if (number == POLLS / 2) {
             pages_halfway = store_pages(store);
             heap_halfway = mallinfo2().uordblks;

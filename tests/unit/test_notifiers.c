@@ -1,4 +1,4 @@
-#include "notifiers/mail_address.h"
+#include "bot/base/mail_address.h"
 #include "notifiers/notifier.h"
 #include "notifiers/teams_flow.h"
 #include "tests/unit/expect.h"
@@ -12,7 +12,7 @@ site(void)
 {
     static const char ini[] = "[teams]\nwebhook_file = /etc/qbot/flow\n";
 
-    return qbot_config_parse(ini, strlen(ini), "qbot.ini", NULL);
+    return qbot_config_parse(ini, strlen(ini), "qbot.ini", qbot_channels, NULL);
 }
 
 static void
@@ -60,7 +60,7 @@ test_a_flow_is_judged_by_its_parsed_host(void)
         "https://a.logic.azure.com/\r\nX: y?sig=SECRET",
         "https://a.webhook.office.com/webhookb2/SECRET@SECRET",
     };
-    const QbotNotifier *teams = qbot_notifier_get(QBOT_CHANNEL_TEAMS);
+    const QbotNotifier *teams = qbot_notifier_find("teams", NULL);
     g_autoptr(QbotConfig) config = site();
 
     g_assert_true(teams->check_address(config, FLOW, NULL));
@@ -77,15 +77,15 @@ test_a_flow_is_judged_by_its_parsed_host(void)
 }
 
 static void
-test_only_the_shared_flow_is_one_slow_lane(void)
+test_only_the_shared_flow_is_one_slow_rate_key(void)
 {
-    const QbotNotifier *teams = qbot_notifier_get(QBOT_CHANNEL_TEAMS);
+    const QbotNotifier *teams = qbot_notifier_find("teams", NULL);
     g_autoptr(QbotConfig) config = site();
     g_autofree char *ana = NULL, *ben = NULL, *own = NULL;
 
-    g_assert_cmpint(teams->lane_gap_ms(config, "ana@example.edu", &ana), >=, 12000);
-    g_assert_cmpint(teams->lane_gap_ms(config, "", &ben), >=, 12000);
-    g_assert_cmpint(teams->lane_gap_ms(config, FLOW, &own), ==, 1000);
+    g_assert_cmpint(teams->address_gap_ms(config, "ana@example.edu", &ana), >=, 12000);
+    g_assert_cmpint(teams->address_gap_ms(config, "", &ben), >=, 12000);
+    g_assert_cmpint(teams->address_gap_ms(config, FLOW, &own), ==, 1000);
     g_assert_cmpstr(ana, ==, ben);
     g_assert_cmpstr(ana, !=, own);
     g_assert_null(strstr(own, "SECRET"));
@@ -110,8 +110,8 @@ main(int argc, char **argv)
     g_test_add_func("/notifiers/mail-addresses", test_mail_addresses);
     g_test_add_func("/notifiers/a-flow-is-judged-by-its-parsed-host",
                     test_a_flow_is_judged_by_its_parsed_host);
-    g_test_add_func("/notifiers/only-the-shared-flow-is-one-slow-lane",
-                    test_only_the_shared_flow_is_one_slow_lane);
+    g_test_add_func("/notifiers/only-the-shared-flow-is-one-slow-rate-key",
+                    test_only_the_shared_flow_is_one_slow_rate_key);
     g_test_add_func("/notifiers/a-flow-posts-again", test_a_flow_posts_again_when_its_window_moves_on);
     return g_test_run();
 }

@@ -1,7 +1,7 @@
-/* The outbox, broadcasts and the daemon's chores, in simulated time. */
-#include "bot/daemon/broadcast.h"
-#include "bot/daemon/chores.h"
-#include "bot/daemon/dispatch.h"
+/* The outbox, broadcasts and the daemon's housekeeping, in simulated time. */
+#include "bot/alert/broadcast.h"
+#include "bot/daemon/delivery.h"
+#include "bot/daemon/housekeeping.h"
 #include "bot/store/outbox_upkeep.h"
 #include "bot/store/sql.h"
 #include "bot/store/subscriptions.h"
@@ -14,9 +14,9 @@
 
 typedef struct {
     QbotSetup *setup;
-    QbotService *service;
+    QbotDaemon *daemon;
     QbotTransaction *transaction;
-    QbotChores chores;
+    QbotHousekeeping housekeeping;
     gint64 now, uptime;
     gboolean queue_is_known;
 } World;
@@ -38,8 +38,8 @@ pass(World *world, gint64 seconds)
     commit(world);
     world->now += seconds;
     world->uptime += seconds;
-    g_assert_true(qbot_chores_do(&world->chores, world->service, world->now, world->uptime));
-    world->transaction = qbot_store_begin(qbot_service_store(world->service));
+    g_assert_true(qbot_housekeeping_run(&world->housekeeping, world->daemon, world->now, world->uptime));
+    world->transaction = qbot_store_begin(world->daemon->store);
 }
 
 static void
@@ -48,10 +48,11 @@ set_up(World *world, G_GNUC_UNUSED gconstpointer data)
     QbotStore *store = qbot_store_open(":memory:", NULL);
 
     *world = (World){.setup = g_new0(QbotSetup, 1), .now = START, .queue_is_known = TRUE};
-    *world->setup = (QbotSetup){.config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", NULL),
-                                .templates = qbot_templates_load(NULL, NULL),
-                                .references = 1};
-    world->service = qbot_service_new(world->setup, store);
+    *world->setup =
+        (QbotSetup){.config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", qbot_channels, NULL),
+                    .templates = qbot_templates_load(NULL, NULL),
+                    .references = 1};
+    world->daemon = qbot_daemon_new(world->setup, store);
     world->transaction = qbot_store_begin(store);
     pass(world, 0);
 }
@@ -61,8 +62,8 @@ tear_down(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     commit(world);
     g_test_assert_expected_messages();
-    qbot_chores_clear(&world->chores);
-    qbot_service_free(world->service);
+    qbot_housekeeping_clear(&world->housekeeping);
+    qbot_daemon_free(world->daemon);
     qbot_setup_unref(world->setup);
 }
 
@@ -72,19 +73,23 @@ expect_warning(const char *pattern)
     g_test_expect_message(NULL, G_LOG_LEVEL_WARNING, pattern);
 }
 
-/* For ana, by mail and on Slack. */
+/* For ana, on Slack and, unless it is an edit, by mail. */
 static gint64
 post(World *world, QbotLetterKind kind, const char *subject, gint64 parent)
 {
     g_autoptr(QbotMessage) message = qbot_message_new(subject, NULL);
-    const QbotLetter letter = {
-        .kind = kind, .user = "ana", .address = {"", ""}, .message = message, .parent = parent};
+    static const QbotDestination both[] = {{"email", ""}, {"slack", ""}, {0}};
+    const QbotLetter letter = {.kind = kind,
+                               .user = "ana",
+                               .to = kind == QBOT_LETTER_EDIT ? &both[1] : both,
+                               .message = message,
+                               .parent = parent};
 
     return qbot_outbox_post(world->transaction, &letter, world->now);
 }
 
 static QbotDelivery *
-claim(World *world, QbotChannel channel)
+claim(World *world, const char *channel)
 {
     const QbotClaim any = {.channel = channel, .queue_is_known = world->queue_is_known};
 
@@ -96,12 +101,12 @@ settle(World *world, const QbotDelivery *delivery, QbotSendResult result)
 {
     const QbotOutcome outcome = {.result = result, .answer = "the answer", .receipt = "the receipt"};
 
-    qbot_dispatch_record(world->transaction, world->setup, delivery, &outcome, world->now);
+    qbot_delivery_record(world->transaction, world->setup, delivery, &outcome, world->now);
 }
 
 /* Tries all that is due, and returns the subjects in order. */
 static char *
-drain(World *world, QbotChannel channel, QbotSendResult result)
+drain(World *world, const char *channel, QbotSendResult result)
 {
     GString *subjects = g_string_new(NULL);
 
@@ -118,7 +123,7 @@ drain(World *world, QbotChannel channel, QbotSendResult result)
 static void
 assert_mailed(World *world, const char *subjects)
 {
-    assert_text(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_DELIVERED), subjects);
+    assert_text(drain(world, "email", QBOT_SEND_DELIVERED), subjects);
 }
 
 static gint64
@@ -134,7 +139,7 @@ static void
 test_order(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     post(world, QBOT_LETTER_REPORT, "failed before", 0);
-    assert_text(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_RETRY), "failed before;");
+    assert_text(drain(world, "email", QBOT_SEND_RETRY), "failed before;");
     assert_mailed(world, "");
     pass(world, 11);
     post(world, QBOT_LETTER_DIGEST, "digest", 0);
@@ -160,11 +165,11 @@ test_threads_and_edits(World *world, G_GNUC_UNUSED gconstpointer data)
     gint64 alert = post(world, QBOT_LETTER_ALERT, "alert", 0);
 
     post(world, QBOT_LETTER_REMINDER, "reminder", alert);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_RETRY), "alert;");
+    assert_text(drain(world, "slack", QBOT_SEND_RETRY), "alert;");
     pass(world, 11);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "alert;reminder^;");
+    assert_text(drain(world, "slack", QBOT_SEND_DELIVERED), "alert;reminder^;");
     post(world, QBOT_LETTER_EDIT, "edit", alert);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "edit^;");
+    assert_text(drain(world, "slack", QBOT_SEND_DELIVERED), "edit^;");
     assert_mailed(world, "alert;reminder^;");
 }
 
@@ -173,14 +178,14 @@ test_only_the_last_edit_counts(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     gint64 alert = post(world, QBOT_LETTER_ALERT, "alert", 0);
 
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "alert;");
+    assert_text(drain(world, "slack", QBOT_SEND_DELIVERED), "alert;");
     post(world, QBOT_LETTER_EDIT, "three left", alert);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_BAD_MESSAGE), "three left^;");
+    assert_text(drain(world, "slack", QBOT_SEND_BAD_MESSAGE), "three left^;");
     post(world, QBOT_LETTER_EDIT, "two left", alert);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_RETRY), "two left^;");
+    assert_text(drain(world, "slack", QBOT_SEND_RETRY), "two left^;");
     post(world, QBOT_LETTER_EDIT, "all over", alert);
     qbot_outbox_retry(world->transaction, QBOT_EVERY_DELIVERY, world->now);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "all over^;");
+    assert_text(drain(world, "slack", QBOT_SEND_DELIVERED), "all over^;");
 }
 
 static void
@@ -189,8 +194,8 @@ test_changes_in_mid_send(World *world, G_GNUC_UNUSED gconstpointer data)
     gint64 stale = post(world, QBOT_LETTER_ALERT, "stale", 0);
     gint64 changed = post(world, QBOT_LETTER_ALERT, "old words", 0);
     g_autoptr(QbotMessage) words = qbot_message_new("new words", NULL);
-    g_autoptr(QbotDelivery) first = claim(world, QBOT_CHANNEL_SLACK);
-    g_autoptr(QbotDelivery) second = claim(world, QBOT_CHANNEL_SLACK);
+    g_autoptr(QbotDelivery) first = claim(world, "slack");
+    g_autoptr(QbotDelivery) second = claim(world, "slack");
 
     g_assert_true(qbot_outbox_was_sent(world->transaction, stale));
     qbot_outbox_withdraw(world->transaction, stale, world->now);
@@ -201,7 +206,7 @@ test_changes_in_mid_send(World *world, G_GNUC_UNUSED gconstpointer data)
     g_assert_false(qbot_outbox_was_sent(world->transaction, stale));
     pass(world, 11);
 
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_DELIVERED), "new words;");
+    assert_text(drain(world, "slack", QBOT_SEND_DELIVERED), "new words;");
     assert_mailed(world, "new words;");
 }
 
@@ -210,14 +215,14 @@ test_restart_in_mid_send(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     post(world, QBOT_LETTER_BROADCAST, "news", 0);
 
-    g_autoptr(QbotDelivery) before = claim(world, QBOT_CHANNEL_EMAIL);
+    g_autoptr(QbotDelivery) before = claim(world, "email");
 
     pass(world, 1);
     assert_mailed(world, "");
-    world->chores = (QbotChores){0};
+    world->housekeeping = (QbotHousekeeping){0};
     pass(world, 1);
 
-    g_autoptr(QbotDelivery) after = claim(world, QBOT_CHANNEL_EMAIL);
+    g_autoptr(QbotDelivery) after = claim(world, "email");
 
     g_assert_cmpstr(after->envelope_id, ==, before->envelope_id);
 }
@@ -228,18 +233,18 @@ test_refusal(World *world, G_GNUC_UNUSED gconstpointer data)
     QbotTransaction *transaction = world->transaction;
     const char *resting = "SELECT count(refusal) FROM subscriptions";
 
-    qbot_subscription_set(transaction, "ana", QBOT_CHANNEL_EMAIL, "", world->now);
-    qbot_subscription_set(transaction, "ana", QBOT_CHANNEL_SLACK, "", world->now);
+    qbot_subscription_set(transaction, "ana", "email", "", world->now);
+    qbot_subscription_set(transaction, "ana", "slack", "", world->now);
     post(world, QBOT_LETTER_ALERT, "one", 0);
     post(world, QBOT_LETTER_ALERT, "two", 0);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_REFUSED), "one;");
+    assert_text(drain(world, "slack", QBOT_SEND_REFUSED), "one;");
     assert_mailed(world, "one;two;qbot can no longer reach you on Slack;");
     g_assert_cmpint(ask(world, resting), ==, 1);
 
     g_assert_cmpint(qbot_outbox_retry(transaction, QBOT_EVERY_DELIVERY, world->now), ==, 2);
     g_assert_cmpint(ask(world, resting), ==, 0);
-    assert_text(drain(world, QBOT_CHANNEL_SLACK, QBOT_SEND_BAD_MESSAGE), "two;one;");
-    qbot_outbox_drop_for(transaction, "ana", QBOT_CHANNEL_SLACK, world->now);
+    assert_text(drain(world, "slack", QBOT_SEND_BAD_MESSAGE), "two;one;");
+    qbot_outbox_drop_for(transaction, "ana", "slack", world->now);
     g_assert_cmpint(qbot_outbox_retry(transaction, QBOT_EVERY_DELIVERY, world->now), ==, 0);
 }
 
@@ -247,13 +252,13 @@ static void
 test_new_address(World *world, G_GNUC_UNUSED gconstpointer data)
 {
     post(world, QBOT_LETTER_ALERT, "alert", 0);
-    assert_text(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_RETRY_ONE), "alert;");
+    assert_text(drain(world, "email", QBOT_SEND_RETRY_ONE), "alert;");
     post(world, QBOT_LETTER_ACCOUNT, "code", 0);
-    qbot_subscription_set(world->transaction, "ana", QBOT_CHANNEL_EMAIL, "ana@example.org", world->now);
+    qbot_subscription_set(world->transaction, "ana", "email", "ana@example.org", world->now);
 
-    g_autoptr(QbotDelivery) code = claim(world, QBOT_CHANNEL_EMAIL);
-    g_autoptr(QbotDelivery) alert = claim(world, QBOT_CHANNEL_EMAIL);
-    g_autoptr(QbotDelivery) on_slack = claim(world, QBOT_CHANNEL_SLACK);
+    g_autoptr(QbotDelivery) code = claim(world, "email");
+    g_autoptr(QbotDelivery) alert = claim(world, "email");
+    g_autoptr(QbotDelivery) on_slack = claim(world, "slack");
 
     g_assert_cmpstr(code->address, ==, "");
     g_assert_cmpstr(alert->address, ==, "ana@example.org");
@@ -266,12 +271,12 @@ test_ageing(World *world, G_GNUC_UNUSED gconstpointer data)
     post(world, QBOT_LETTER_ALERT, "alert", 0);
     assert_mailed(world, "alert;");
     pass(world, 4 * QBOT_DAY - 1);
-    g_assert_cmpint(qbot_outbox_backlog(world->transaction, QBOT_CHANNEL_SLACK, world->now).longest_wait, ==,
+    g_assert_cmpint(qbot_outbox_backlog(world->transaction, "slack", world->now).longest_wait, ==,
                     4 * QBOT_DAY - 1);
     expect_warning("*after four days*");
     pass(world, 1);
     pass(world, 89 * QBOT_DAY);
-    g_assert_cmpint(qbot_outbox_backlog(world->transaction, QBOT_CHANNEL_SLACK, world->now).failed, ==, 1);
+    g_assert_cmpint(qbot_outbox_backlog(world->transaction, "slack", world->now).failed, ==, 1);
     g_assert_cmpint(ask(world, "SELECT count(*) FROM delivery"), ==, 1);
     pass(world, 2 * QBOT_DAY);
     g_assert_cmpint(ask(world, "SELECT count(*) + (SELECT count(*) FROM letter) FROM message"), ==, 0);
@@ -285,7 +290,7 @@ test_clock_jumps(World *world, G_GNUC_UNUSED gconstpointer data)
 
     for (gsize i = 0; i < G_N_ELEMENTS(jumps); i++) {
         post(world, QBOT_LETTER_BROADCAST, "news", 0);
-        assert_text(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_RETRY), "news;");
+        assert_text(drain(world, "email", QBOT_SEND_RETRY), "news;");
         expect_warning("the clock jumped*");
         world->now += jumps[i];
         pass(world, 2 * QBOT_HOUR);
@@ -295,7 +300,7 @@ test_clock_jumps(World *world, G_GNUC_UNUSED gconstpointer data)
 }
 
 static void
-subscribe_crowd(World *world, int count, QbotChannel channel)
+subscribe_crowd(World *world, int count, const char *channel)
 {
     for (int i = 0; i < count; i++) {
         g_autofree char *user = g_strdup_printf("u%d", i);
@@ -331,20 +336,20 @@ test_large_broadcast(World *world, G_GNUC_UNUSED gconstpointer data)
     const QbotConfig *config = world->setup->config;
     gint64 id = schedule(world, world->now + QBOT_HOUR);
 
-    subscribe_crowd(world, 5000, QBOT_CHANNEL_EMAIL);
+    subscribe_crowd(world, 5000, "email");
     pass(world, QBOT_HOUR - 1);
     assert_broadcast(world, id, "scheduled", 0);
     pass(world, 1);
     g_assert_cmpint(ask(world, "SELECT count(*) FROM message"), ==, 1);
     g_assert_cmpint(qbot_broadcast_seconds_left(world->transaction, config, id), ==, 500);
-    g_free(drain(world, QBOT_CHANNEL_EMAIL, QBOT_SEND_DELIVERED));
+    g_free(drain(world, "email", QBOT_SEND_DELIVERED));
     g_assert_false(qbot_broadcast_cancel(world->transaction, id, "root", world->now));
     pass(world, 31 * QBOT_DAY);
     g_assert_cmpint(ask(world, "SELECT count(*) FROM delivery"), ==, 0);
     assert_broadcast(world, id, "done", 5000);
 
     /* The site's Teams flow takes 25 posts in 300 seconds. */
-    subscribe_crowd(world, 1001, QBOT_CHANNEL_TEAMS);
+    subscribe_crowd(world, 1001, "teams");
     id = schedule(world, world->now);
     pass(world, 0);
     g_assert_cmpint(qbot_broadcast_seconds_left(world->transaction, config, id), >=, 12000);
@@ -359,7 +364,7 @@ test_missed_broadcast(World *world, G_GNUC_UNUSED gconstpointer data)
     gint64 long_ago = schedule(world, world->now + QBOT_HOUR);
     gint64 late = schedule(world, world->now + 4 * QBOT_DAY);
 
-    subscribe_crowd(world, 1, QBOT_CHANNEL_EMAIL);
+    subscribe_crowd(world, 1, "email");
     pass(world, 5 * QBOT_DAY);
     assert_mailed(world, "news;");
     assert_broadcast(world, long_ago, "missed", 0);

@@ -1,10 +1,11 @@
 #include "bot/control/account.h"
-#include "bot/control/settings.h"
+#include "bot/store/setting_kinds.h"
+#include "bot/store/settings.h"
 #include "tests/unit/expect.h"
 
 #include <string.h>
 
-#define EMAIL QBOT_CHANNEL_EMAIL
+#define EMAIL "email"
 #define NOW ((gint64)1800000000)
 
 typedef struct {
@@ -22,7 +23,7 @@ set_up(Site *site, gconstpointer policy)
                                             (const char *)policy);
     GError *error = NULL;
 
-    site->config = qbot_config_parse(text, strlen(text), "qbot.ini", &error);
+    site->config = qbot_config_parse(text, strlen(text), "qbot.ini", qbot_channels, &error);
     g_assert_no_error(error);
     site->store = qbot_store_open(":memory:", NULL);
     site->transaction = qbot_store_begin(site->store);
@@ -55,27 +56,27 @@ static void
 test_opt_in(Site *site, G_GNUC_UNUSED gconstpointer policy)
 {
     g_assert_false(qbot_person_is_reachable(person(site, "ana")));
-    qbot_subscription_set(site->transaction, "ana", QBOT_CHANNEL_SLACK, "", NOW);
+    qbot_subscription_set(site->transaction, "ana", "slack", "", NOW);
     g_assert_false(qbot_person_is_reachable(person(site, "ana"))); /* the site has no Slack */
 
     qbot_subscription_set(site->transaction, "ana", EMAIL, "ana@example.org", NOW);
-    g_assert_cmpstr(person(site, "ana")->address[EMAIL], ==, "ana@example.org");
+    g_assert_cmpstr(qbot_person_address(person(site, "ana"), EMAIL), ==, "ana@example.org");
     g_assert_false(qbot_person_is_reachable(person(site, "ben")));
     g_assert_false(qbot_people_uses_address(site->transaction, "ana", EMAIL, ""));
 
     qbot_people_note_refusal(site->transaction, "ana", EMAIL, "550", NOW);
-    g_assert_null(person(site, "ana")->address[EMAIL]);
+    g_assert_null(qbot_person_address(person(site, "ana"), EMAIL));
     g_assert_true(person(site, "ana")->refused);
-    qbot_subscription_wake(site->transaction, "ana", EMAIL);
-    g_assert_cmpstr(person(site, "ana")->address[EMAIL], ==, "ana@example.org");
+    qbot_subscription_clear_refusal(site->transaction, "ana", EMAIL);
+    g_assert_cmpstr(qbot_person_address(person(site, "ana"), EMAIL), ==, "ana@example.org");
 }
 
 static void
 test_opt_out(Site *site, G_GNUC_UNUSED gconstpointer policy)
 {
     qbot_people_save(site->transaction, person(site, "ana"));
-    g_assert_cmpstr(person(site, "ana")->address[EMAIL], ==, "");
-    g_assert_cmpstr(qbot_people_get(site->people, "stranger")->address[EMAIL], ==, "");
+    g_assert_cmpstr(qbot_person_address(person(site, "ana"), EMAIL), ==, "");
+    g_assert_cmpstr(qbot_person_address(qbot_people_get(site->people, "stranger"), EMAIL), ==, "");
 
     g_autoptr(GPtrArray) listed = qbot_people_list(site->people);
 
@@ -95,7 +96,7 @@ test_opt_out(Site *site, G_GNUC_UNUSED gconstpointer policy)
 static QbotCodeResult
 redeem(const Site *site, const char *user, const char *code, gint64 now)
 {
-    QbotChannel channel = QBOT_CHANNEL_COUNT;
+    g_autofree char *channel = NULL;
 
     return qbot_code_redeem(site->transaction, user, code, now, &channel);
 }
@@ -106,12 +107,12 @@ test_codes(Site *site, G_GNUC_UNUSED gconstpointer policy)
     qbot_subscription_set(site->transaction, "ana", EMAIL, "", NOW);
     g_assert_true(qbot_code_issue(site->transaction, "ana", EMAIL, "first@example.org", "111", NOW));
     g_assert_true(qbot_code_issue(site->transaction, "ana", EMAIL, "second@example.org", "222", NOW));
-    g_assert_cmpstr(person(site, "ana")->address[EMAIL], ==, "");
+    g_assert_cmpstr(qbot_person_address(person(site, "ana"), EMAIL), ==, "");
     g_assert_cmpint(redeem(site, "ana", "111", NOW), ==, QBOT_CODE_WRONG);
     g_assert_cmpint(redeem(site, "ben", "222", NOW), ==, QBOT_CODE_NONE_AWAITED);
     g_assert_cmpint(redeem(site, "ana", "222", NOW + QBOT_DAY), ==, QBOT_CODE_NONE_AWAITED);
     g_assert_cmpint(redeem(site, "ana", "222", NOW + QBOT_DAY - 1), ==, QBOT_CODE_RIGHT);
-    g_assert_cmpstr(person(site, "ana")->address[EMAIL], ==, "second@example.org");
+    g_assert_cmpstr(qbot_person_address(person(site, "ana"), EMAIL), ==, "second@example.org");
     g_assert_cmpint(redeem(site, "ana", "222", NOW), ==, QBOT_CODE_NONE_AWAITED);
 
     g_assert_true(qbot_code_issue(site->transaction, "ana", EMAIL, "third@example.org", "333", NOW));
@@ -148,9 +149,9 @@ test_mutes(Site *site, G_GNUC_UNUSED gconstpointer policy)
     g_assert_false(qbot_person_mutes(person(site, "ana"), 9, NOW + 60));
     g_assert_cmpint(qbot_person_muted_at(person(site, "ana"), 4701, NOW + 60), ==, NOW);
 
-    g_assert_false(qbot_mute_is_spent(&forever, no_jobs, NOW + QBOT_HOUR));
-    g_assert_false(qbot_mute_is_spent(&forever, NULL, NOW + 2 * QBOT_DAY));
-    g_assert_true(qbot_mute_is_spent(&forever, no_jobs, NOW + 2 * QBOT_DAY));
+    g_assert_false(qbot_mute_is_obsolete(&forever, no_jobs, NOW + QBOT_HOUR));
+    g_assert_false(qbot_mute_is_obsolete(&forever, NULL, NOW + 2 * QBOT_DAY));
+    g_assert_true(qbot_mute_is_obsolete(&forever, no_jobs, NOW + 2 * QBOT_DAY));
 
     g_assert_cmpint(qbot_mutes_remove(site->transaction, "ana", 9, NOW), ==, 0);
     g_assert_cmpint(qbot_mutes_remove(site->transaction, "ana", 0, NOW), ==, 2);
@@ -180,22 +181,55 @@ test_settings_come_back(Site *site, G_GNUC_UNUSED gconstpointer policy)
     GError *error = NULL;
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const char *key = qbot_setting_find(cases[i][0], NULL);
+        const QbotSetting *setting = qbot_setting_find(cases[i][0], NULL);
         QbotPerson *ana = person(site, "ana");
 
-        qbot_setting_change(ana, key, cases[i][1], NOW, &error);
+        qbot_setting_change(ana, setting, cases[i][1], NOW, &error);
         g_assert_no_error(error);
         qbot_people_save(site->transaction, ana);
 
         g_autoptr(json_t) shown = qbot_settings_to_json(person(site, "ana"), site->config);
 
-        g_assert_cmpstr(qbot_json_text(json_object_get(shown, key), "value"), ==, cases[i][2]);
-        g_assert_false(qbot_setting_change(person(site, "ana"), key, "purple", NOW, &error));
+        g_assert_cmpstr(qbot_json_text(json_object_get(shown, setting->name), "value"), ==, cases[i][2]);
+        g_assert_false(qbot_setting_change(person(site, "ana"), setting, "purple", NOW, &error));
         assert_complaint(&error, QBOT_ERROR_USAGE, "*purple*");
     }
     g_assert_cmpint(person(site, "ana")->digest_set_at, ==, NOW);
     g_assert_null(qbot_setting_find("digets", &error));
     assert_complaint(&error, QBOT_ERROR_USAGE, "*Did you mean digest?");
+}
+
+static void
+test_every_setting_is_documented(void)
+{
+    static const char *const paths[] = {"docs/users.md", "man/qbot.1", "packaging/completion.bash"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autofree char *text = NULL;
+
+        g_assert_true(g_file_get_contents(paths[i], &text, NULL, NULL));
+        for (const QbotSetting *setting = qbot_settings; setting->name != NULL; setting++) {
+            if (strstr(text, setting->name) == NULL)
+                g_error("%s lacks the setting %s", paths[i], setting->name);
+        }
+    }
+}
+
+static void
+test_a_switch_stores_only_what_is_not_its_default(void)
+{
+    const QbotSettingKind *kinds[] = {[FALSE] = &qbot_setting_usually_off, [TRUE] = &qbot_setting_usually_on};
+
+    for (gboolean usual = FALSE; usual <= TRUE; usual++) {
+        gboolean value = !usual;
+        g_autofree char *stored = kinds[usual]->encode(&value);
+
+        kinds[usual]->decode(NULL, &value);
+        g_assert_cmpint(value, ==, usual);
+        g_assert_null(kinds[usual]->encode(&value));
+        kinds[usual]->decode(stored, &value);
+        g_assert_cmpint(value, !=, usual);
+    }
 }
 
 int
@@ -208,5 +242,7 @@ main(int argc, char **argv)
     g_test_add("/people/codes-a-day", Site, "opt-in", set_up, test_codes_a_day, tear_down);
     g_test_add("/people/mutes", Site, "opt-in", set_up, test_mutes, tear_down);
     g_test_add("/people/settings-come-back", Site, "opt-in", set_up, test_settings_come_back, tear_down);
+    g_test_add_func("/people/settings-are-documented", test_every_setting_is_documented);
+    g_test_add_func("/people/switches", test_a_switch_stores_only_what_is_not_its_default);
     return g_test_run();
 }

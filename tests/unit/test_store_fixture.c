@@ -3,8 +3,13 @@
 #include "bot/store/broadcast.h"
 #include "bot/store/outbox_delivery.h"
 #include "bot/store/people.h"
+#include "bot/store/settings.h"
 #include "bot/store/sql.h"
+#include "bot/store/subscriptions.h"
+#include "notifiers/notifier.h"
 #include "tests/unit/scratch.h"
+
+#include <sqlite3.h>
 
 #define FIXTURE "tests/fixtures/store-1.db"
 #define CONFIG "[users]\nmail_domain = example.edu\n[email]\nfrom = qbot@example.edu\n[teams]\n"
@@ -16,7 +21,17 @@ typedef struct {
 } Copy;
 
 static void
-set_up(Copy *copy, G_GNUC_UNUSED gconstpointer data)
+run_on_old_store(const char *path, const char *sql)
+{
+    sqlite3 *db = NULL;
+
+    g_assert_cmpint(sqlite3_open(path, &db), ==, SQLITE_OK);
+    g_assert_cmpint(sqlite3_exec(db, sql, NULL, NULL, NULL), ==, SQLITE_OK);
+    sqlite3_close(db);
+}
+
+static void
+set_up(Copy *copy, gconstpointer sql)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *bytes = NULL;
@@ -25,6 +40,8 @@ set_up(Copy *copy, G_GNUC_UNUSED gconstpointer data)
 
     g_assert_true(g_file_get_contents(FIXTURE, &bytes, &length, NULL));
     g_assert_true(g_file_set_contents(path, bytes, (gssize)length, NULL));
+    if (sql != NULL)
+        run_on_old_store(path, sql);
     copy->store = qbot_store_open(path, &error);
     g_assert_no_error(error);
     copy->transaction = qbot_store_begin(copy->store);
@@ -67,16 +84,70 @@ test_schema(Copy *copy, G_GNUC_UNUSED gconstpointer data)
 static void
 test_people(Copy *copy, G_GNUC_UNUSED gconstpointer data)
 {
-    g_autoptr(QbotConfig) config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", NULL);
+    g_autoptr(QbotConfig) config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", qbot_channels, NULL);
     g_autoptr(QbotPeople) people = qbot_people_load(copy->transaction, config);
     const QbotPerson *ana = qbot_people_get(people, "ana");
 
-    g_assert_cmpstr(ana->address[QBOT_CHANNEL_EMAIL], ==, "");
-    g_assert_true(g_str_has_prefix(ana->address[QBOT_CHANNEL_TEAMS], "https://"));
+    g_assert_cmpstr(qbot_person_address(ana, "email"), ==, "");
+    g_assert_true(g_str_has_prefix(qbot_person_address(ana, "teams"), "https://"));
     g_assert_cmpint(ana->pending_after, ==, 2 * QBOT_HOUR);
     g_assert_cmpint(ana->digest.kind, ==, QBOT_SCHEDULE_WEEKLY);
     g_assert_cmpstr(g_time_zone_get_identifier(ana->zone), ==, "Pacific/Auckland");
     g_assert_false(qbot_person_is_reachable(qbot_people_get(people, "cho")));
+}
+
+/* Rows as version 1 has them: one with every setting changed, and one with none. */
+#define OLD_SETTINGS                                                                                         \
+    "INSERT INTO people VALUES ('eve', 0, 9223372036854775807, 7200, 0, 0, 1800000000, 1320, 420, "          \
+    "'+05:45');"                                                                                             \
+    "INSERT INTO people (user) VALUES ('fay')"
+
+static void
+test_settings(Copy *copy, G_GNUC_UNUSED gconstpointer data)
+{
+    static const char *const changed[][2] = {
+        {"alerts", "off"},         {"pending_after", "off"},       {"remind_after", "2h"},
+        {"digest", "daily 00:00"}, {"quiet_hours", "22:00-07:00"}, {"timezone", "+05:45"}};
+    g_autoptr(QbotConfig) config = qbot_config_parse(CONFIG, strlen(CONFIG), "qbot.ini", qbot_channels, NULL);
+    g_autoptr(QbotPeople) people = qbot_people_load(copy->transaction, config);
+    g_autoptr(GPtrArray) stored = qbot_people_list(people);
+    g_autoptr(json_t) eve = qbot_settings_to_json(qbot_people_get(people, "eve"), config);
+    g_autoptr(json_t) fay = qbot_settings_to_json(qbot_people_get(people, "fay"), config);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(changed); i++) {
+        const json_t *setting = json_object_get(eve, changed[i][0]);
+
+        g_assert_cmpstr(json_string_value(json_object_get(setting, "value")), ==, changed[i][1]);
+        g_assert_true(json_is_false(json_object_get(setting, "default")));
+        g_assert_true(json_is_true(json_object_get(json_object_get(fay, changed[i][0]), "default")));
+    }
+    g_assert_cmpint(qbot_people_get(people, "eve")->digest_set_at, ==, 1800000000);
+    g_assert_true(g_ptr_array_find(stored, qbot_people_get(people, "fay"), NULL));
+}
+
+static void
+test_new_channel(Copy *copy, G_GNUC_UNUSED gconstpointer data)
+{
+    static const QbotKey keys[] = {{.name = "modem", .kind = &qbot_value_path}, {0}};
+    static const QbotChannel fax = {.name = "fax", .keys = keys, .options_size = sizeof(char *)};
+    const QbotChannel *const channels[] = {&fax, NULL};
+    g_autoptr(QbotConfig) config = qbot_config_parse("[fax]", strlen("[fax]"), "qbot.ini", channels, NULL);
+    g_autoptr(QbotMessage) message = qbot_message_new("news", NULL);
+
+    qbot_subscription_set(copy->transaction, "ana", "fax", "555 0100", 0);
+
+    g_autoptr(QbotPeople) people = qbot_people_load(copy->transaction, config);
+    const QbotLetter letter = {.kind = QBOT_LETTER_BROADCAST,
+                               .user = "ana",
+                               .to = qbot_people_get(people, "ana")->destinations,
+                               .message = message};
+
+    qbot_outbox_post(copy->transaction, &letter, 0);
+
+    g_autoptr(QbotDelivery) delivery =
+        qbot_outbox_claim(copy->transaction, &(QbotClaim){.channel = "fax"}, 0);
+
+    g_assert_cmpstr(delivery->address, ==, "555 0100");
 }
 
 static gboolean
@@ -89,7 +160,7 @@ was_tried(G_GNUC_UNUSED const char *user, G_GNUC_UNUSED const char *address, G_G
 static void
 test_outbox(Copy *copy, G_GNUC_UNUSED gconstpointer data)
 {
-    const QbotClaim claim = {.channel = QBOT_CHANNEL_SLACK, .queue_is_known = TRUE, .accepts = was_tried};
+    const QbotClaim claim = {.channel = "slack", .queue_is_known = TRUE, .accepts = was_tried};
     g_autoptr(QbotDelivery) delivery = qbot_outbox_claim(copy->transaction, &claim, QBOT_UNLIMITED);
     g_autoptr(QbotMessage) message = qbot_message_parse(delivery->body, NULL);
     g_autoptr(json_t) scheduled = qbot_broadcast_list_due(copy->transaction, QBOT_UNLIMITED);
@@ -106,5 +177,7 @@ main(int argc, char **argv)
     g_test_add("/store-1/ends-up-like-a-new-store", Copy, NULL, set_up, test_schema, tear_down);
     g_test_add("/store-1/keeps-people", Copy, NULL, set_up, test_people, tear_down);
     g_test_add("/store-1/keeps-the-outbox", Copy, NULL, set_up, test_outbox, tear_down);
+    g_test_add("/store-1/keeps-every-setting", Copy, OLD_SETTINGS, set_up, test_settings, tear_down);
+    g_test_add("/store-1/takes-a-new-channel", Copy, NULL, set_up, test_new_channel, tear_down);
     return g_test_run();
 }

@@ -5,8 +5,10 @@
 #include "bot/base/duration.h"
 #include "bot/store/outbox_delivery.h"
 #include "bot/store/pauses.h"
+#include "bot/store/settings.h"
 #include "bot/store/sql.h"
 #include "bot/store/subscriptions.h"
+#include "notifiers/notifier.h"
 #include "tests/unit/weeks_queue.h"
 
 #include <string.h>
@@ -23,6 +25,8 @@ struct Weeks {
     gboolean down, outage;
 };
 
+static const char *const channels[] = {"email", "slack"};
+
 Weeks *
 weeks_new(const char *config)
 {
@@ -34,7 +38,7 @@ weeks_new(const char *config)
     Weeks *weeks = g_new0(Weeks, 1);
 
     g_setenv("TZ", "UTC", TRUE);
-    weeks->config = qbot_config_parse(ini, strlen(ini), "qbot.ini", &error);
+    weeks->config = qbot_config_parse(ini, strlen(ini), "qbot.ini", qbot_channels, &error);
     g_assert_no_error(error);
     weeks->templates = qbot_templates_load(NULL, &error);
     g_assert_no_error(error);
@@ -60,27 +64,11 @@ static void
 set(const Weeks *weeks, QbotTransaction *transaction, char **words, gint64 now)
 {
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, weeks->config);
-    QbotPerson person = *qbot_people_get(people, USER);
+    QbotPerson *person = qbot_people_edit(people, USER);
     g_autofree char *value = g_strjoinv(" ", words + 1);
-    g_autoptr(GTimeZone) zone = NULL;
 
-    if (g_str_equal(words[0], "alerts")) {
-        person.alerts = !qbot_means_off(value);
-    } else if (g_str_equal(words[0], "pending_after")) {
-        person.pending_after = weeks_duration(value);
-    } else if (g_str_equal(words[0], "remind_after")) {
-        person.remind_after = qbot_means_off(value) ? QBOT_UNLIMITED : weeks_duration(value);
-    } else if (g_str_equal(words[0], "digest")) {
-        g_assert_true(qbot_schedule_parse(value, &person.digest, NULL));
-        person.digest_set_at = now;
-    } else if (g_str_equal(words[0], "quiet_hours")) {
-        g_assert_true(qbot_quiet_hours_parse(value, &person.quiet_hours, NULL));
-    } else {
-        g_assert_cmpstr(words[0], ==, "timezone");
-        person.zone = zone = qbot_zone_parse(value, NULL);
-        person.chose_zone = TRUE;
-    }
-    qbot_people_save(transaction, &person);
+    g_assert_true(qbot_setting_change(person, qbot_setting_find(words[0], NULL), value, now, NULL));
+    qbot_people_save(transaction, person);
 }
 
 static void
@@ -101,9 +89,9 @@ run_command(const Weeks *weeks, char **words, gint64 now)
         qbot_pauses_end(transaction, NULL, now);
     } else {
         g_assert_true(g_str_has_suffix(words[0], "subscribe"));
-        for (QbotChannel channel = QBOT_CHANNEL_EMAIL; channel <= QBOT_CHANNEL_SLACK; channel++)
-            qbot_subscription_set(transaction, USER, channel, g_str_equal(words[0], "subscribe") ? "" : NULL,
-                                  now);
+        for (gsize i = 0; i < G_N_ELEMENTS(channels); i++)
+            qbot_subscription_set(transaction, USER, channels[i],
+                                  g_str_equal(words[0], "subscribe") ? "" : NULL, now);
     }
     g_assert_true(qbot_transaction_commit(transaction, NULL));
 }
@@ -143,19 +131,19 @@ transcribe(const QbotDelivery *delivery)
 
 /* Slack gets a copy of nearly every mail, so of its messages only the edits are kept. */
 static void
-deliver(const Weeks *weeks, QbotChannel channel, gint64 time, GPtrArray *arrived)
+deliver(const Weeks *weeks, const char *channel, gint64 time, GPtrArray *arrived)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(weeks->store);
     g_autofree char *receipt = qbot_duration_format(time);
     QbotClaim claim = {.channel = channel, .queue_is_known = TRUE, .accepts = accept_all};
-    QbotOutcome outcome = {.result = QBOT_SEND_DELIVERED, .receipt = receipt};
     gint64 now = weeks->origin + time;
 
     for (QbotDelivery *delivery = NULL; (delivery = qbot_outbox_claim(transaction, &claim, now)) != NULL;) {
-        g_assert_false(channel == QBOT_CHANNEL_SLACK && delivery->kind == QBOT_LETTER_DIGEST);
-        if (channel == QBOT_CHANNEL_EMAIL || delivery->kind == QBOT_LETTER_EDIT)
+        g_assert_false(g_str_equal(channel, "slack") && delivery->kind == QBOT_LETTER_DIGEST);
+        g_assert_false(g_str_equal(channel, "email") && delivery->kind == QBOT_LETTER_EDIT);
+        if (g_str_equal(channel, "email") || delivery->kind == QBOT_LETTER_EDIT)
             g_ptr_array_add(arrived, transcribe(delivery));
-        qbot_outbox_mark_sent(transaction, delivery, &outcome, now);
+        qbot_outbox_mark_sent(transaction, delivery, NULL, receipt, now);
         qbot_delivery_free(delivery);
     }
     g_assert_true(qbot_transaction_commit(transaction, NULL));
@@ -178,8 +166,8 @@ weeks_poll(Weeks *weeks, gint64 time)
 
     qbot_alert_plan(weeks->store, &round, &error);
     g_assert_no_error(error);
-    for (QbotChannel channel = QBOT_CHANNEL_EMAIL; channel <= QBOT_CHANNEL_SLACK && !weeks->outage; channel++)
-        deliver(weeks, channel, time, arrived);
+    for (gsize i = 0; i < G_N_ELEMENTS(channels) && !weeks->outage; i++)
+        deliver(weeks, channels[i], time, arrived);
     return arrived;
 }
 

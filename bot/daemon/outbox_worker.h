@@ -1,0 +1,7 @@
+/* The thread that sends one channel's messages from the outbox, as fast as the channel's throttle allows. */
+#pragma once
+
+#include "bot/daemon/state.h"
+
+/* Runs until the daemon stops. With once, it ends as soon as nothing is due or the channel is down. */
+void qbot_outbox_worker_run(QbotDaemon *daemon, const QbotNotifier *notifier, gboolean once);

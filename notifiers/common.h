@@ -1,0 +1,12 @@
+/* What the channels share among themselves. Others use notifier.h. */
+#pragma once
+
+#include "bot/config/site_address.h"
+#include "notifiers/notifier.h"
+
+/* The answer is made into one safe line, since much of it comes from a server. */
+QbotOutcome qbot_outcome(QbotSendResult result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* check_address and show_address, for a channel that takes a mail address. */
+gboolean qbot_channel_check_mail_address(const QbotConfig *config, const char *address, GError **error);
+char *qbot_channel_show_mail_address(const char *address);
