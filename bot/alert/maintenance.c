@@ -80,26 +80,26 @@ qbot_recipient_count_held_up(const QbotRecipient *recipient)
 static int
 compare_by_job(gconstpointer a, gconstpointer b)
 {
-    const QbotJob *left = ((const QbotMiss *)a)->job;
-    const QbotJob *right = ((const QbotMiss *)b)->job;
+    const QbotJob *left = ((const QbotDelayedJob *)a)->job;
+    const QbotJob *right = ((const QbotDelayedJob *)b)->job;
 
     return (left->family > right->family) - (left->family < right->family);
 }
 
 static void
-find_misses(const QbotRecipient *recipient, QbotWindow *window)
+find_delayed_jobs(const QbotRecipient *recipient, QbotWindow *window)
 {
     for (guint i = 0; i < recipient->entries->len; i++) {
         const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
-        QbotMiss miss = {.job = entry->job};
+        QbotDelayedJob late = {.job = entry->job};
 
         /* A shorter time limit would not help a job that cannot start anyway. */
         if (entry->muted || (entry->status == QBOT_VERDICT_NEVER && !entry->problem->own_hold))
             continue;
-        if (qbot_survey_misses(recipient->poll->survey, entry->job, window->reservation, &miss.fitting_time))
-            g_array_append_val(window->misses, miss);
+        if (qbot_survey_misses(recipient->poll->survey, entry->job, window->reservation, &late.fitting_time))
+            g_array_append_val(window->delayed, late);
     }
-    g_array_sort(window->misses, compare_by_job);
+    g_array_sort(window->delayed, compare_by_job);
 }
 
 QbotWindow *
@@ -115,6 +115,6 @@ qbot_recipient_add_window(const QbotRecipient *recipient, const QbotReservation 
     if (window->under_way)
         window->waiting_tasks = qbot_recipient_count_held_up(recipient);
     else
-        find_misses(recipient, window);
+        find_delayed_jobs(recipient, window);
     return window;
 }

@@ -53,7 +53,7 @@ is_true(const QbotRecipient *recipient, const QbotNotice *notice, const QbotRese
 {
     if (notice->end <= recipient->now)
         return FALSE;
-    if (notice->kind == QBOT_NEWS_CALLED_OFF)
+    if (notice->kind == QBOT_NOTICE_CALLED_OFF)
         return reservation == NULL;
     return reservation != NULL && !has_moved(recipient, notice, reservation);
 }
@@ -65,7 +65,7 @@ move_to_next_occurrence(const QbotRecipient *recipient, QbotNotice *notice,
                         const QbotReservation *reservation)
 {
     notice->mark = mark_reached(recipient, reservation->start - notice->end);
-    notice->kind = QBOT_NEWS_PLANNED;
+    notice->kind = QBOT_NOTICE_PLANNED;
     notice->start = reservation->start;
     notice->end = reservation->end;
     notice->is_first = FALSE;
@@ -76,7 +76,7 @@ move_to_next_occurrence(const QbotRecipient *recipient, QbotNotice *notice,
 static gboolean
 is_finished(const QbotRecipient *recipient, const QbotNotice *notice, const QbotReservation *reservation)
 {
-    if (notice->kind == QBOT_NEWS_CALLED_OFF)
+    if (notice->kind == QBOT_NOTICE_CALLED_OFF)
         return reservation == NULL && !g_hash_table_contains(recipient->unsent, &notice->letter);
     /* A reservation that disappears after its start has finished, perhaps early, and was not called off. */
     if (reservation == NULL)
@@ -134,20 +134,20 @@ find_news(QbotRecipient *recipient, const QbotReservation *reservation)
             return NULL;
         notice = qbot_alert_state_add_notice(recipient->alert_state, reservation->name);
         notice->is_first = TRUE;
-    } else if (notice->kind == QBOT_NEWS_CALLED_OFF) {
-        notice->kind = QBOT_NEWS_PLANNED;
+    } else if (notice->kind == QBOT_NOTICE_CALLED_OFF) {
+        notice->kind = QBOT_NOTICE_PLANNED;
     } else if (has_moved(recipient, notice, reservation)) {
         /* The notice gives as the old time the last one that actually reached the reader. */
-        if (notice->kind != QBOT_NEWS_MOVED || !qbot_recipient_is_unsent(recipient, notice->letter)) {
+        if (notice->kind != QBOT_NOTICE_MOVED || !qbot_recipient_is_unsent(recipient, notice->letter)) {
             notice->old_start = notice->start;
             notice->old_end = notice->end;
         }
-        notice->kind = QBOT_NEWS_MOVED;
+        notice->kind = QBOT_NOTICE_MOVED;
         notice->is_first = FALSE;
     } else if (mark >= notice->mark) {
         return NULL;
     } else if (!qbot_recipient_is_unsent(recipient, notice->letter)) {
-        notice->kind = QBOT_NEWS_PLANNED;
+        notice->kind = QBOT_NOTICE_PLANNED;
         notice->is_first = FALSE;
     }
     notice->start = reservation->start;
@@ -164,7 +164,7 @@ add_window(const QbotRecipient *recipient, const QbotNotice *notice, QbotContent
                                              : qbot_contents_add_window(contents, notice->reservation,
                                                                         notice->start, notice->end);
 
-    window->news = (QbotNews)notice->kind;
+    window->kind = (QbotNoticeKind)notice->kind;
     window->old_start = notice->old_start;
     window->old_end = notice->old_end;
 }
@@ -195,10 +195,10 @@ announce(QbotRecipient *recipient)
             g_ptr_array_add(news, notice);
     }
     QBOT_EACH (QbotNotice, notice, recipient->alert_state->notices) {
-        if (notice->state == QBOT_ROW_DROPPED || notice->kind == QBOT_NEWS_CALLED_OFF ||
+        if (notice->state == QBOT_ROW_DROPPED || notice->kind == QBOT_NOTICE_CALLED_OFF ||
             find_reservation(recipient, notice->reservation) != NULL)
             continue;
-        notice->kind = QBOT_NEWS_CALLED_OFF;
+        notice->kind = QBOT_NOTICE_CALLED_OFF;
         notice->is_first = FALSE;
         g_ptr_array_add(news, notice);
     }

@@ -1,4 +1,4 @@
-/* Lays explanations out as alerts, digests, maintenance notices and the staff's report. */
+/* Builds whole messages: alerts, digests, maintenance notices and the report for staff. */
 #pragma once
 
 #include "bot/message/contents.h"
@@ -11,12 +11,12 @@ typedef struct {
     gint64 now;
 } QbotComposer;
 
-/* The alert that one explanation, such as qbot_explain_sample() gives, would make. */
+/* Returns the alert for one explanation, such as qbot_explain_sample() gives. */
 QbotMessage *qbot_compose_preview(const QbotRenderContext *context, const char *cluster,
                                   const json_t *explanation);
 
-/* Where every item was told before, the message reads as a reminder. With endings it is the edit of an alert,
- * and may have no items. */
+/* If every item was told before, the message is a reminder. If the contents have endings, it is the edited
+ * form of an earlier alert, and may have no items. */
 QbotMessage *qbot_compose_alert(const QbotComposer *composer, const QbotContents *contents);
 
 QbotMessage *qbot_compose_digest(const QbotComposer *composer, const QbotContents *contents);

@@ -1,5 +1,5 @@
 /* Alerts, reminders, and the edits that say that a problem is over. */
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ start_alert(const QbotTemplates *templates, const char *cluster, const json_t *w
     json_t *values = qbot_compose_more(problems - 1);
     const char *label = json_string_value(json_object_get(worst, "job"));
 
-    /* A mute is of a whole array. */
+    /* A mute covers a whole job array, so the footer leaves out the task in "4701_5". */
     qbot_values_take(values, "job", g_strndup(label, strcspn(label, "_+")));
     qbot_values_set_flag(values, "reminder", reminder);
     json_object_set(values, "problem", (json_t *)worst);
@@ -47,10 +47,10 @@ compose_problems(const QbotComposer *composer, const QbotContents *contents)
 {
     const QbotTemplates *templates = composer->context.templates;
     const GArray *items = contents->items;
-    guint worded = MIN(items->len, QBOT_PROBLEMS_WORDED);
+    guint in_full = MIN(items->len, QBOT_PROBLEMS_IN_FULL);
     QbotMessage *message = NULL;
 
-    for (guint i = 0; i < worded; i++) {
+    for (guint i = 0; i < in_full; i++) {
         const QbotItem *item = &g_array_index(items, QbotItem, i);
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, item);
         gboolean reminds = item->told_before && contents->endings->len == 0;
@@ -63,12 +63,12 @@ compose_problems(const QbotComposer *composer, const QbotContents *contents)
         qbot_compose_problem(templates, message, explanation,
                              items->len > 1 ? headline_of(explanation) : NULL, i > 0 ? items->len - i : 0);
     }
-    if (worded < items->len) {
+    if (in_full < items->len) {
         g_autofree char *if_cut =
-            qbot_compose_text(templates, "alert/rest", qbot_compose_more(items->len - worded));
+            qbot_compose_text(templates, "alert/rest", qbot_compose_more(items->len - in_full));
 
         qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, if_cut),
-                          items, worded, items->len);
+                          items, in_full, items->len);
     }
     return message;
 }

@@ -1,7 +1,7 @@
 /* A digest: what needs the reader, what waits and why, maintenance, and what has cleared. */
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
-#define WAITS_WORDED 20
+#define WAITS_IN_FULL 20
 
 static guint
 count_needing_the_reader(const GArray *items)
@@ -35,26 +35,26 @@ static void
 add_needs(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint end)
 {
     const QbotTemplates *templates = composer->context.templates;
-    guint worded = MIN(end, QBOT_PROBLEMS_WORDED);
+    guint in_full = MIN(end, QBOT_PROBLEMS_IN_FULL);
 
-    for (guint i = 0; i < worded; i++) {
+    for (guint i = 0; i < in_full; i++) {
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
         g_autofree char *title = qbot_templates_render(templates, "digest/needs-you", explanation);
 
         qbot_compose_problem(templates, message, explanation, title, 0);
     }
-    if (worded < end)
+    if (in_full < end)
         qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_BAD, NULL, NULL), items,
-                          worded, end);
+                          in_full, end);
 }
 
 static void
 add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint from)
 {
     QbotSection *section = add_titled(composer, message, QBOT_TONE_NEUTRAL, "digest/waiting");
-    guint worded = MIN(items->len, from + WAITS_WORDED);
+    guint in_full = MIN(items->len, from + WAITS_IN_FULL);
 
-    for (guint i = from; i < worded; i++) {
+    for (guint i = from; i < in_full; i++) {
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
         const json_t *best = json_array_get(json_object_get(explanation, "fixes"), 0);
 
@@ -64,7 +64,7 @@ add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *item
             g_strcmp0(json_string_value(json_object_get(best, "effect")), "cancels") != 0)
             qbot_compose_fix(section, best);
     }
-    qbot_compose_rest(composer->context.templates, section, items, worded, items->len);
+    qbot_compose_rest(composer->context.templates, section, items, in_full, items->len);
 }
 
 static QbotMessage *

@@ -1,5 +1,5 @@
 /* Maintenance notices. */
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
@@ -16,12 +16,12 @@ set_time(json_t *values, const char *name, gint64 time, const QbotComposer *comp
 }
 
 static guint64
-count_tasks(const GArray *misses, guint from, guint end)
+count_tasks(const GArray *delayed, guint from, guint end)
 {
     guint64 tasks = 0;
 
     for (guint i = from; i < end; i++)
-        tasks += g_array_index(misses, QbotMiss, i).job->tasks;
+        tasks += g_array_index(delayed, QbotDelayedJob, i).job->tasks;
     return tasks;
 }
 
@@ -44,11 +44,11 @@ describe(const QbotComposer *composer, const QbotWindow *window)
     set_time(values, "start", window->start, composer);
     set_time(values, "end", window->end, composer);
     qbot_values_take(values, "length", qbot_say_duration(window->end - window->start));
-    qbot_values_set_flag(values, "called_off", window->news == QBOT_NEWS_CALLED_OFF);
+    qbot_values_set_flag(values, "called_off", window->kind == QBOT_NOTICE_CALLED_OFF);
     qbot_values_set_flag(values, "under_way", window->under_way);
-    qbot_values_set_count(values, "delayed", count_tasks(window->misses, 0, window->misses->len));
+    qbot_values_set_count(values, "delayed", count_tasks(window->delayed, 0, window->delayed->len));
     qbot_values_set_count(values, "held_up", window->waiting_tasks);
-    if (window->news == QBOT_NEWS_MOVED) {
+    if (window->kind == QBOT_NOTICE_MOVED) {
         qbot_values_set_flag(values, "moved", TRUE);
         qbot_values_set_flag(values, "same_start", window->start == window->old_start);
         set_time(values, "old_start", window->old_start, composer);
@@ -59,14 +59,15 @@ describe(const QbotComposer *composer, const QbotWindow *window)
     return values;
 }
 
-/* Where the records of one array, which lie together, end. */
+/* Slurm keeps several records for one job array, which are next to each other here. Returns the index after
+ * the last. */
 static guint
-end_of_family(const GArray *misses, guint first)
+end_of_family(const GArray *delayed, guint first)
 {
     guint end = first;
 
-    while (end < misses->len && g_array_index(misses, QbotMiss, end).job->family ==
-                                    g_array_index(misses, QbotMiss, first).job->family)
+    while (end < delayed->len && g_array_index(delayed, QbotDelayedJob, end).job->family ==
+                                     g_array_index(delayed, QbotDelayedJob, first).job->family)
         end++;
     return end;
 }
@@ -84,43 +85,44 @@ describe_job(const QbotJob *job, guint64 tasks)
     return values;
 }
 
-/* Returns how many of the misses it has listed. */
+/* Returns how many entries of delayed it has listed. */
 static guint
-list_jobs(const QbotComposer *composer, QbotSection *section, const GArray *misses)
+list_jobs(const QbotComposer *composer, QbotSection *section, const GArray *delayed)
 {
     json_t *jobs = json_array();
     guint listed = 0;
 
-    while (listed < misses->len && json_array_size(jobs) < JOBS_LISTED) {
-        guint end = end_of_family(misses, listed);
+    while (listed < delayed->len && json_array_size(jobs) < JOBS_LISTED) {
+        guint end = end_of_family(delayed, listed);
 
-        json_array_append_new(jobs, describe_job(g_array_index(misses, QbotMiss, listed).job,
-                                                 count_tasks(misses, listed, end)));
+        json_array_append_new(jobs, describe_job(g_array_index(delayed, QbotDelayedJob, listed).job,
+                                                 count_tasks(delayed, listed, end)));
         listed = end;
     }
 
-    json_t *values = qbot_compose_more(count_tasks(misses, listed, misses->len));
+    json_t *values = qbot_compose_more(count_tasks(delayed, listed, delayed->len));
 
     json_object_set_new(values, "jobs", jobs);
-    qbot_values_set_count(values, "delayed", count_tasks(misses, 0, misses->len));
+    qbot_values_set_count(values, "delayed", count_tasks(delayed, 0, delayed->len));
     qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "maintenance/delayed", values);
     return listed;
 }
 
-/* Returns the time limit that it sets; QBOT_UNLIMITED where none would help. */
+/* Adds a command that shortens one job or array, and returns its new limit, or QBOT_UNLIMITED if none would
+ * help. */
 static gint64
-shorten_family(QbotScript *script, const GArray *misses, guint first)
+shorten_family(QbotScript *script, const GArray *delayed, guint first)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     gint64 limit = QBOT_UNLIMITED;
 
-    for (guint i = first, end = end_of_family(misses, first); i < end; i++) {
-        const QbotMiss *miss = &g_array_index(misses, QbotMiss, i);
+    for (guint i = first, end = end_of_family(delayed, first); i < end; i++) {
+        const QbotDelayedJob *late = &g_array_index(delayed, QbotDelayedJob, i);
 
-        if (miss->fitting_time == 0)
+        if (late->fitting_time == 0)
             continue;
-        g_ptr_array_add(jobs, (gpointer)miss->job);
-        limit = MIN(limit, miss->fitting_time);
+        g_ptr_array_add(jobs, (gpointer)late->job);
+        limit = MIN(limit, late->fitting_time);
     }
     if (jobs->len == 0)
         return limit;
@@ -132,16 +134,16 @@ shorten_family(QbotScript *script, const GArray *misses, guint first)
     return limit;
 }
 
-/* A command for each job, since only the reader knows which of them can do with less time. */
+/* Each job gets a command of its own, since only the reader knows which of them can do with less time. */
 static void
-offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const GArray *misses, guint listed)
+offer_shorter_limits(const QbotComposer *composer, QbotSection *section, const GArray *delayed, guint listed)
 {
     g_autoptr(QbotArena) arena = qbot_arena_create();
     QbotScript script = {composer->survey->snapshot, arena, TRUE, qbot_arena_list(arena)};
     gint64 shortest = QBOT_UNLIMITED;
 
-    for (guint first = 0; first < listed; first = end_of_family(misses, first)) {
-        gint64 limit = shorten_family(&script, misses, first);
+    for (guint first = 0; first < listed; first = end_of_family(delayed, first)) {
+        gint64 limit = shorten_family(&script, delayed, first);
 
         shortest = MIN(shortest, limit);
     }
@@ -171,11 +173,12 @@ qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const Qb
     g_autofree char *if_cut =
         remaining > 0 ? qbot_compose_text(templates, "maintenance/rest", qbot_compose_more(remaining)) : NULL;
     QbotSection *section = qbot_message_add_section(
-        message, window->news == QBOT_NEWS_CALLED_OFF ? QBOT_TONE_GOOD : QBOT_TONE_WARNING, title, if_cut);
+        message, window->kind == QBOT_NOTICE_CALLED_OFF ? QBOT_TONE_GOOD : QBOT_TONE_WARNING, title, if_cut);
 
     qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, "maintenance/window", values);
-    if (window->misses->len > 0)
-        offer_shorter_limits(composer, section, window->misses, list_jobs(composer, section, window->misses));
+    if (window->delayed->len > 0)
+        offer_shorter_limits(composer, section, window->delayed,
+                             list_jobs(composer, section, window->delayed));
 }
 
 QbotMessage *

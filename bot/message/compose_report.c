@@ -1,13 +1,14 @@
 /* The staff's report, as a mail. */
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
 #include "bot/message/quantity.h"
 
 #define ROWS_LISTED 25
 
-/* The row as templates take it: each number a count, and each "NAME_seconds" a duration called NAME. */
+/* Converts a row of the report to template values. Each number becomes a count, and each NAME_seconds a
+ * duration called NAME. */
 static json_t *
-word_row(json_t *row)
+row_to_values(json_t *row)
 {
     json_t *words = json_object();
     const char *key = NULL;
@@ -40,7 +41,7 @@ add_list(const QbotTemplates *templates, QbotMessage *message, const json_t *rep
     QbotSection *section = qbot_message_add_section(message, QBOT_TONE_NEUTRAL, title, NULL);
 
     for (gsize i = 0; i < listed; i++)
-        json_array_append_new(words, word_row(json_array_get(rows, i)));
+        json_array_append_new(words, row_to_values(json_array_get(rows, i)));
     qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, name, json_pack("{s:o}", "rows", words));
     if (listed < json_array_size(rows))
         qbot_compose_block(templates, section, QBOT_BLOCK_NOTE, "report/rest",
@@ -51,7 +52,7 @@ QbotMessage *
 qbot_compose_report(const QbotTemplates *templates, const json_t *report)
 {
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
-    g_autoptr(json_t) total = word_row(json_object_get(report, "total"));
+    g_autoptr(json_t) total = row_to_values(json_object_get(report, "total"));
 
     json_object_set(total, "pauses", json_object_get(report, "pauses"));
 

@@ -9,7 +9,7 @@ clear_item(gpointer item)
 static void
 clear_window(gpointer window)
 {
-    g_array_unref(((QbotWindow *)window)->misses);
+    g_array_unref(((QbotWindow *)window)->delayed);
 }
 
 QbotContents
@@ -37,8 +37,10 @@ qbot_contents_clear(QbotContents *contents)
 QbotWindow *
 qbot_contents_add_window(QbotContents *contents, const char *name, gint64 start, gint64 end)
 {
-    QbotWindow window = {
-        .name = name, .start = start, .end = end, .misses = g_array_new(FALSE, FALSE, sizeof(QbotMiss))};
+    QbotWindow window = {.name = name,
+                         .start = start,
+                         .end = end,
+                         .delayed = g_array_new(FALSE, FALSE, sizeof(QbotDelayedJob))};
 
     g_array_append_val(contents->windows, window);
     return &g_array_index(contents->windows, QbotWindow, contents->windows->len - 1);
@@ -80,8 +82,8 @@ qbot_contents_fingerprint(const QbotContents *contents)
         const QbotWindow *window = &g_array_index(contents->windows, QbotWindow, i);
 
         hash = mix(mix(mix(hash, (guint64)window->start), (guint64)window->end), window->under_way);
-        for (guint j = 0; j < window->misses->len; j++)
-            hash = mix_job(hash, g_array_index(window->misses, QbotMiss, j).job);
+        for (guint j = 0; j < window->delayed->len; j++)
+            hash = mix_job(hash, g_array_index(window->delayed, QbotDelayedJob, j).job);
     }
     return (gint64)(hash >> 1);
 }

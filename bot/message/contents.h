@@ -1,17 +1,18 @@
-/* What one message about the queue speaks of, before it is put into words. */
+/* The problems, endings and maintenance that one message covers, before any template is rendered. */
 #pragma once
 
 #include "bot/diagnose/survey.h"
 
-/* A problem to speak of. */
+/* A problem that the message describes. */
 typedef struct {
     QbotProblem problem; /* a copy, with only the jobs that the reader is to hear of */
-    gint64 waited;       /* by its first job */
+    gint64 waited;       /* how long its first job has waited */
     gboolean told_before;
     gboolean last_reminder;
 } QbotItem;
 
-/* What became of the job that stood for a problem. The store keeps these numbers. */
+/* How a problem ended, judged by the job that its message named. These numbers are stored, so they must not
+ * change. */
 typedef enum {
     QBOT_RESOLUTION_STARTED = 0,
     QBOT_RESOLUTION_LEFT = 1,    /* finished or cancelled */
@@ -28,32 +29,32 @@ typedef struct {
     gint64 time;
 } QbotEnding;
 
-/* The store keeps these numbers. */
+/* What a maintenance notice announces. These numbers are stored, so they must not change. */
 typedef enum {
-    QBOT_NEWS_PLANNED = 0,
-    QBOT_NEWS_MOVED = 1,
-    QBOT_NEWS_CALLED_OFF = 2,
-} QbotNews;
+    QBOT_NOTICE_PLANNED = 0,
+    QBOT_NOTICE_MOVED = 1,
+    QBOT_NOTICE_CALLED_OFF = 2,
+} QbotNoticeKind;
 
 /* A job that cannot start before a maintenance. */
 typedef struct {
     const QbotJob *job;
     gint64 fitting_time; /* 0 where no time limit would help */
-} QbotMiss;
+} QbotDelayedJob;
 
-/* A maintenance, as it bears on one reader. */
+/* A period of maintenance, and its effect on the jobs of one reader. */
 typedef struct {
-    QbotNews news;
+    QbotNoticeKind kind;
     const char *name;
     gint64 start, end;
     gboolean under_way, all_nodes;
-    gint64 old_start, old_end;          /* where it has moved */
+    gint64 old_start, old_end;          /* set only for QBOT_NOTICE_MOVED */
     const QbotReservation *reservation; /* NULL once it is called off */
-    GArray *misses;                     /* QbotMiss, by job */
-    guint64 waiting_tasks;              /* that it holds up, while it is under way */
+    GArray *delayed;                    /* QbotDelayedJob, by job */
+    guint64 waiting_tasks;              /* the jobs that it holds up, once it has begun */
 } QbotWindow;
 
-/* What one message speaks of. It owns each item's jobs and each window's misses. */
+/* It owns each item's list of jobs and each window's list of delayed jobs. */
 typedef struct {
     GArray *items;   /* QbotItem, worst first */
     GArray *endings; /* QbotEnding */
@@ -64,10 +65,10 @@ QbotContents qbot_contents_new(void);
 void qbot_contents_clear(QbotContents *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotContents, qbot_contents_clear)
 
-/* The result is good until the next is added. */
+/* The returned pointer is valid only until the next window is added. */
 QbotWindow *qbot_contents_add_window(QbotContents *contents, const char *name, gint64 start, gint64 end);
 
 gboolean qbot_contents_is_empty(const QbotContents *contents);
 
-/* Changes with the jobs, causes and windows, but not with the passing of time. */
+/* Returns a hash that changes with the jobs, causes and windows, but not with the passing of time. */
 gint64 qbot_contents_fingerprint(const QbotContents *contents);

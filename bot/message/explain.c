@@ -1,10 +1,11 @@
-/* One entry of `why --json`. */
+/* Turns a diagnosis into one entry of `why --json`. Alerts and the terminal output are made from the same
+ * entry. */
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
 #include "bot/diagnose/fix/commands.h"
-#include "bot/message/facts.h"
+#include "bot/message/explain_shared.h"
 #include "bot/message/reasons.h"
-#include "bot/message/wording.h"
+#include "bot/message/values.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct {
     const QbotSnapshot *snapshot;
     const QbotDiagnosis *diagnosis;
     json_t *clauses;        /* of the findings that decide the verdict */
-    gboolean reason_quoted; /* Slurm's own term is given once */
+    gboolean reason_quoted; /* Slurm's reason is quoted in only one sentence */
 } Writer;
 
 static void
@@ -52,17 +53,18 @@ values_of(Writer *writer, const QbotFinding *finding)
         add_reason_meaning(writer, values, job);
         writer->reason_quoted = TRUE;
     }
-    /* A note on another of the job's partitions borrows the clause of what rules that one out. */
+    /* A note that one of the job's partitions is unusable quotes the clause of the cause that rules it out.
+     */
     if (finding->key.cause == QBOT_CAUSE_OTHER_PARTITION) {
-        g_auto(QbotWords) words = qbot_words_render(writer->context, "causes/",
-                                                    json_string_value(json_object_get(values, "as")), values);
+        g_auto(QbotClauseAndText) words = qbot_clause_render(
+            writer->context, "causes/", json_string_value(json_object_get(values, "as")), values);
 
         qbot_values_take(values, "because", g_strdup(words.clause));
     }
     return values;
 }
 
-/* Two limits of one holder have the same clause. */
+/* Two limits of one QOS or account give the same clause, which the summary should have only once. */
 static void
 add_clause(const Writer *writer, const char *clause)
 {
@@ -74,11 +76,11 @@ add_clause(const Writer *writer, const char *clause)
 }
 
 static json_t *
-word_finding(Writer *writer, const QbotFinding *finding)
+explain_finding(Writer *writer, const QbotFinding *finding)
 {
     json_t *entry = json_object(), *values = values_of(writer, finding);
     const char *cause = qbot_cause_name(finding->key.cause);
-    g_auto(QbotWords) words = qbot_words_render(writer->context, "causes/", cause, values);
+    g_auto(QbotClauseAndText) words = qbot_clause_render(writer->context, "causes/", cause, values);
     const QbotDiagnosis *diagnosis = writer->diagnosis;
     gboolean is_note = finding->key.cause >= QBOT_CAUSE_FIRST_NOTE;
     QbotVerdict verdict = is_note ? MIN(diagnosis->verdict, QBOT_VERDICT_WAITING) : finding->verdict;
@@ -93,7 +95,7 @@ word_finding(Writer *writer, const QbotFinding *finding)
     return entry;
 }
 
-/* The whole job where all of it is meant; else the one task. */
+/* Returns the id of the whole job or array if all of it is meant, and otherwise that of the one task. */
 static char *
 entry_label(const QbotSnapshot *snapshot, const QbotDiagnosis *diagnosis)
 {
@@ -177,7 +179,7 @@ qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, co
     json_t *findings = json_array();
 
     for (guint i = 0; i < diagnosis->findings.count; i++)
-        json_array_append_new(findings, word_finding(&writer, &diagnosis->findings.items[i]));
+        json_array_append_new(findings, explain_finding(&writer, &diagnosis->findings.items[i]));
     qbot_values_set_text(entry, "verdict", qbot_verdict_name(diagnosis->verdict));
     if (diagnosis->estimated_start > 0)
         qbot_values_take(entry, "estimated_start",
@@ -187,7 +189,7 @@ qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, co
     add_others(&writer, entry);
     json_object_set_new_nocheck(entry, "findings", findings);
     json_object_set_new_nocheck(entry, "fixes",
-                                qbot_word_fixes(context, survey->snapshot, diagnosis, findings, flags));
+                                qbot_explain_fixes(context, survey->snapshot, diagnosis, findings, flags));
     return entry;
 }
 

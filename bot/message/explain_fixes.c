@@ -1,10 +1,11 @@
-/* The fixes of an entry, and the advice where no command will do. */
-#include "bot/message/facts.h"
-#include "bot/message/wording.h"
+/* Puts the fixes of a diagnosis into words, and adds advice for what no command can put right. */
+#include "bot/message/explain_shared.h"
+#include "bot/message/values.h"
 
 #include <string.h>
 
-/* Beyond these, nobody would paste it, and a chat message would not hold it. */
+/* Nobody would paste a longer script, and a chat message would not hold it, so `qbot fix` is offered instead.
+ */
 enum {
     LONGEST_SCRIPT = 1200,
     MOST_LINES = 12,
@@ -40,7 +41,7 @@ commands_of(const Writer *writer, const QbotFix *fix)
     return commands;
 }
 
-/* Takes text and commands. */
+/* Takes ownership of text and commands. */
 static void
 add_entry(Writer *writer, const char *effect, char *text, json_t *commands)
 {
@@ -55,7 +56,7 @@ add_entry(Writer *writer, const char *effect, char *text, json_t *commands)
 }
 
 static json_t *
-word_step(const Writer *writer, const QbotFix *fix, guint index)
+explain_step(const Writer *writer, const QbotFix *fix, guint index)
 {
     const QbotStep *step = fix->steps->pdata[index];
     const QbotJob *lead = writer->diagnosis->job;
@@ -67,7 +68,7 @@ word_step(const Writer *writer, const QbotFix *fix, guint index)
         qbot_values_take(values, fix->job->is_component ? "part" : "other_job",
                          qbot_job_name(writer->snapshot, fix->job));
 
-    g_auto(QbotWords) words = qbot_words_render(writer->context, "fixes/", step->name, values);
+    g_auto(QbotClauseAndText) words = qbot_clause_render(writer->context, "fixes/", step->name, values);
 
     qbot_values_take(entry, "clause", g_strdup(words.clause));
     qbot_values_take(entry, "caveat", g_strdup(words.text));
@@ -82,7 +83,7 @@ values_of(const Writer *writer, const QbotFix *fix)
     json_t *values = json_object(), *steps = json_array();
 
     for (guint i = 0; i < fix->steps->len; i++)
-        json_array_append_new(steps, word_step(writer, fix, i));
+        json_array_append_new(steps, explain_step(writer, fix, i));
     json_object_set_new_nocheck(values, "steps", steps);
     qbot_values_set_flag(values, "alternative", json_array_size(writer->fixes) > 0);
     qbot_values_set_flag(values, "varies", fix->varies);
@@ -101,7 +102,8 @@ add_change(Writer *writer, const QbotFix *fix)
               qbot_paragraph_render(writer->context, "fixes/change", values), commands_of(writer, fix));
 }
 
-/* It leaves the job blocked, so it cannot be promised as a fix; its commands go into the text. */
+/* This change leaves the job blocked by something else, so it is offered as advice, with its commands in the
+ * text. */
 static void
 add_partial(Writer *writer, const QbotFix *fix)
 {
@@ -174,8 +176,8 @@ add_all_advice(Writer *writer, const json_t *findings)
 }
 
 json_t *
-qbot_word_fixes(const QbotRenderContext *context, const QbotSnapshot *snapshot,
-                const QbotDiagnosis *diagnosis, const json_t *findings, QbotExplainFlags flags)
+qbot_explain_fixes(const QbotRenderContext *context, const QbotSnapshot *snapshot,
+                   const QbotDiagnosis *diagnosis, const json_t *findings, QbotExplainFlags flags)
 {
     Writer writer = {.context = context,
                      .snapshot = snapshot,

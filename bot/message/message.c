@@ -148,7 +148,7 @@ string_at(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-/* A name that this release does not know reads as the first, the plainest. */
+/* A name that this release does not know is read as the first in the list, which is the plainest. */
 static int
 index_of(const char *name, const char *const *names, int count)
 {

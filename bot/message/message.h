@@ -1,4 +1,5 @@
-/* A finished message that knows no channel. Its strings are plain text, and are made safe as they go in. */
+/* A finished message, in a form that suits every channel. Its strings are plain text, made safe as they are
+ * added. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
     QbotTone tone;
     char *title;       /* nullable */
-    char *if_cut;      /* nullable: said in place of this section and all after it, with their count */
+    char *if_cut;      /* nullable: replaces this section and all after it when they do not fit */
     GPtrArray *blocks; /* QbotBlock */
 } QbotSection;
 
@@ -51,12 +52,13 @@ const char *qbot_tone_name(QbotTone tone);
 /* Returns: (nullable): the title to show for a section. The first has none if the subject already says it. */
 const char *qbot_message_heading(const QbotMessage *message, const QbotSection *section);
 
-/* The first section's tone, which is the worst. */
+/* Returns the tone of the first section, which is the worst. */
 QbotTone qbot_message_subject_tone(const QbotMessage *message);
 
-/* The stored form. */
+/* These convert to and from the form that the outbox stores. */
 char *qbot_message_serialize(const QbotMessage *message);
 QbotMessage *qbot_message_parse(const char *stored, GError **error);
 
-/* The body without the subject, wrapped to width columns; 0 leaves lines whole. It ends in a newline. */
+/* Returns the body without the subject, ending in a newline. Lines are wrapped to width columns, unless that
+ * is 0. */
 char *qbot_message_to_text(const QbotMessage *message, int width);

@@ -3,10 +3,10 @@
 
 #include "bot/base/base.h"
 
-/* Sections and partials inside one another. */
+/* These limits stop a faulty template from using unbounded stack, memory or time. */
 #define QBOT_MUSTACHE_MAX_DEPTH 64
 #define QBOT_MUSTACHE_MAX_OUTPUT ((gsize)4 * 1024 * 1024)
-/* Tags and runs of text in one rendering: partials that print nothing can still multiply. */
+/* A step is one tag or one run of text. Nested partials can multiply the steps without printing anything. */
 #define QBOT_MUSTACHE_MAX_STEPS 2000000
 
 typedef struct QbotMustache QbotMustache;

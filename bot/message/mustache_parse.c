@@ -89,7 +89,7 @@ scan_tag(const Parser *parser, const char *start, Tag *tag, GError **error)
     return TRUE;
 }
 
-/* A tag that prints no value and is alone on its line takes that line with it. */
+/* The Mustache specification removes the whole line of a tag that prints no value and stands alone on it. */
 static gboolean
 take_whole_line(const Parser *parser, Tag *tag)
 {
@@ -193,7 +193,7 @@ parse_through_tag(Parser *parser, const char *start, GError **error)
     gboolean alone = take_whole_line(parser, &tag);
     if (tag.start > parser->at)
         add_text(parser, parser->at, tag.start);
-    /* The place for an indented partial's indentation. */
+    /* This empty text marks where the indentation goes if the template is included as an indented partial. */
     if (!alone && starts_line(parser, tag.start))
         add_text(parser, tag.start, tag.start);
 

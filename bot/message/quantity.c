@@ -84,7 +84,7 @@ noun_for(const char *resource)
 char *
 qbot_say_amount(gint64 amount, const char *resource)
 {
-    /* In the unit that was most likely typed, and never rounded. */
+    /* Sizes are given in the unit that the user most likely typed, and are never rounded. */
     if (strcmp(resource, "mem") == 0 || strcmp(resource, "disk") == 0)
         return amount > 0 && amount % 1024 == 0 ? g_strdup_printf("%" G_GINT64_FORMAT " GB", amount / 1024)
                                                 : g_strdup_printf("%" G_GINT64_FORMAT " MB", amount);

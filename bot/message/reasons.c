@@ -65,7 +65,7 @@ static const char *const PLAIN[] = {"AccountNotAllowed",
                                     "SystemFailure",
                                     "TimeLimit"};
 
-/* Sentences that Slurm shows in place of a reason, and that say more than it does. */
+/* Slurm sometimes shows one of these sentences in place of the reason, and the sentence is more exact. */
 static const struct {
     const char *start;
     const char *reason;
@@ -97,8 +97,9 @@ typedef struct {
     } holder;
     const char *scope; /* whose use counts against it */
     const char *setting;
-    const char
-        *reasons; /* one for each of RESOURCES, "-" where Slurm has none; or just one, of no resource */
+    /* Slurm's reason for each of RESOURCES, or "-" where it has none. A limit on jobs or time has just one.
+     */
+    const char *reasons;
 } Limit;
 
 static const Limit LIMITS[] = {
@@ -177,7 +178,7 @@ static const Limit LIMITS[] = {
     {"wall-budget", QOS, "group", "GrpWall", "QOSGrpWallLimit"},
 };
 
-/* Templates wrap their lines where they like. */
+/* A template may break its lines anywhere, so they are joined here. */
 static json_t *
 paragraph(char *text)
 {
@@ -205,7 +206,7 @@ explain_plain(const QbotTemplates *templates, const char *reason, const char *te
     return render(templates, name, values, reason);
 }
 
-/* NULL unless the word is one of this limit's reasons. */
+/* Returns NULL unless the word is one of this limit's reasons. */
 static json_t *
 explain_limit(const QbotTemplates *templates, const Limit *limit, const char *word)
 {

@@ -117,7 +117,8 @@ override(QbotTemplates *templates, const char *path, const char *name, GError **
     return entry->parsed != NULL;
 }
 
-/* Notes and backups may lie beside the templates, but one with the wrong ending must not pass unnoticed. */
+/* Notes and backups may lie beside the templates, but a template with the wrong file extension is an error,
+ * since the site would never learn why it had no effect. */
 static gboolean
 load_file(QbotTemplates *templates, const char *path, const char *relative, GError **error)
 {

@@ -1,7 +1,7 @@
 /* Thresholds, grouping, reminders and staleness, in simulated time. weeks.h explains the rows. */
 #include "tests/unit/weeks.h"
 
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
 #define NO_REMINDERS "[watch]\nremind_after = off\n"
 

@@ -1,4 +1,4 @@
-#include "bot/message/facts.h"
+#include "bot/message/values.h"
 
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"

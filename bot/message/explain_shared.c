@@ -1,8 +1,8 @@
-#include "bot/message/wording.h"
+#include "bot/message/explain_shared.h"
 
 #include <string.h>
 
-/* So that a template can give each optional sentence a line of its own. */
+/* Joining the lines lets a template give each optional sentence a line of its own. */
 static char *
 join_lines(char *text)
 {
@@ -24,21 +24,21 @@ qbot_paragraph_render(const QbotRenderContext *context, const char *name, const 
     return join_lines(qbot_templates_render(context->templates, name, values));
 }
 
-QbotWords
-qbot_words_render(const QbotRenderContext *context, const char *folder, const char *name,
-                  const json_t *values)
+QbotClauseAndText
+qbot_clause_render(const QbotRenderContext *context, const char *folder, const char *name,
+                   const json_t *values)
 {
     g_autofree char *path = g_strconcat(folder, name, NULL);
     char *clause = qbot_templates_render(context->templates, path, values), *rest = strchr(clause, '\n');
 
     if (rest == NULL)
-        return (QbotWords){.clause = clause, .text = ""};
+        return (QbotClauseAndText){.clause = clause, .text = ""};
     *rest = '\0';
-    return (QbotWords){.clause = clause, .text = join_lines(rest + 1)};
+    return (QbotClauseAndText){.clause = clause, .text = join_lines(rest + 1)};
 }
 
 void
-qbot_words_clear(QbotWords *words)
+qbot_clause_clear(QbotClauseAndText *words)
 {
     g_clear_pointer(&words->clause, g_free);
 }
@@ -46,7 +46,8 @@ qbot_words_clear(QbotWords *words)
 char *
 qbot_job_name(const QbotSnapshot *snapshot, const QbotJob *job)
 {
-    /* The tasks that have yet to be split off stand for the array. */
+    /* Slurm keeps an array's pending tasks in one record until they start, and that record goes by the
+     * array's id. */
     if (job->task_list != NULL ||
         (job->is_array && qbot_snapshot_family(snapshot, job->family)->records == 1))
         return g_strdup_printf("%u", job->family);

@@ -1,4 +1,4 @@
-#include "bot/message/compose_parts.h"
+#include "bot/message/compose_shared.h"
 
 #include "bot/base/schedule.h"
 #include "bot/message/quantity.h"

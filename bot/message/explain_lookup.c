@@ -1,7 +1,8 @@
-/* From what was asked about to the records to explain. */
-#include "bot/message/wording.h"
+/* Finds the job records to explain for a job id or an owner. */
+#include "bot/message/explain_shared.h"
 
-/* An entry's fixes list the jobs behind it, so more entries than this would cost by their square. */
+/* Each entry lists the jobs that depend on its job, so the cost grows with the square of their number. Above
+ * this many jobs, an owner gets an entry for each problem instead. */
 enum {
     MOST_UNGROUPED = 2000
 };

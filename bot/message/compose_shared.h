@@ -1,34 +1,35 @@
-/* What alerts, digests and notices have in common. For bot/message/compose*.c alone. */
+/* The pieces that alerts, digests and notices share. It is private to bot/message/compose*.c. */
 #pragma once
 
 #include "bot/message/compose.h"
-#include "bot/message/facts.h"
+#include "bot/message/values.h"
 
-/* Wording a problem is the dear part, and nobody reads further. The rest are counted. */
-#define QBOT_PROBLEMS_WORDED 10
+/* Explaining a problem is slow and nobody reads more than this many, so the rest are only counted. */
+#define QBOT_PROBLEMS_IN_FULL 10
 
-/* Renders a template. Takes values, which may be NULL. */
+/* Renders a template, and frees values, which may be NULL. */
 char *qbot_compose_text(const QbotTemplates *templates, const char *name, json_t *values);
 
-/* The same, as a block of the section. */
+/* Does the same, and adds the text to the section as a block. */
 void qbot_compose_block(const QbotTemplates *templates, QbotSection *section, QbotBlockKind kind,
                         const char *name, json_t *values);
 
-/* A message with no sections yet, from the templates FOLDER/subject and FOLDER/footer. Takes values,
- * and adds the cluster's name to them. */
+/* Starts a message from the templates FOLDER/subject and FOLDER/footer, which also get `cluster`. It frees
+ * values. */
 QbotMessage *qbot_compose_start(const QbotTemplates *templates, const char *folder, const char *cluster,
                                 json_t *values);
 
-/* New template values that hold the count `more`. */
+/* Returns new template values that hold the count `more`. */
 json_t *qbot_compose_more(guint64 more);
 
-/* The item's explanation, with `waited`. */
+/* Returns the item's explanation, with the value `waited` added. */
 json_t *qbot_compose_explain(const QbotComposer *composer, const QbotItem *item);
 
-/* One of an explanation's fixes, with its commands. */
+/* Adds one of an explanation's fixes, with its commands. */
 void qbot_compose_fix(QbotSection *section, const json_t *fix);
 
-/* A section of the problem's numbers and fixes. remaining counts it and those after it; 0 if it must stay. */
+/* Adds a section with the findings and fixes. remaining counts this problem and those after it, for the
+ * sentence that replaces them when a channel runs out of room. It is 0 for a section that must not be cut. */
 void qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, const json_t *explanation,
                           const char *title, guint remaining);
 
@@ -36,12 +37,12 @@ void qbot_compose_problem(const QbotTemplates *templates, QbotMessage *message, 
 void qbot_compose_rest(const QbotTemplates *templates, QbotSection *section, const GArray *items, guint from,
                        guint end);
 
-/* What the template alert/ending takes. */
+/* Returns the values for the template alert/ending. */
 json_t *qbot_compose_ending(const QbotComposer *composer, const QbotEnding *ending);
 
 /* Lists the endings, a line for each. */
 void qbot_compose_endings(const QbotComposer *composer, QbotSection *section, const GArray *endings);
 
-/* A section on the maintenance. remaining is as for a problem. */
+/* Adds a section about one maintenance. remaining is as for qbot_compose_problem(). */
 void qbot_compose_window(const QbotComposer *composer, QbotMessage *message, const QbotWindow *window,
                          gboolean with_title, guint remaining);
