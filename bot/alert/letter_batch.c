@@ -18,7 +18,7 @@ typedef struct {
 } Item;
 
 struct QbotLetterBatch {
-    const QbotRound *poll;
+    const QbotPoll *poll;
     GArray *items;
 };
 
@@ -33,7 +33,7 @@ clear_item(gpointer data)
 }
 
 QbotLetterBatch *
-qbot_letter_batch_new(const QbotRound *poll)
+qbot_letter_batch_new(const QbotPoll *poll)
 {
     QbotLetterBatch *batch = g_new0(QbotLetterBatch, 1);
 
@@ -68,7 +68,7 @@ qbot_letter_batch_store_id(QbotLetterBatch *batch, gint64 *letter)
 }
 
 QbotMessage *
-qbot_poll_compose(const QbotRound *poll, const QbotPerson *person, QbotLetterKind kind,
+qbot_poll_compose(const QbotPoll *poll, const QbotPerson *person, QbotLetterKind kind,
                   const QbotContents *contents)
 {
     QbotComposer composer = {{poll->config, poll->templates, person->zone}, poll->survey, poll->now};
@@ -91,7 +91,7 @@ compose(guint index, gpointer data)
 }
 
 gint64
-qbot_poll_post(const QbotRound *poll, QbotTransaction *transaction, const QbotLetter *letter)
+qbot_poll_post(const QbotPoll *poll, QbotTransaction *transaction, const QbotLetter *letter)
 {
     if (poll->show == NULL)
         return qbot_outbox_post(transaction, letter, poll->now);
@@ -100,7 +100,7 @@ qbot_poll_post(const QbotRound *poll, QbotTransaction *transaction, const QbotLe
 }
 
 static void
-post(const QbotRound *poll, QbotTransaction *transaction, Item *item)
+post(const QbotPoll *poll, QbotTransaction *transaction, Item *item)
 {
     g_autoptr(QbotMessage) message = g_steal_pointer(&item->message);
     g_autofree QbotDestination *to = qbot_destinations_for(item->person, item->kind);

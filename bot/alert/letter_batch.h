@@ -8,7 +8,7 @@
 
 typedef struct QbotLetterBatch QbotLetterBatch;
 
-QbotLetterBatch *qbot_letter_batch_new(const QbotRound *poll);
+QbotLetterBatch *qbot_letter_batch_new(const QbotPoll *poll);
 void qbot_letter_batch_free(QbotLetterBatch *batch);
 
 /* Takes ownership of the contents. parent is the letter that this one replies to or edits, or 0. */
@@ -22,8 +22,8 @@ void qbot_letter_batch_store_id(QbotLetterBatch *batch, gint64 *letter);
 /* Renders the letters, and puts them in the outbox in the order in which they were added. */
 void qbot_letter_batch_post(QbotLetterBatch *batch, QbotTransaction *transaction);
 
-QbotMessage *qbot_poll_compose(const QbotRound *poll, const QbotPerson *person, QbotLetterKind kind,
+QbotMessage *qbot_poll_compose(const QbotPoll *poll, const QbotPerson *person, QbotLetterKind kind,
                                const QbotContents *contents);
 
 /* Puts one letter in the outbox and returns its id. A dry run shows the letter instead, and returns 0. */
-gint64 qbot_poll_post(const QbotRound *poll, QbotTransaction *transaction, const QbotLetter *letter);
+gint64 qbot_poll_post(const QbotPoll *poll, QbotTransaction *transaction, const QbotLetter *letter);

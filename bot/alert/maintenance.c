@@ -47,8 +47,7 @@ next_closure(const QbotSnapshot *snapshot, const GPtrArray *maintenance, gint64 
 /* The controller is often down for the whole of a maintenance, so no poll sees it. The expected start is
  * therefore stored, and the first poll after it counts as the moment at which the cluster reopened. */
 gint64
-qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *poll,
-                             const GPtrArray *maintenance)
+qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotPoll *poll, const GPtrArray *maintenance)
 {
     gint64 now = poll->now;
     gint64 expected = qbot_milestone_get(transaction, "closes");

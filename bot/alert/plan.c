@@ -41,7 +41,7 @@ list_unsent(QbotTransaction *transaction, GHashTable *alert_states)
 }
 
 static QbotRecipient
-recipient_new(const QbotRound *poll, QbotTransaction *transaction, GHashTable *alert_states)
+recipient_new(const QbotPoll *poll, QbotTransaction *transaction, GHashTable *alert_states)
 {
     GPtrArray *maintenance = qbot_maintenance_list(poll->survey->snapshot);
 
@@ -162,7 +162,7 @@ plan_for_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *aler
 }
 
 gboolean
-qbot_alert_plan(QbotStore *store, const QbotRound *poll, GError **error)
+qbot_alert_plan(QbotStore *store, const QbotPoll *poll, GError **error)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, poll->config);

@@ -15,9 +15,9 @@ typedef struct {
      * stored. */
     void (*show)(const QbotLetter *letter, gpointer data);
     gpointer show_data;
-} QbotRound;
+} QbotPoll;
 
 /* Does all that follows from one successful poll, in one transaction. It posts alerts, reminders, digests,
  * maintenance notices and the report for staff, corrects or withdraws unsent letters, and deletes old
  * records. */
-gboolean qbot_alert_plan(QbotStore *store, const QbotRound *poll, GError **error);
+gboolean qbot_alert_plan(QbotStore *store, const QbotPoll *poll, GError **error);

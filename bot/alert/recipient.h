@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     /* These fields are the same for everyone in a poll. */
-    const QbotRound *poll;
+    const QbotPoll *poll;
     gint64 now;
     QbotTransaction *transaction;
     QbotLetterBatch *batch;
@@ -126,7 +126,7 @@ GPtrArray *qbot_maintenance_list(const QbotSnapshot *snapshot);
 gboolean qbot_maintenance_takes_all(const QbotSnapshot *snapshot, const QbotReservation *reservation);
 
 /* Returns when the whole cluster last came out of maintenance, or 0 if it never has. */
-gint64 qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotRound *poll,
+gint64 qbot_maintenance_reopened_at(QbotTransaction *transaction, const QbotPoll *poll,
                                     const GPtrArray *maintenance);
 
 /* Returns how many of the reader's jobs maintenance holds up now, counting each task of an array. */

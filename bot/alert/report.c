@@ -194,7 +194,7 @@ qbot_report_build(const QbotSurvey *survey, QbotPeople *people, const GPtrArray 
 }
 
 static gboolean
-claim_report_if_due(const QbotRound *poll, QbotTransaction *transaction)
+claim_report_if_due(const QbotPoll *poll, QbotTransaction *transaction)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     gint64 last = qbot_milestone_get(transaction, "report");
@@ -209,7 +209,7 @@ claim_report_if_due(const QbotRound *poll, QbotTransaction *transaction)
 }
 
 void
-qbot_report_mail(const QbotRound *poll, QbotTransaction *transaction, QbotPeople *people,
+qbot_report_mail(const QbotPoll *poll, QbotTransaction *transaction, QbotPeople *people,
                  const GPtrArray *pauses)
 {
     GStrv addresses = poll->config->report.to;

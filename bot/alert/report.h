@@ -8,5 +8,5 @@
 json_t *qbot_report_build(const QbotSurvey *survey, QbotPeople *people, const GPtrArray *pauses, gint64 now);
 
 /* Mails the report to the addresses in `[report] to`, if its schedule says that it is due. */
-void qbot_report_mail(const QbotRound *poll, QbotTransaction *transaction, QbotPeople *people,
+void qbot_report_mail(const QbotPoll *poll, QbotTransaction *transaction, QbotPeople *people,
                       const GPtrArray *pauses);

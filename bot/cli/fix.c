@@ -1,6 +1,6 @@
 /* qbot fix: shows the fixes, runs the chosen one as the caller, and says how the job stands then. */
 #include "bot/base/text.h"
-#include "bot/cli/inquiry.h"
+#include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
 
@@ -50,9 +50,9 @@ ask(guint count, guint picked)
     return picked == 0 && g_ascii_string_to_unsigned(answer, 10, 1, count, &number, NULL) ? (guint)number : 0;
 }
 
-/* Slurm turns an update away for a moment while it writes the job to the database. */
+/* Slurm refuses updates for a moment while it writes the job to the accounting database. */
 static gboolean
-may_pass(const char *complaint)
+is_temporary(const char *complaint)
 {
     return strstr(complaint, "try again") != NULL || strstr(complaint, "temporarily unavailable") != NULL;
 }
@@ -63,7 +63,7 @@ run_command(const char *line, GError **error)
     g_auto(GStrv) words = NULL;
     g_autofree char *shown = qbot_text_line(line, 200);
 
-    /* The line may have come from the daemon, which is not to run just anything as the caller. */
+    /* The line may have come from the daemon, which must not be able to run other programs as the caller. */
     if (!g_shell_parse_argv(line, NULL, &words, NULL) ||
         (strcmp(words[0], "scontrol") != 0 && strcmp(words[0], "scancel") != 0))
         return qbot_fail(error, QBOT_ERROR_FAILED, "refusing to run: %s", shown);
@@ -78,7 +78,7 @@ run_command(const char *line, GError **error)
             return FALSE;
         if (WIFEXITED(status) && WEXITSTATUS(status) == 0)
             return TRUE;
-        if (tries == MOST_TRIES || !may_pass(complaint)) {
+        if (tries == MOST_TRIES || !is_temporary(complaint)) {
             g_autofree char *said = qbot_text_line(g_strstrip(complaint), 400);
 
             return qbot_fail(error, QBOT_ERROR_FAILED, "Slurm refused that: %s", said);
@@ -87,14 +87,14 @@ run_command(const char *line, GError **error)
     }
 }
 
-/* An exit status proves little, so the job is judged again. */
+/* scontrol can succeed without curing the job, so the job is diagnosed again. */
 static gboolean
-show_outcome(QbotInquiry *inquiry, const char *job, const json_t *fix, GError **error)
+show_outcome(QbotJobQuery *query, const char *job, const json_t *fix, GError **error)
 {
     g_usleep(SETTLE_MS * G_TIME_SPAN_MILLISECOND);
-    g_clear_pointer(&inquiry->survey, qbot_survey_unref);
+    g_clear_pointer(&query->survey, qbot_survey_unref);
 
-    g_autoptr(json_t) entry = qbot_inquiry_job(inquiry, job, 0, error);
+    g_autoptr(json_t) entry = qbot_job_query_one(query, job, 0, error);
 
     if (entry == NULL)
         return FALSE;
@@ -129,12 +129,13 @@ choose(const json_t *entry, guint count, int pick, gboolean yes, GError **error)
     return number > 0 ? nth_runnable(entry, number) : NULL;
 }
 
-/* Long lists are shown as people would paste them, and run spelt out; both come from one look at Slurm. */
+/* The commands that were shown may need a shell, as for $(seq …). The same fix is made again without one,
+ * from the same snapshot, and that is what runs. */
 static gboolean
-run_fix(QbotInquiry *inquiry, const char *job, const json_t *shown, const json_t *fix, QbotExplainFlags flags,
+run_fix(QbotJobQuery *query, const char *job, const json_t *shown, const json_t *fix, QbotExplainFlags flags,
         GError **error)
 {
-    g_autoptr(json_t) plain = qbot_inquiry_job(inquiry, job, flags | QBOT_EXPLAIN_NO_SHELL, error);
+    g_autoptr(json_t) plain = qbot_job_query_one(query, job, flags | QBOT_EXPLAIN_NO_SHELL, error);
     const json_t *same = NULL, *command = NULL;
     gsize i = 0;
 
@@ -149,7 +150,7 @@ run_fix(QbotInquiry *inquiry, const char *job, const json_t *shown, const json_t
         if (!run_command(json_string_value(command), error))
             return FALSE;
     }
-    return show_outcome(inquiry, job, fix, error);
+    return show_outcome(query, job, fix, error);
 }
 
 gboolean
@@ -164,15 +165,15 @@ qbot_cli_fix(const QbotInvocation *invocation, GError **error)
         {0},
     };
     g_auto(GStrv) words = qbot_cli_parse(invocation, "JOB [--pick N] [--yes] [--all]", options, 1, 1, error);
-    g_auto(QbotInquiry) inquiry = {0};
+    g_auto(QbotJobQuery) query = {0};
     QbotExplainFlags flags = all ? QBOT_EXPLAIN_WHOLE_PROBLEM : 0;
 
     if (words != NULL && pick != G_MININT && pick < 1)
         return qbot_fail(error, QBOT_ERROR_USAGE, "--pick takes a fix's number, from 1");
-    if (words == NULL || !qbot_inquiry_open(&inquiry, invocation, error))
+    if (words == NULL || !qbot_job_query_open(&query, invocation, error))
         return FALSE;
 
-    g_autoptr(json_t) entry = qbot_inquiry_job(&inquiry, words[0], flags, error);
+    g_autoptr(json_t) entry = qbot_job_query_one(&query, words[0], flags, error);
 
     if (entry == NULL)
         return FALSE;
@@ -182,13 +183,13 @@ qbot_cli_fix(const QbotInvocation *invocation, GError **error)
 
     putchar('\n');
     if (count == 0) {
-        qbot_show_note(&inquiry, "no-command", json_pack("{s:b}", "pending", verdict != NULL));
+        qbot_show_note(&query, "no-command", json_pack("{s:b}", "pending", verdict != NULL));
         return g_strcmp0(verdict, "never") != 0 && g_strcmp0(verdict, "blocked") != 0;
     }
 
     const json_t *fix = choose(entry, count, MAX(pick, 0), yes, error);
 
     if (fix == NULL && *error == NULL)
-        qbot_show_note(&inquiry, "nothing-changed", NULL);
-    return fix != NULL ? run_fix(&inquiry, words[0], entry, fix, flags, error) : *error == NULL;
+        qbot_show_note(&query, "nothing-changed", NULL);
+    return fix != NULL ? run_fix(&query, words[0], entry, fix, flags, error) : *error == NULL;
 }

@@ -1,7 +1,7 @@
 /* qbot why: explains jobs, or one of Slurm's reasons. */
 #include "bot/base/suggest.h"
 #include "bot/base/text.h"
-#include "bot/cli/inquiry.h"
+#include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
 #include "bot/message/reasons.h"
@@ -22,10 +22,10 @@ fail_unknown_reason(const char *word, GError **error)
 
 /* The shell may have split "ReqNodeNotAvail, Reserved for maintenance" into several words. */
 static gboolean
-explain_reason(const QbotInquiry *inquiry, GStrv words, gboolean as_json, GError **error)
+explain_reason(const QbotJobQuery *query, GStrv words, gboolean as_json, GError **error)
 {
     g_autofree char *phrase = g_strjoinv(" ", words);
-    g_autoptr(json_t) answer = qbot_reason_explain(inquiry->templates, phrase);
+    g_autoptr(json_t) answer = qbot_reason_explain(query->templates, phrase);
 
     if (answer == NULL)
         return fail_unknown_reason(phrase, error);
@@ -42,38 +42,38 @@ explain_reason(const QbotInquiry *inquiry, GStrv words, gboolean as_json, GError
 
 /* A job that is not there does not keep the others from being explained; its error comes last. */
 static json_t *
-explain_jobs(QbotInquiry *inquiry, GStrv words, GError **error)
+explain_jobs(QbotJobQuery *query, GStrv words, GError **error)
 {
     g_autoptr(json_t) entries = json_array();
     QbotJobId id;
 
     for (char **word = words; *word != NULL; word++) {
-        if (!qbot_inquiry_parse_id(*word, &id, error))
+        if (!qbot_job_query_parse_id(*word, &id, error))
             return NULL;
     }
     for (char **word = words; *word != NULL; word++) {
         g_autoptr(GError) failure = NULL;
-        json_t *entry = qbot_inquiry_job(inquiry, *word, 0, &failure);
-        gboolean hopeless = g_error_matches(failure, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE);
+        json_t *entry = qbot_job_query_one(query, *word, 0, &failure);
+        gboolean slurm_is_down = g_error_matches(failure, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE);
 
         if (entry != NULL)
             json_array_append_new(entries, entry);
         else if (*error == NULL)
             *error = g_steal_pointer(&failure);
-        if (hopeless)
+        if (slurm_is_down)
             break;
     }
     return json_array_size(entries) > 0 ? g_steal_pointer(&entries) : NULL;
 }
 
 static void
-show_entries(const QbotInquiry *inquiry, const json_t *entries, gboolean grouped)
+show_entries(const QbotJobQuery *query, const json_t *entries, gboolean grouped)
 {
     const json_t *entry = NULL, *fixable = NULL;
     gsize i = 0;
 
     if (json_array_size(entries) == 0)
-        qbot_show_note(inquiry, "nothing-pending", NULL);
+        qbot_show_note(query, "nothing-pending", NULL);
     json_array_foreach (entries, i, entry) {
         if (i > 0)
             putchar('\n');
@@ -82,7 +82,7 @@ show_entries(const QbotInquiry *inquiry, const json_t *entries, gboolean grouped
     }
     if (fixable != NULL) {
         putchar('\n');
-        qbot_show_note(inquiry, "how-to-fix",
+        qbot_show_note(query, "how-to-fix",
                        json_pack("{s:O, s:b}", "job", json_object_get(fixable, "job"), "grouped", grouped));
     }
 }
@@ -107,17 +107,17 @@ qbot_cli_why(const QbotInvocation *invocation, GError **error)
         {0},
     };
     g_auto(GStrv) words = qbot_cli_parse(invocation, "[JOB... | REASON]", options, 0, G_MAXUINT, error);
-    g_auto(QbotInquiry) inquiry = {0};
+    g_auto(QbotJobQuery) query = {0};
 
-    if (words == NULL || !qbot_inquiry_open(&inquiry, invocation, error))
+    if (words == NULL || !qbot_job_query_open(&query, invocation, error))
         return FALSE;
     if (words[0] != NULL && !g_ascii_isdigit(words[0][0]))
-        return explain_reason(&inquiry, words, as_json, error);
+        return explain_reason(&query, words, as_json, error);
 
     g_auto(GStrv) ids = split_ids(words);
     g_autoptr(json_t) entries =
-        words[0] != NULL ? explain_jobs(&inquiry, ids, error)
-                         : qbot_inquiry_owner(&inquiry, user, as_json ? 0 : QBOT_EXPLAIN_GROUPED, error);
+        words[0] != NULL ? explain_jobs(&query, ids, error)
+                         : qbot_job_query_owner(&query, user, as_json ? 0 : QBOT_EXPLAIN_GROUPED, error);
 
     if (entries == NULL)
         return FALSE;
@@ -126,7 +126,7 @@ qbot_cli_why(const QbotInvocation *invocation, GError **error)
 
         qbot_terminal_json(answer);
     } else {
-        show_entries(&inquiry, entries, words[0] == NULL);
+        show_entries(&query, entries, words[0] == NULL);
     }
     return *error == NULL;
 }

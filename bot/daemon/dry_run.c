@@ -19,12 +19,12 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
 
     g_autoptr(QbotSurvey) survey =
         qbot_survey_new(snapshot, (const char *const *)setup->config->site.never_suggest);
-    const QbotRound round = {.config = setup->config,
-                             .templates = setup->templates,
-                             .survey = survey,
-                             .now = qbot_now(),
-                             .show = show,
-                             .show_data = data};
+    const QbotPoll poll = {.config = setup->config,
+                           .templates = setup->templates,
+                           .survey = survey,
+                           .now = qbot_now(),
+                           .show = show,
+                           .show_data = data};
 
-    return qbot_alert_plan(store, &round, error);
+    return qbot_alert_plan(store, &poll, error);
 }

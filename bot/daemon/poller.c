@@ -82,14 +82,14 @@ poll_and_plan(QbotPoller *poller, GError **error)
     if (survey == NULL)
         return FALSE;
 
-    const QbotRound round = {
+    const QbotPoll poll = {
         .config = setup->config, .templates = setup->templates, .survey = survey, .now = qbot_now()};
 
     /* The audiences are stored first, so that whoever sees this survey can broadcast to its users. */
-    gboolean remembered = qbot_audiences_remember(daemon->store, survey->snapshot, round.now, error);
+    gboolean remembered = qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
 
     publish(daemon, survey);
-    return remembered && qbot_alert_plan(daemon->store, &round, error);
+    return remembered && qbot_alert_plan(daemon->store, &poll, error);
 }
 
 static void

@@ -1,13 +1,13 @@
-/* Thresholds, grouping, reminders and staleness, in simulated time. weeks.h explains the rows. */
-#include "tests/unit/weeks.h"
+/* Thresholds, grouping, reminders and staleness, in simulated time. simulation.h explains the rows. */
+#include "tests/unit/simulation.h"
 
 #include "bot/message/compose_shared.h"
 
 #define NO_REMINDERS "[watch]\nremind_after = off\n"
 
 // clang-format off
-static const Story thresholds[] = {
-    STORY("each-verdict-has-its-own", "",
+static const Scenario thresholds[] = {
+    SCENARIO("each-verdict-has-its-own", "",
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 held"}, {"0s", "submit 3 waits"},
         {"0s", "submit 4 later"}, {"10m", "submit 5 blocked"},
         {"2m", "-> alert|[lab] Job 1 |scontrol update JobId=1 |qbot mute 1 |!Job 2 "},
@@ -15,29 +15,29 @@ static const Story thresholds[] = {
         {"4h", "-> alert|Job 3 |in the queue for 4 hours"},
         {"4h10m", "-> alert|Job 5 "},
         {"23h", "end"}),
-    STORY("partition-then-person", "[partition gpu]\npending_after = 6h\n[partition batch]\npending_after = 5h\n",
+    SCENARIO("partition-then-person", "[partition gpu]\npending_after = 6h\n[partition batch]\npending_after = 5h\n",
         {"0s", "submit 1 waits gpu"},
         {"6h", "-> alert|Job 1 "},
         {"7h", "submit 2 blocked"}, {"7h", "set pending_after 30m"},
         {"7h30m", "-> alert|Job 2 "}),
-    STORY("several-partitions-take-the-shortest", "[partition gpu]\npending_after = 2h\n",
+    SCENARIO("several-partitions-take-the-shortest", "[partition gpu]\npending_after = 2h\n",
         {"0s", "submit 1 waits batch,gpu"},
         {"2h", "-> alert|Job 1 "}),
-    STORY("a-change-of-verdict-restarts-the-clock", "",
+    SCENARIO("a-change-of-verdict-restarts-the-clock", "",
         {"0s", "submit 1 later"}, {"0s", "submit 2 blocked"},
         {"1h", "become 1 too-long"},
         {"1h2m", "-> alert|Job 1 "},
         {"3h", "become 2 waits"},
         {"7h", "-> alert|Job 2 "}),
-    STORY("fixed-in-time-is-never-told", "",
+    SCENARIO("fixed-in-time-is-never-told", "",
         {"0s", "submit 1 too-long"}, {"1m", "start 1"},
         {"1m", "submit 2 waits"}, {"4h", "cancel 2"},
         {"9h", "end"}),
-    STORY("a-new-subscriber-hears-what-is-stuck", "",
+    SCENARIO("a-new-subscriber-hears-what-is-stuck", "",
         {"0s", "unsubscribe"}, {"0s", "submit 1 too-long"}, {"0s", "submit 2 waits"},
         {"5h", "subscribe"},
         {"5h", "-> alert|Job 1 |Job 2 "}),
-    STORY("mutes-and-alerts-off", "",
+    SCENARIO("mutes-and-alerts-off", "",
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-long"}, {"0s", "mute 1"},
         {"2m", "-> alert|Job 2 |!JobId=1"},
         {"1h", "mute all 2h"}, {"1h", "submit 3 too-wide"},
@@ -45,18 +45,18 @@ static const Story thresholds[] = {
         {"4h", "set alerts off"}, {"4h", "submit 4 held"},
         {"8h", "set alerts on"},
         {"8h", "-> alert|Job 4 "}),
-    STORY("muting-the-named-job-silences-its-problem", "",
+    SCENARIO("muting-the-named-job-silences-its-problem", "",
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-long"},
         {"2m", "-> alert|qbot mute 1 "},
         {"1h", "mute 1"},
         {"3d", "submit 3 too-long"},
         {"3d2m", "-> alert|Job 3 |!JobId=2"}),
-    STORY("quiet-hours-in-the-readers-zone", "",
+    SCENARIO("quiet-hours-in-the-readers-zone", "",
         {"0s", "set timezone Asia/Kathmandu"}, {"0s", "set quiet_hours 22:00-07:00"},
         {"0s", "submit 1 too-long"}, {"10m", "submit 2 too-wide"}, {"10m", "submit 3 held"},
         {"1h", "cancel 1"},
         {"1h15m", "-> alert|Job 2 |Job 3 |!Job 1 "}),
-    STORY("pauses", "",
+    SCENARIO("pauses", "",
         {"0s", "pause 2h gpu"},
         {"0s", "submit 1 too-long gpu"}, {"0s", "submit 2 too-wide gpu"}, {"0s", "submit 3 too-long"},
         {"2m", "-> alert|Job 3 |!Job 1 "},
@@ -67,17 +67,17 @@ static const Story thresholds[] = {
         {"5h", "-> alert|Job 4 "}),
 };
 
-static const Story news[] = {
-    STORY("one-poll-is-one-message-worst-first", "[watch]\npending_after = 2m\n",
+static const Scenario news[] = {
+    SCENARIO("one-poll-is-one-message-worst-first", "[watch]\npending_after = 2m\n",
         {"0s", "submit 1 waits"}, {"0s", "submit 2 blocked"}, {"0s", "submit 3 too-long"},
         {"2m", "-> alert|[lab] Job 3 |(and 2 more problems)|Job 2 |Job 1 "}),
-    STORY("a-job-that-joins-waits-for-the-reminder", "",
+    SCENARIO("a-job-that-joins-waits-for-the-reminder", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|Job 1 "},
         {"1h", "submit 2 too-long"},
         {"2h", "cancel 1"},
         {"1d2m", "-> reminder|under 2m|Job 2 "}),
-    STORY("with-no-reminder-to-come-it-is-news-after-a-day", NO_REMINDERS,
+    SCENARIO("with-no-reminder-to-come-it-is-news-after-a-day", NO_REMINDERS,
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|Job 1 "},
         {"1h", "submit 2 too-long"},
@@ -85,7 +85,7 @@ static const Story news[] = {
         {"2d2m", "-> alert|2 more"},
         {"2d1h", "submit 4 too-long"},
         {"9d", "end"}),
-    STORY("a-problem-that-comes-again-is-news", "",
+    SCENARIO("a-problem-that-comes-again-is-news", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|Job 1 "},
         {"10m", "become 1 later"},
@@ -95,25 +95,25 @@ static const Story news[] = {
         {"20m", "cancel 1"}, {"20m", "submit 2 too-long"},
         {"20m", "-> edit|under 13m|left the queue"},
         {"22m", "-> alert|Job 2 "}),
-    STORY("young-jobs-do-not-keep-a-problem-alive", "",
+    SCENARIO("young-jobs-do-not-keep-a-problem-alive", "",
         {"0s", "submit 1 waits"},
         {"4h", "-> alert|Job 1 "},
         {"5h", "submit 2 waits"}, {"6h", "start 1"},
         {"6h", "-> edit|Job 1 |has started"},
         {"9h", "-> alert|Job 2 "}),
-    STORY("a-flicker-is-no-news", "",
+    SCENARIO("a-flicker-is-no-news", "",
         {"0s", "submit 1 waits"}, {"1h", "become 1 capped"}, {"2h", "become 1 waits"},
         {"4h", "-> alert|Job 1 "},
         {"5h", "become 1 capped"}, {"10h", "become 1 waits"}, {"11h", "become 1 capped"},
         {"1d4h", "-> reminder|under 4h|Job 1 "}),
-    STORY("a-problem-that-splits-and-joins-is-still-one", "",
+    SCENARIO("a-problem-that-splits-and-joins-is-still-one", "",
         {"0s", "submit 1 waits"}, {"0s", "submit 2 waits"},
         {"4h", "-> alert|Job 1 "},
         {"5h", "become 2 capped"},
         {"1d4h", "-> reminder|Job 1 |Job 2 "},
         {"2d", "become 2 waits"},
         {"3d4h", "-> reminder|Job 1 "}),
-    STORY("a-verdict-that-worsens-is-news", "",
+    SCENARIO("a-verdict-that-worsens-is-news", "",
         {"0s", "submit 1 waits"},
         {"4h", "-> alert|Job 1 "},
         {"5h", "become 1 blocked"},
@@ -125,7 +125,7 @@ static const Story news[] = {
         {"11h", "become 1 too-wide"},
         {"11h", "-> alert|never"},
         {"11h", "-> edit|under 10h2m|Out of date"}),
-    STORY("a-burst-and-then-one-an-hour", "[watch]\nburst = 2\nnever_after = 0s\nheld_after = 0s\n",
+    SCENARIO("a-burst-and-then-one-an-hour", "[watch]\nburst = 2\nnever_after = 0s\nheld_after = 0s\n",
         {"0s", "submit 1 too-long"}, {"0s", "-> alert|Job 1 "},
         {"1m", "submit 2 too-wide"}, {"1m", "-> alert|Job 2 "},
         {"2m", "submit 3 too-long gpu"}, {"3m", "submit 4 too-wide gpu"}, {"4m", "submit 5 held"},
@@ -135,8 +135,8 @@ static const Story news[] = {
         {"2h", "-> alert|Job 6 "}),
 };
 
-static const Story follow_through[] = {
-    STORY("reminders-back-off-and-end", "",
+static const Scenario follow_through[] = {
+    SCENARIO("reminders-back-off-and-end", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|!Reminder"},
         {"1d2m", "-> reminder|under 2m|[lab] Job 1 |Reminder: this job"},
@@ -144,27 +144,27 @@ static const Story follow_through[] = {
         {"7d2m", "-> reminder|under 2m|Last reminder"},
         {"25d", "start 1"},
         {"25d", "-> edit|under 2m|has started|!scontrol"}),
-    STORY("reminders-are-the-readers-to-set", "[watch]\nburst = 1\n",
+    SCENARIO("reminders-are-the-readers-to-set", "[watch]\nburst = 1\n",
         {"0s", "set remind_after 10m"}, {"0s", "submit 1 too-long"},
         {"2m", "-> alert"},
         {"12m", "-> reminder"},
         {"13m", "set remind_after off"},
         {"5h", "end"}),
-    STORY("a-reminder-that-is-due-rides-with-an-alert", "",
+    SCENARIO("a-reminder-that-is-due-rides-with-an-alert", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert"},
         {"1d", "submit 2 too-wide"},
         {"1d2m", "-> alert|Job 1 |Job 2 "},
         {"2d2m", "-> reminder|under 1d2m|Job 2 |!Job 1 "},
         {"3d2m", "-> reminder|under 2m|Job 1 |!Job 2 "}),
-    STORY("the-edit-follows-each-problem", "",
+    SCENARIO("the-edit-follows-each-problem", "",
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-wide"},
         {"2m", "-> alert|Job 1 |Job 2 "},
         {"1h", "start 1"},
         {"1h", "-> edit|under 2m|[lab] Job 2 |has started|!JobId=1 "},
         {"2h", "cancel 2"},
         {"2h", "-> edit|under 2m|Cleared|has started|has left the queue"}),
-    STORY("an-unsent-alert-is-reworded", "",
+    SCENARIO("an-unsent-alert-is-reworded", "",
         {"0s", "outage"},
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-long"}, {"0s", "submit 3 too-wide"},
         {"0s", "submit 4 too-wide gpu"},
@@ -172,48 +172,48 @@ static const Story follow_through[] = {
         {"1h", "repair"},
         {"1h", "-> alert|Job 2 |!Job 1 |!Job 3 |!Job 4 "},
         {"2h30m", "-> alert|Job 4 "}),
-    STORY("or-withdrawn", "",
+    SCENARIO("or-withdrawn", "",
         {"0s", "outage"}, {"0s", "submit 1 too-long"},
         {"10m", "become 1 later"},
         {"20m", "submit 2 too-wide"}, {"30m", "set alerts off"},
         {"1h", "repair"},
         {"2h", "set alerts on"},
         {"2h", "-> alert|Job 2 "}),
-    STORY("or-held-through-quiet-hours-and-pauses", "",
+    SCENARIO("or-held-through-quiet-hours-and-pauses", "",
         {"0s", "set quiet_hours 01:00-03:00"}, {"0s", "outage"}, {"0s", "submit 1 too-long"},
         {"2h", "repair"},
         {"3h", "-> alert|Job 1 "},
         {"4h", "outage"}, {"4h", "submit 2 too-wide"}, {"5h", "pause 1d"}, {"6h", "repair"},
         {"7h", "resume"},
         {"7h", "-> alert|Job 2 "}),
-    STORY("no-reminder-queues-behind-an-unsent-alert", "",
+    SCENARIO("no-reminder-queues-behind-an-unsent-alert", "",
         {"0s", "outage"}, {"0s", "submit 1 too-long"},
         {"1d12h", "repair"},
         {"1d12h", "-> alert|for 1 day"},
         {"1d2m", "end"}, {"2d2m", "-> reminder|under 1d12h"}),
 };
 
-static const Story faults[] = {
-    STORY("a-long-stop-brings-one-reminder", "",
+static const Scenario faults[] = {
+    SCENARIO("a-long-stop-brings-one-reminder", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert"},
         {"1h", "down"}, {"10d", "up"},
         {"10d", "-> reminder"},
         {"11d", "end"}),
-    STORY("jobs-that-are-hidden-have-not-left", "",
+    SCENARIO("jobs-that-are-hidden-have-not-left", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|Job 1 "},
         {"10m", "outage"}, {"10m", "submit 2 too-wide"},
         {"20m", "hide"}, {"21m", "repair"}, {"2h", "show"},
         {"2h", "-> alert|Job 2 |!Job 1 "},
         {"3h", "end"}),
-    STORY("a-reused-id-is-a-new-job", "",
+    SCENARIO("a-reused-id-is-a-new-job", "",
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-wide"}, {"0s", "mute 2"},
         {"2m", "-> alert|Job 1 "},
         {"10m", "down"}, {"20m", "submit 1 too-long"}, {"20m", "submit 2 too-wide"}, {"21m", "up"},
         {"21m", "-> edit|under 2m|left the queue"},
         {"22m", "-> alert|Job 1 |Job 2 "}),
-    STORY("a-clock-set-back-repeats-nothing-and-silences-nobody", "[watch]\nburst = 1\n",
+    SCENARIO("a-clock-set-back-repeats-nothing-and-silences-nobody", "[watch]\nburst = 1\n",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert|Job 1 "},
         {"30m", "submit 2 waits"},
@@ -221,11 +221,11 @@ static const Story faults[] = {
         {"2h2m", "-> alert|Job 3 "},
         {"5h", "-> alert|Job 2 "},
         {"1d1h", "-> reminder|Job 1 "}),
-    STORY("nor-does-it-stretch-a-pause", "",
+    SCENARIO("nor-does-it-stretch-a-pause", "",
         {"0s", "pause 2h"}, {"0s", "submit 1 too-long"},
         {"1h", "jump -300d"},
         {"3h", "-> alert|Job 1 "}),
-    STORY("a-clock-that-jumps-ahead-and-back", "",
+    SCENARIO("a-clock-that-jumps-ahead-and-back", "",
         {"0s", "submit 1 too-long"},
         {"2m", "-> alert"},
         {"1h", "jump 300d"},
@@ -238,15 +238,15 @@ static const Story faults[] = {
 static void
 test_many_problems_are_counted(void)
 {
-    g_autoptr(Weeks) weeks = weeks_new("");
+    g_autoptr(Simulation) simulation = simulation_new("");
 
     for (int id = 1; id <= 45; id++) {
         g_autofree char *what = g_strdup_printf("submit %d orphan", id);
 
-        weeks_act(weeks, 0, what);
+        simulation_act(simulation, 0, what);
     }
 
-    g_autoptr(GPtrArray) letters = weeks_poll(weeks, 2 * QBOT_MINUTE);
+    g_autoptr(GPtrArray) letters = simulation_poll(simulation, 2 * QBOT_MINUTE);
 
     g_assert_cmpuint(letters->len, ==, 1);
     g_assert_true(g_pattern_match_simple("*(and 44 more problems)*You have 35 more problems (jobs *, …)*",
@@ -270,7 +270,7 @@ test_commands_inside_advice_are_set_apart(void)
 }
 
 static void
-change_the_queue(Weeks *weeks, GRand *random, int poll)
+change_the_queue(Simulation *simulation, GRand *random, int poll)
 {
     static const char *const kinds[] = {"too-long", "too-wide", "held", "waits",
                                         "capped",   "blocked",  "later"};
@@ -282,29 +282,29 @@ change_the_queue(Weeks *weeks, GRand *random, int poll)
                                               kinds[g_rand_int_range(random, 0, 7)]);
     g_autofree char *cancel = g_strdup_printf("cancel %d", poll);
 
-    weeks_act(weeks, time, submit);
+    simulation_act(simulation, time, submit);
     if (poll > length) {
-        weeks_act(weeks, time, change);
-        weeks_act(weeks, time, cancel);
+        simulation_act(simulation, time, change);
+        simulation_act(simulation, time, cancel);
     }
 }
 
 static void
 test_the_store_stays_flat(void)
 {
-    g_autoptr(Weeks) weeks = weeks_new("");
+    g_autoptr(Simulation) simulation = simulation_new("");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     gint64 most[2] = {0};
     guint letters = 0;
 
-    weeks_act(weeks, 0, "set digest daily 08:00");
+    simulation_act(simulation, 0, "set digest daily 08:00");
     for (int poll = 1; poll <= 10000; poll++) {
-        change_the_queue(weeks, random, poll);
+        change_the_queue(simulation, random, poll);
 
-        g_autoptr(GPtrArray) arrived = weeks_poll(weeks, 5 * QBOT_MINUTE * poll);
-        gint64 size = weeks_ask_store(
-            weeks, "SELECT 100 * ((SELECT count(*) FROM problem) + (SELECT count(*) FROM draft))"
-                   " + (SELECT total(length(sightings)) FROM recipient)");
+        g_autoptr(GPtrArray) arrived = simulation_poll(simulation, 5 * QBOT_MINUTE * poll);
+        gint64 size = simulation_ask_store(
+            simulation, "SELECT 100 * ((SELECT count(*) FROM problem) + (SELECT count(*) FROM draft))"
+                        " + (SELECT total(length(sightings)) FROM recipient)");
 
         letters += arrived->len;
         most[poll > 5000] = MAX(most[poll > 5000], size);
@@ -317,10 +317,10 @@ int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    weeks_add_stories("/alerts/thresholds", thresholds, G_N_ELEMENTS(thresholds));
-    weeks_add_stories("/alerts/news", news, G_N_ELEMENTS(news));
-    weeks_add_stories("/alerts/follow-through", follow_through, G_N_ELEMENTS(follow_through));
-    weeks_add_stories("/alerts/faults", faults, G_N_ELEMENTS(faults));
+    simulation_add_scenarios("/alerts/thresholds", thresholds, G_N_ELEMENTS(thresholds));
+    simulation_add_scenarios("/alerts/news", news, G_N_ELEMENTS(news));
+    simulation_add_scenarios("/alerts/follow-through", follow_through, G_N_ELEMENTS(follow_through));
+    simulation_add_scenarios("/alerts/faults", faults, G_N_ELEMENTS(faults));
     g_test_add_func("/alerts/many-problems-are-counted", test_many_problems_are_counted);
     g_test_add_func("/alerts/commands-inside-advice-are-set-apart",
                     test_commands_inside_advice_are_set_apart);

@@ -7,7 +7,7 @@
 #include "bot/daemon/housekeeping.h"
 #include "bot/store/sql.h"
 #include "notifiers/notifier.h"
-#include "tests/unit/weeks_queue.h"
+#include "tests/unit/simulation_queue.h"
 
 #define START ((gint64)1800000000)
 #define CONFIG "[users]\npolicy = opt-out\nmail_domain = example.edu\n[email]\nfrom = qbot@example.edu\n"
@@ -40,11 +40,11 @@ poll_queue(QbotStore *store, const QbotSetup *setup, Queue *queue, int number, g
         act(queue, g_strdup_printf("cancel %d", number - JOB_LIFE), now);
 
     g_autoptr(QbotSurvey) survey = queue_survey(queue, now);
-    const QbotRound round = {
+    const QbotPoll poll = {
         .config = setup->config, .templates = setup->templates, .survey = survey, .now = now};
 
     g_assert_true(qbot_audiences_remember(store, survey->snapshot, now, NULL));
-    g_assert_true(qbot_alert_plan(store, &round, NULL));
+    g_assert_true(qbot_alert_plan(store, &poll, NULL));
 }
 
 static gboolean

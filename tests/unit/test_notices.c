@@ -1,11 +1,11 @@
-/* Digests, maintenance notices and the staff's report, in simulated time. weeks.h explains the rows. */
-#include "tests/unit/weeks.h"
+/* Digests, maintenance notices and the staff's report, in simulated time. simulation.h explains the rows. */
+#include "tests/unit/simulation.h"
 
 #define NO_JOB_ALERTS "[watch]\npending_after = 99d\n"
 
 // clang-format off
-static const Story digests[] = {
-    STORY("needs-you-then-waiting-then-cleared", "",
+static const Scenario digests[] = {
+    SCENARIO("needs-you-then-waiting-then-cleared", "",
         {"0s", "set alerts off"}, {"0s", "set digest daily 08:00"},
         {"0s", "submit 1 too-long"}, {"0s", "submit 2 too-wide"}, {"0s", "submit 3 later"},
         {"1h", "start 2"}, {"7h", "submit 4 waits"},
@@ -14,10 +14,10 @@ static const Story digests[] = {
         {"9h", "cancel 1"}, {"9h", "start 4"},
         {"1d8h", "-> digest|digest: 2 problems cleared|Job 1 |Job 4 |!Job 2 "},
         {"9d", "end"}),
-    STORY("what-waits-comes-with-its-best-fix", "",
+    SCENARIO("what-waits-comes-with-its-best-fix", "",
         {"0s", "set digest daily 01:00"}, {"0s", "submit 1 blocked"},
         {"1h", "-> digest|Waiting|Job 1 |scontrol update JobId=1 |!scancel"}),
-    STORY("at-the-readers-hour-across-a-clock-change", "",
+    SCENARIO("at-the-readers-hour-across-a-clock-change", "",
         {"0s", "set alerts off"}, {"0s", "set timezone Europe/London"}, {"0s", "submit 1 held"},
         {"4d9h", "set digest daily 08:00"},
         {"5d8h", "-> digest"}, {"6d7h", "-> digest"}, {"7d7h", "-> digest"},
@@ -25,59 +25,59 @@ static const Story digests[] = {
         {"9d7h", "-> digest"}, {"16d7h", "-> digest"},
         {"17d", "set digest off"},
         {"25d", "end"}),
-    STORY("an-hour-that-is-skipped-or-repeated-comes-once", "",
+    SCENARIO("an-hour-that-is-skipped-or-repeated-comes-once", "",
         {"0s", "set alerts off"}, {"0s", "submit 1 held"}, {"0s", "set timezone Europe/London"},
         {"5d12h", "set digest daily 01:30"},
         {"6d1h30m", "-> digest"}, {"7d30m", "-> digest"},
         {"7d1h", "set digest off"}, {"7d1h", "set timezone Pacific/Auckland"},
         {"12d", "set digest daily 02:30"},
         {"12d13h30m", "-> digest"}, {"13d14h30m", "-> digest"}),
-    STORY("those-missed-become-one", "",
+    SCENARIO("those-missed-become-one", "",
         {"0s", "set alerts off"}, {"0s", "set digest daily 08:00"}, {"0s", "submit 1 held"},
         {"1h", "down"}, {"3d12h", "up"},
         {"3d12h", "-> digest"}, {"4d8h", "-> digest"},
         {"4d9h", "outage"}, {"4d9h", "submit 2 too-long"}, {"4d10h", "cancel 2"},
         {"6d9h", "submit 3 too-wide"}, {"6d10h", "repair"},
         {"6d10h", "-> digest|Job 1 |Job 3 |Job 2 \"train\" has left"}),
-    STORY("only-a-late-one-waits-for-quiet-hours", "",
+    SCENARIO("only-a-late-one-waits-for-quiet-hours", "",
         {"0s", "set alerts off"}, {"0s", "submit 1 held"},
         {"0s", "set quiet_hours 22:00-07:00"}, {"0s", "set digest daily 06:00"},
         {"6h", "-> digest"},
         {"7h", "set digest daily 12:00"}, {"11h", "down"}, {"23h", "up"},
         {"1d7h", "-> digest"}),
-    STORY("a-clock-set-back-repeats-none", "",
+    SCENARIO("a-clock-set-back-repeats-none", "",
         {"0s", "set alerts off"}, {"0s", "set digest daily 08:00"}, {"0s", "submit 1 held"},
         {"8h", "-> digest"},
         {"9h", "jump -2h"},
         {"1d10h", "-> digest"},
         {"1d11h", "jump -300d"},
         {"2d10h", "-> digest"}),
-    STORY("it-does-not-stand-in-for-an-alert", "",
+    SCENARIO("it-does-not-stand-in-for-an-alert", "",
         {"0s", "set digest daily 01:00"}, {"0s", "submit 1 waits"}, {"0s", "submit 2 held"}, {"0s", "mute 2"},
         {"1h", "-> digest|Job 1 |!Job 2 "},
         {"4h", "-> alert|Job 1 "}),
-    STORY("with-alerts-off-it-tells-of-maintenance", "",
+    SCENARIO("with-alerts-off-it-tells-of-maintenance", "",
         {"0s", "set alerts off"}, {"0s", "set digest daily 08:00"}, {"0s", "reserve firmware 3d 2h"},
         {"2d8h", "-> digest|digest: news of maintenance|firmware"},
         {"5d", "end"}),
 };
 
-static const Story maintenance[] = {
-    STORY("each-mark-in-the-readers-zone", "",
+static const Scenario maintenance[] = {
+    SCENARIO("each-mark-in-the-readers-zone", "",
         {"0s", "set timezone Asia/Kathmandu"}, {"0s", "reserve firmware 10d 2h"},
         {"0s", "reserve course 5d 2h plain"}, {"0s", "reserve drift 5h 2h floating"},
         {"3d", "-> notice|starts Thu 1 Apr 05:45|until Thu 1 Apr 07:45|firmware|None of your jobs"},
         {"9d", "-> notice|firmware"},
         {"9d23h", "-> notice|firmware"},
         {"12d", "end"}),
-    STORY("marks-already-past-make-one", NO_JOB_ALERTS,
+    SCENARIO("marks-already-past-make-one", NO_JOB_ALERTS,
         {"0s", "submit 1 waits"}, {"0s", "submit 2 too-long"}, {"0s", "submit 3 waits"}, {"0s", "mute 3"},
         {"2m", "-> alert|Job 2 "},
         {"1h", "reserve firmware 6h 2h"},
         {"1h", "-> notice|1 of your jobs cannot start|Job 1 |If the job needs no more than 4 hours|JobId=1 TimeLimit=4:|!Job 2 |!Job 3 "},
         {"5h", "-> notice|Job 1 "},
         {"9h", "end"}),
-    STORY("moved-and-called-off", "",
+    SCENARIO("moved-and-called-off", "",
         {"0s", "reserve firmware 2d 2h"},
         {"0s", "-> notice"},
         {"1h", "reserve firmware 20d 2h"},
@@ -87,11 +87,11 @@ static const Story maintenance[] = {
         {"14d", "-> notice|called off|firmware"},
         {"15d", "reserve firmware 20d 2h"},
         {"15d", "-> notice|starts Sun 11 Apr"}),
-    STORY("what-was-never-announced-goes-quietly", "",
+    SCENARIO("what-was-never-announced-goes-quietly", "",
         {"0s", "reserve firmware 20d 2h"}, {"1d", "reserve firmware 21d 2h"}, {"2d", "unreserve firmware"},
         {"3d", "outage"}, {"3d", "reserve disks 5d 2h"}, {"3d1h", "unreserve disks"}, {"3d2h", "repair"},
         {"6d", "end"}),
-    STORY("an-unsent-notice-gives-way-to-the-next", "",
+    SCENARIO("an-unsent-notice-gives-way-to-the-next", "",
         {"0s", "outage"}, {"0s", "reserve firmware 2d 2h"}, {"1h", "reserve firmware 3d 2h"},
         {"2d1h", "repair"},
         {"2d1h", "-> notice|starts Thu 25 Mar|!moved"},
@@ -100,7 +100,7 @@ static const Story maintenance[] = {
         {"4d1h", "-> notice|has moved to Sat 27 Mar|planned from Thu 25 Mar"},
         {"4d2h", "outage"}, {"5d3h", "repair"},
         {"6d", "end"}),
-    STORY("extended-and-ended-early", "",
+    SCENARIO("extended-and-ended-early", "",
         {"0s", "reserve firmware 30m 2h"},
         {"0s", "-> notice"},
         {"2h", "reserve firmware 2h 30m"},
@@ -108,12 +108,12 @@ static const Story maintenance[] = {
         {"2h10m", "-> notice|now ends Mon 22 Mar 07:00"},
         {"4h", "unreserve firmware"},
         {"9h", "end"}),
-    STORY("quiet-hours-and-late-subscribers", "",
+    SCENARIO("quiet-hours-and-late-subscribers", "",
         {"0s", "set quiet_hours 00:00-07:00"}, {"0s", "reserve firmware 12h 2h"}, {"0s", "reserve disks 2h 1h"},
         {"7h", "-> notice|firmware|!disks"},
         {"8h", "unsubscribe"}, {"11h30m", "subscribe"},
         {"11h30m", "-> notice|firmware"}),
-    STORY("daily-work-is-announced-once-a-day", "",
+    SCENARIO("daily-work-is-announced-once-a-day", "",
         {"0s", "reserve backup 3h 1h daily"},
         {"0s", "-> notice|repeats every"},
         {"2h", "-> notice"},
@@ -121,28 +121,28 @@ static const Story maintenance[] = {
         {"2d2h", "-> notice|starts Wed 24 Mar 03:00"},
         {"2d9h", "unreserve backup"},
         {"2d9h", "-> notice|called off"}),
-    STORY("weekly-work-keeps-its-shorter-marks", "",
+    SCENARIO("weekly-work-keeps-its-shorter-marks", "",
         {"0s", "reserve backup 2d 1h weekly"},
         {"0s", "-> notice"}, {"1d", "-> notice"}, {"1d23h", "-> notice"},
         {"8d", "-> notice"}, {"8d23h", "-> notice"},
         {"14d", "end"}),
-    STORY("on-some-nodes", "",
+    SCENARIO("on-some-nodes", "",
         {"0s", "reserve parked 0s 300d some"},
         {"1h", "reserve rack-1 5h 1h some"}, {"1h", "reserve rack-2 6h 1h some"},
         {"1h", "-> notice|Maintenance on 1 node starts|(and 1 more)|rack-1|rack-2|other nodes|!parked"}),
-    STORY("no-blame-while-it-lasts-and-no-flood-after", "[maintenance]\nannounce = 1h\n",
+    SCENARIO("no-blame-while-it-lasts-and-no-flood-after", "[maintenance]\nannounce = 1h\n",
         {"0s", "submit 1 waits"},
         {"1h", "reserve repair 1h 1d"},
         {"1h", "-> notice|under way|1 of your jobs waits"},
         {"2h", "submit 2 waits"}, {"2h", "submit 3 too-long"},
         {"2h2m", "-> alert|Job 3 "}, {"3h", "mute 3"},
         {"1d5h", "-> alert|Job 1 "}),
-    STORY("nor-when-no-poll-saw-it", "[maintenance]\nannounce = 1h\n",
+    SCENARIO("nor-when-no-poll-saw-it", "[maintenance]\nannounce = 1h\n",
         {"0s", "reserve repair 1h 1d"},
         {"0s", "-> notice"},
         {"30m", "down"}, {"30m", "submit 1 waits"}, {"1d2h", "up"},
         {"1d6h", "-> alert|Job 1 "}),
-    STORY("what-was-told-before-is-not-told-again", "[maintenance]\nannounce = 1h\n",
+    SCENARIO("what-was-told-before-is-not-told-again", "[maintenance]\nannounce = 1h\n",
         {"0s", "submit 1 waits"},
         {"4h", "-> alert|Job 1 "},
         {"5h", "reserve repair 5h 2d"},
@@ -150,8 +150,8 @@ static const Story maintenance[] = {
         {"2d9h", "-> reminder|under 4h"}),
 };
 
-static const Story reports[] = {
-    STORY("weekly", "[report]\nto = staff@example.edu\nschedule = weekly tue 09:00\n",
+static const Scenario reports[] = {
+    SCENARIO("weekly", "[report]\nto = staff@example.edu\nschedule = weekly tue 09:00\n",
         {"0s", "unsubscribe"},
         {"1d9h", "-> report|nothing is stuck"},
         {"2d", "submit 1 too-long"}, {"2d", "submit 2 later"}, {"8d8h30m", "submit 3 waits gpu"},
@@ -167,8 +167,8 @@ int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    weeks_add_stories("/digests", digests, G_N_ELEMENTS(digests));
-    weeks_add_stories("/maintenance", maintenance, G_N_ELEMENTS(maintenance));
-    weeks_add_stories("/reports", reports, G_N_ELEMENTS(reports));
+    simulation_add_scenarios("/digests", digests, G_N_ELEMENTS(digests));
+    simulation_add_scenarios("/maintenance", maintenance, G_N_ELEMENTS(maintenance));
+    simulation_add_scenarios("/reports", reports, G_N_ELEMENTS(reports));
     return g_test_run();
 }

@@ -1,6 +1,6 @@
-/* An explanation in the terminal. */
+/* Prints an entry of `why --json` in the terminal. */
 #include "bot/base/text.h"
-#include "bot/cli/inquiry.h"
+#include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
 
@@ -32,7 +32,7 @@ qbot_show_headline(const json_t *entry)
     qbot_terminal_say(style, 0, "%s", text_of(entry, "headline"));
 }
 
-/* Never wrapped, so that it can be pasted. */
+/* A command is never wrapped, so that it can be pasted. */
 static void
 show_command(const char *command)
 {
@@ -83,11 +83,11 @@ qbot_show_entry(const json_t *entry)
 }
 
 void
-qbot_show_note(const QbotInquiry *inquiry, const char *name, json_t *values)
+qbot_show_note(const QbotJobQuery *query, const char *name, json_t *values)
 {
     g_autoptr(json_t) own = values != NULL ? values : json_object();
     g_autofree char *path = g_strconcat("why/", name, NULL);
-    g_autofree char *text = qbot_templates_render(inquiry->templates, path, own);
+    g_autofree char *text = qbot_templates_render(query->templates, path, own);
 
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "%s", text);
 }

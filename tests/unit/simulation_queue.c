@@ -1,8 +1,8 @@
-#include "tests/unit/weeks_queue.h"
+#include "tests/unit/simulation_queue.h"
 
 #include "bot/cluster/finish.h"
 
-#include "tests/unit/weeks.h"
+#include "tests/unit/simulation.h"
 
 #include <string.h>
 
@@ -42,8 +42,8 @@ static void
 reserve(Queue *queue, char **words, gint64 origin)
 {
     const char *flag = words[3] != NULL ? words[3] : "";
-    gint64 start = origin + weeks_duration(words[1]);
-    gint64 length = weeks_duration(words[2]);
+    gint64 start = origin + simulation_duration(words[1]);
+    gint64 length = simulation_duration(words[2]);
     gint64 days = g_str_equal(flag, "weekly") ? 7 : g_str_equal(flag, "daily");
     QbotReservation reservation = {
         .name = g_intern_string(words[0]),

@@ -27,9 +27,9 @@ typedef struct {
     const char *name;
     const char *config; /* lines for qbot.ini */
     const Row *rows;
-} Story;
+} Scenario;
 
-#define STORY(name, config, ...)                                                                             \
+#define SCENARIO(name, config, ...)                                                                          \
     {                                                                                                        \
         name, config, (const Row[])                                                                          \
         {                                                                                                    \
@@ -40,22 +40,22 @@ typedef struct {
         }                                                                                                    \
     }
 
-void weeks_add_stories(const char *path, const Story *stories, gsize count);
+void simulation_add_scenarios(const char *path, const Scenario *scenarios, gsize count);
 
 /* The same, a step at a time. */
-typedef struct Weeks Weeks;
+typedef struct Simulation Simulation;
 
-Weeks *weeks_new(const char *config);
-void weeks_free(Weeks *weeks);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Weeks, weeks_free)
+Simulation *simulation_new(const char *config);
+void simulation_free(Simulation *simulation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 
-void weeks_act(Weeks *weeks, gint64 time, const char *what);
+void simulation_act(Simulation *simulation, gint64 time, const char *what);
 
 /* Polls and delivers. Returns: (transfer full): each message that arrived, as "KIND\nunder TIME\nTEXT". */
-GPtrArray *weeks_poll(Weeks *weeks, gint64 time);
+GPtrArray *simulation_poll(Simulation *simulation, gint64 time);
 
 /* The one number that the query gives. */
-gint64 weeks_ask_store(Weeks *weeks, const char *sql);
+gint64 simulation_ask_store(Simulation *simulation, const char *sql);
 
 /* "1h30m" or "-2d", in seconds. */
-gint64 weeks_duration(const char *text);
+gint64 simulation_duration(const char *text);

@@ -1,5 +1,5 @@
 /* The simulation's daemon, reader and channels. */
-#include "tests/unit/weeks.h"
+#include "tests/unit/simulation.h"
 
 #include "bot/alert/plan.h"
 #include "bot/base/duration.h"
@@ -9,14 +9,14 @@
 #include "bot/store/sql.h"
 #include "bot/store/subscriptions.h"
 #include "notifiers/notifier.h"
-#include "tests/unit/weeks_queue.h"
+#include "tests/unit/simulation_queue.h"
 
 #include <string.h>
 
 #define MONDAY G_GINT64_CONSTANT(1805673600)
 #define USER "ana"
 
-struct Weeks {
+struct Simulation {
     QbotConfig *config;
     QbotTemplates *templates;
     QbotStore *store;
@@ -27,43 +27,43 @@ struct Weeks {
 
 static const char *const channels[] = {"email", "slack"};
 
-Weeks *
-weeks_new(const char *config)
+Simulation *
+simulation_new(const char *config)
 {
     g_autofree char *ini =
         g_strconcat("[users]\nmail_domain = example.edu\n[email]\nfrom = qbot@example.edu\n"
                     "[slack]\ntoken_file = /token\n",
                     config, NULL);
     g_autoptr(GError) error = NULL;
-    Weeks *weeks = g_new0(Weeks, 1);
+    Simulation *simulation = g_new0(Simulation, 1);
 
     g_setenv("TZ", "UTC", TRUE);
-    weeks->config = qbot_config_parse(ini, strlen(ini), "qbot.ini", qbot_channels, &error);
+    simulation->config = qbot_config_parse(ini, strlen(ini), "qbot.ini", qbot_channels, &error);
     g_assert_no_error(error);
-    weeks->templates = qbot_templates_load(NULL, &error);
+    simulation->templates = qbot_templates_load(NULL, &error);
     g_assert_no_error(error);
-    weeks->store = qbot_store_open(":memory:", &error);
+    simulation->store = qbot_store_open(":memory:", &error);
     g_assert_no_error(error);
-    weeks->queue = queue_new();
-    weeks->origin = MONDAY;
-    weeks_act(weeks, 0, "subscribe");
-    return weeks;
+    simulation->queue = queue_new();
+    simulation->origin = MONDAY;
+    simulation_act(simulation, 0, "subscribe");
+    return simulation;
 }
 
 void
-weeks_free(Weeks *weeks)
+simulation_free(Simulation *simulation)
 {
-    queue_free(weeks->queue);
-    qbot_store_close(weeks->store);
-    qbot_templates_free(weeks->templates);
-    qbot_config_free(weeks->config);
-    g_free(weeks);
+    queue_free(simulation->queue);
+    qbot_store_close(simulation->store);
+    qbot_templates_free(simulation->templates);
+    qbot_config_free(simulation->config);
+    g_free(simulation);
 }
 
 static void
-set(const Weeks *weeks, QbotTransaction *transaction, char **words, gint64 now)
+set(const Simulation *simulation, QbotTransaction *transaction, char **words, gint64 now)
 {
-    g_autoptr(QbotPeople) people = qbot_people_load(transaction, weeks->config);
+    g_autoptr(QbotPeople) people = qbot_people_load(transaction, simulation->config);
     QbotPerson *person = qbot_people_edit(people, USER);
     g_autofree char *value = g_strjoinv(" ", words + 1);
 
@@ -72,19 +72,19 @@ set(const Weeks *weeks, QbotTransaction *transaction, char **words, gint64 now)
 }
 
 static void
-run_command(const Weeks *weeks, char **words, gint64 now)
+run_command(const Simulation *simulation, char **words, gint64 now)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(weeks->store);
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(simulation->store);
 
     if (g_str_equal(words[0], "set")) {
-        set(weeks, transaction, words + 1, now);
+        set(simulation, transaction, words + 1, now);
     } else if (g_str_equal(words[0], "mute")) {
         QbotMute mute = {(guint32)g_ascii_strtoull(words[1], NULL, 10), now,
-                         words[2] != NULL ? now + weeks_duration(words[2]) : QBOT_UNLIMITED};
+                         words[2] != NULL ? now + simulation_duration(words[2]) : QBOT_UNLIMITED};
 
         qbot_mutes_add(transaction, USER, &mute);
     } else if (g_str_equal(words[0], "pause")) {
-        qbot_pauses_add(transaction, words[2], "root", now, now + weeks_duration(words[1]));
+        qbot_pauses_add(transaction, words[2], "root", now, now + simulation_duration(words[1]));
     } else if (g_str_equal(words[0], "resume")) {
         qbot_pauses_end(transaction, NULL, now);
     } else {
@@ -97,19 +97,19 @@ run_command(const Weeks *weeks, char **words, gint64 now)
 }
 
 void
-weeks_act(Weeks *weeks, gint64 time, const char *what)
+simulation_act(Simulation *simulation, gint64 time, const char *what)
 {
     g_auto(GStrv) words = g_strsplit(what, " ", -1);
-    gint64 now = weeks->origin + time;
+    gint64 now = simulation->origin + time;
 
     if (g_str_equal(what, "down") || g_str_equal(what, "up"))
-        weeks->down = g_str_equal(what, "down");
+        simulation->down = g_str_equal(what, "down");
     else if (g_str_equal(what, "outage") || g_str_equal(what, "repair"))
-        weeks->outage = g_str_equal(what, "outage");
+        simulation->outage = g_str_equal(what, "outage");
     else if (g_str_equal(words[0], "jump"))
-        weeks->origin += weeks_duration(words[1]);
-    else if (!g_str_equal(what, "end") && !queue_act(weeks->queue, words, weeks->origin, now))
-        run_command(weeks, words, now);
+        simulation->origin += simulation_duration(words[1]);
+    else if (!g_str_equal(what, "end") && !queue_act(simulation->queue, words, simulation->origin, now))
+        run_command(simulation, words, now);
 }
 
 static gboolean
@@ -131,12 +131,12 @@ transcribe(const QbotDelivery *delivery)
 
 /* Slack gets a copy of nearly every mail, so of its messages only the edits are kept. */
 static void
-deliver(const Weeks *weeks, const char *channel, gint64 time, GPtrArray *arrived)
+deliver(const Simulation *simulation, const char *channel, gint64 time, GPtrArray *arrived)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(weeks->store);
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(simulation->store);
     g_autofree char *receipt = qbot_duration_format(time);
     QbotClaim claim = {.channel = channel, .queue_is_known = TRUE, .accepts = accept_all};
-    gint64 now = weeks->origin + time;
+    gint64 now = simulation->origin + time;
 
     for (QbotDelivery *delivery = NULL; (delivery = qbot_outbox_claim(transaction, &claim, now)) != NULL;) {
         g_assert_false(g_str_equal(channel, "slack") && delivery->kind == QBOT_LETTER_DIGEST);
@@ -150,31 +150,31 @@ deliver(const Weeks *weeks, const char *channel, gint64 time, GPtrArray *arrived
 }
 
 GPtrArray *
-weeks_poll(Weeks *weeks, gint64 time)
+simulation_poll(Simulation *simulation, gint64 time)
 {
     GPtrArray *arrived = g_ptr_array_new_with_free_func(g_free);
 
-    if (weeks->down)
+    if (simulation->down)
         return arrived;
 
-    g_autoptr(QbotSurvey) survey = queue_survey(weeks->queue, weeks->origin + time);
+    g_autoptr(QbotSurvey) survey = queue_survey(simulation->queue, simulation->origin + time);
     g_autoptr(GError) error = NULL;
-    QbotRound round = {.config = weeks->config,
-                       .templates = weeks->templates,
-                       .survey = survey,
-                       .now = weeks->origin + time};
+    QbotPoll poll = {.config = simulation->config,
+                     .templates = simulation->templates,
+                     .survey = survey,
+                     .now = simulation->origin + time};
 
-    qbot_alert_plan(weeks->store, &round, &error);
+    qbot_alert_plan(simulation->store, &poll, &error);
     g_assert_no_error(error);
-    for (gsize i = 0; i < G_N_ELEMENTS(channels) && !weeks->outage; i++)
-        deliver(weeks, channels[i], time, arrived);
+    for (gsize i = 0; i < G_N_ELEMENTS(channels) && !simulation->outage; i++)
+        deliver(simulation, channels[i], time, arrived);
     return arrived;
 }
 
 gint64
-weeks_ask_store(Weeks *weeks, const char *sql)
+simulation_ask_store(Simulation *simulation, const char *sql)
 {
-    g_autoptr(QbotTransaction) transaction = qbot_store_begin(weeks->store);
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(simulation->store);
     g_autoptr(QbotRows) rows = qbot_sql_query(transaction, sql, "");
 
     g_assert_true(qbot_rows_next(rows));
