@@ -103,6 +103,27 @@ test_a_flow_posts_again_when_its_window_moves_on(void)
     g_assert_cmpint(qbot_flow_wait(FLOW, 301), ==, 0);
 }
 
+static void
+test_every_channel_is_complete_and_documented(void)
+{
+    static const char *const paths[] = {"docs/channels.md", "man/qbot.1", "packaging/completion.bash"};
+
+    QBOT_EACH_NOTIFIER (notifier) {
+        g_assert_true(qbot_notifier_find(notifier->channel.name, NULL) == notifier);
+        g_assert_true(notifier->title && notifier->examples && notifier->channel.keys[0].name);
+        g_assert_true(notifier->default_address && notifier->check_address && notifier->show_address);
+        g_assert_true(notifier->open && notifier->close && notifier->send && notifier->channel_gap_ms);
+        g_assert_true(notifier->check && notifier->lay_out);
+        for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+            g_autofree char *text = NULL;
+
+            g_assert_true(g_file_get_contents(paths[i], &text, NULL, NULL));
+            if (strstr(text, notifier->channel.name) == NULL)
+                g_error("%s lacks the channel %s", paths[i], notifier->channel.name);
+        }
+    }
+}
+
 int
 main(int argc, char **argv)
 {
@@ -113,5 +134,6 @@ main(int argc, char **argv)
     g_test_add_func("/notifiers/only-the-shared-flow-is-one-slow-rate-key",
                     test_only_the_shared_flow_is_one_slow_rate_key);
     g_test_add_func("/notifiers/a-flow-posts-again", test_a_flow_posts_again_when_its_window_moves_on);
+    g_test_add_func("/notifiers/complete-and-documented", test_every_channel_is_complete_and_documented);
     return g_test_run();
 }
