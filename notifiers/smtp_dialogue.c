@@ -141,7 +141,7 @@ sort_refusal(QbotSmtpStep step, const char *said)
 static QbotOutcome
 judge(QbotSmtpStep step, const QbotSmtpReply *reply)
 {
-    static const char *const cures[QBOT_SMTP_STEPS] = {
+    static const char *const advice[QBOT_SMTP_STEPS] = {
         [QBOT_SMTP_GREETING] = "the relay turns this host away: check [email] url, or ask its owner",
         [QBOT_SMTP_LOGIN] = "the relay refuses the login: check [email] username, and the password or token",
         [QBOT_SMTP_SENDER] = "check [email] from, and whether the relay wants a login or TLS",
@@ -152,7 +152,7 @@ judge(QbotSmtpStep step, const QbotSmtpReply *reply)
     QbotSendResult result = sort_refusal(step, said);
 
     if (result == QBOT_SEND_OPERATOR)
-        return qbot_outcome(result, "%s: %s", said, cures[step]);
+        return qbot_outcome(result, "%s: %s", said, advice[step]);
 
     QbotOutcome outcome = qbot_outcome(result, "%s", said);
 

@@ -61,9 +61,10 @@ describe_channel(const QbotRequest *request, const QbotPerson *person, const Qbo
     }
 
     g_autofree char *answer = problem != NULL ? qbot_text_line(problem, 500) : NULL;
-    gint64 rest = 0;
+    gint64 next_try_in = 0;
     /* What the service said may be about someone else's message, so only the fact is passed on. */
-    g_autofree char *trouble = request->service->channel_trouble(request->service->daemon, notifier, &rest);
+    g_autofree char *trouble =
+        request->service->channel_trouble(request->service->daemon, notifier, &next_try_in);
 
     return json_pack("{ss ss ss? sb ss? ss? sb}", "channel", notifier->channel.name, "state",
                      state_of(request->setup->config, person, notifier, subscription), "address", address,

@@ -77,10 +77,11 @@ may_go_now(const char *user, const char *address, QbotTurn turn, gint64 tries, g
 
     address_gap_ms(worker, user, address, &rate_key);
 
-    gint64 moment = qbot_throttle_allows_at(worker->throttle, &(QbotTry){user, rate_key, turn, tries == 0});
+    gint64 allowed_at =
+        qbot_throttle_allows_at(worker->throttle, &(QbotTry){user, rate_key, turn, tries == 0});
 
-    worker->throttled_until = MIN(worker->throttled_until, moment);
-    return moment <= g_get_monotonic_time();
+    worker->throttled_until = MIN(worker->throttled_until, allowed_at);
+    return allowed_at <= g_get_monotonic_time();
 }
 
 static gboolean

@@ -81,11 +81,11 @@ qbot_throttle_allows_at(const QbotThrottle *throttle, const QbotTry *try)
 {
     const gint64 *key_clear =
         try->rate_key != NULL ? g_hash_table_lookup(throttle->rate_keys, try->rate_key) : NULL;
-    gint64 moment = MAX(qbot_throttle_earliest(throttle), key_clear != NULL ? *key_clear : 0);
+    gint64 allowed_at = MAX(qbot_throttle_earliest(throttle), key_clear != NULL ? *key_clear : 0);
 
     return try->turn < throttle->probe_before && is_fresh(throttle, try)
-               ? moment
-               : MAX(moment, throttle->backoff_ends);
+               ? allowed_at
+               : MAX(allowed_at, throttle->backoff_ends);
 }
 
 static gboolean
