@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-/* The daemon may share its host with slurmctld. */
+/* qbot takes no more, because the daemon may share its host with slurmctld. */
 enum {
     MOST_THREADS = 4
 };

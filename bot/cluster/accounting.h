@@ -1,9 +1,12 @@
-/* QOS and associations: their limits, and what is in use. */
+/* The two holders of limits in Slurm's accounting, and what is in use of each limit. A QOS (quality of
+ * service) is a named set of limits that a job or a partition can have. An association is an account, or one
+ * user within an account, and associations form a tree. */
 #pragma once
 
 #include "bot/base/base.h"
 
-/* Places in the controller's list of TRES. The first five never move. */
+/* A TRES (trackable resource) is something that Slurm counts for limits, and is known by its index in the
+ * controller's list. Slurm fixes the first five, and a site adds others such as "gres/gpu". */
 enum {
     QBOT_TRES_NONE = -1,
     QBOT_TRES_CPU = 0,
@@ -39,14 +42,15 @@ typedef enum {
     QBOT_LIMIT_GROUP_SUBMITTED = 18,     /* GrpSubmitJobs */
 } QbotLimitKind;
 
-/* Times are minutes here, as in Slurm. */
+/* Times are in minutes here, as they are in Slurm. tres is QBOT_TRES_NONE for a limit on jobs or on wall
+ * time. */
 typedef struct {
     QbotLimitKind kind;
     int tres;
     gint64 value;
 } QbotLimit;
 
-/* The arrays go by TRES; NULL is all zero. */
+/* What is in use of a holder's limits. The arrays are indexed by TRES, and NULL means all zero. */
 typedef struct {
     gint64 running, submitted, wall_spent;
     const gint64 *tres, *run_minutes, *spent_minutes;
@@ -65,9 +69,12 @@ typedef struct {
     QbotUsage usage;
     GHashTable *user_usage;    /* nullable: uid → QbotUsage */
     GHashTable *account_usage; /* nullable: name → QbotUsage */
+    /* These are the flags PartitionTimeLimit, PartitionMinNodes, PartitionMaxNodes and OverPartQOS. */
     gboolean lifts_time, lifts_min_nodes, lifts_max_nodes, overrides_partition;
+    /* These are the flags DenyOnLimit, RequiresReservation and NoDecay, and whether another QOS can preempt
+     * it. */
     gboolean denies_on_limit, needs_reservation, never_decays, preemptible;
-    gboolean scales_time; /* usage_factor counts in the checks too */
+    gboolean scales_time; /* UsageFactorSafe: usage_factor scales a job's time in the checks */
     double usage_factor;
     double limit_factor;    /* 0 is none */
     double usage_threshold; /* 0 is none */

@@ -63,7 +63,7 @@ qbot_cluster_init(GError **error)
     if (named == NULL && !finds_configuration())
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
                          "cannot find Slurm's configuration; run this where squeue works, or set SLURM_CONF");
-    /* Else an array's list of tasks is cut at 64 bytes. */
+    /* Without this, libslurm cuts an array's list of tasks at 64 bytes. */
     g_setenv("SLURM_BITSTR_LEN", "0", TRUE);
     slurm_init(NULL);
     ready = TRUE;
@@ -159,7 +159,7 @@ caller_is_staff(const QbotReplies *replies)
     return geteuid() == 0 || geteuid() == replies->conf->slurm_user_id;
 }
 
-/* These come back thinned out, with no error. */
+/* For these values of PrivateData, Slurm leaves records out of its replies and gives no error. */
 static QbotHidden
 silently_hidden(const slurm_conf_t *conf)
 {
@@ -218,7 +218,8 @@ load_half(guint half, gpointer data)
         return;
     }
     read_site(loading->reader);
-    /* A poll takes no second snapshot. */
+    /* A poll takes only one snapshot, so these replies can be freed before the far larger one of jobs
+     * arrives. */
     if (loading->cluster->owner == QBOT_EVERYONE)
         qbot_replies_clear(&loading->cluster->replies);
 }
@@ -256,7 +257,8 @@ qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error
         qbot_snapshot_free(snapshot);
         return NULL;
     }
-    /* Else a job submitted meanwhile would seem to have a begin time. */
+    /* With the earlier time, a job that was submitted meanwhile would seem to have a begin time in the
+     * future. */
     snapshot->now = g_get_real_time() / G_USEC_PER_SEC;
     qbot_read_jobs(&reader, loading.jobs);
     qbot_snapshot_finish(snapshot);

@@ -9,14 +9,15 @@ gboolean qbot_cluster_init(GError **error);
 /* The whole cluster, in at most seven read-only RPCs. A failure is never an empty queue. */
 QbotSnapshot *qbot_cluster_load(GError **error);
 
-/* All but the jobs, with one user's associations only: what a question about that user's jobs needs. */
+/* All of the cluster but its jobs, with only one user's associations. That is enough for a question about
+ * that user's jobs. */
 typedef struct QbotCluster QbotCluster;
 
 QbotCluster *qbot_cluster_open(guint32 uid, GError **error);
 void qbot_cluster_close(QbotCluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotCluster, qbot_cluster_close)
 
-/* One more RPC: for that user's jobs, which costs the controller far less, or for everyone's. */
+/* Makes one more RPC, for everyone's jobs or for that user's, which costs the controller far less. */
 QbotSnapshot *qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error);
 
 /* Whose job this is. QBOT_ERROR_NOT_FOUND where Slurm shows no such job. */

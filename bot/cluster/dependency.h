@@ -1,4 +1,4 @@
-/* What is left of a job's --dependency. */
+/* The terms of a job's --dependency that have not been met. Slurm leaves out those that have. */
 #pragma once
 
 #include "bot/base/arena.h"
@@ -34,7 +34,7 @@ typedef struct {
  * out. */
 QbotDependency qbot_dependency_parse(QbotArena *arena, const char *text);
 
-/* As scontrol takes it: without the states. */
+/* Formats the dependency as scontrol takes it, which is without the states in parentheses. */
 char *qbot_dependency_format(const QbotDependency *dependency);
 
 const char *qbot_term_type_name(QbotTermType type);

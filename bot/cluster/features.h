@@ -1,10 +1,10 @@
-/* A job's --constraint. */
+/* A job's --constraint, which asks for nodes by the features that the site has labelled them with. */
 #pragma once
 
 #include "bot/base/arena.h"
 
 typedef enum {
-    QBOT_FEATURE_EVERY,   /* each node passes, read from left to right with the terms before it */
+    QBOT_FEATURE_EVERY,   /* a&b|c: every node must pass, read from left to right */
     QBOT_FEATURE_ONE_OF,  /* [a|b]: all nodes pass the same one of these */
     QBOT_FEATURE_COUNTED, /* a*2: that many of the nodes pass */
 } QbotFeatureScope;
@@ -33,14 +33,14 @@ typedef struct {
 /* Returns: (nullable): NULL where the text asks for nothing. Slurm has already refused bad syntax. */
 const QbotFeatures *qbot_features_parse(QbotArena *arena, const char *text);
 
-/* offered is a node's features, as a comma list or NULL. */
+/* Whether a node meets the term. offered is the node's features, as a comma list or NULL. */
 gboolean qbot_feature_term_met(const QbotFeatureTerm *term, const char *offered);
 
-/* Whether such a node may be one of the job's, with the choice-th of [a|b] taken. */
+/* Whether such a node may be one of the job's. choice says which alternative of "[a|b]" is taken. */
 gboolean qbot_features_admit(const QbotFeatures *features, const char *offered, guint choice);
 
 /* Whether the comma list, which may be NULL, has this name. */
 gboolean qbot_list_has(const char *list, const char *name);
 
-/* As "a*2" does. features is nullable. */
+/* Whether the constraint asks for a number of nodes, as "a*2" does. features may be NULL. */
 gboolean qbot_features_count_nodes(const QbotFeatures *features);

@@ -88,7 +88,7 @@ qbot_snapshot_finish(QbotSnapshot *snapshot)
 
     if (!is_in_order(snapshot->jobs))
         g_ptr_array_sort(snapshot->jobs, compare_ids);
-    /* Backwards, so that each linked list comes out in the order of ids. */
+    /* Going backwards makes each linked list come out in the order of ids. */
     for (guint i = snapshot->jobs->len; i-- > 0;) {
         QbotJob *job = snapshot->jobs->pdata[i];
 

@@ -12,12 +12,12 @@ typedef enum {
     QBOT_JOB_ENDED = 2,
 } QbotJobState;
 
-/* Counts of 0 were not asked for. */
+/* A request for a generic resource (GRES), such as GPUs. A count of 0 was not asked for. */
 typedef struct {
     const char *name;
     const char *model; /* nullable */
     gint64 per_node, per_job, per_socket, per_task;
-    gint64 cpus_each, memory_each;
+    gint64 cpus_each, memory_each; /* as in --cpus-per-gpu and --mem-per-gpu */
     int tres, model_tres;
 } QbotGresRequest;
 
@@ -27,7 +27,8 @@ typedef struct {
     int tres;
 } QbotLicenceRequest;
 
-/* What few jobs ask for. Zero and NULL are "not asked". */
+/* What a job asks for beyond its size. Few jobs ask for any of it, and those that ask for the same share one
+ * record. Zero and NULL mean "not asked for". */
 typedef struct {
     const QbotGresRequest *gres;
     guint gres_count;
@@ -35,8 +36,8 @@ typedef struct {
     guint licence_count;
     gboolean any_licence; /* one of them is enough */
     const QbotFeatures *features;
-    const QbotNodeSet *named, *excluded;
-    const char *reservation; /* a comma list */
+    const QbotNodeSet *named, *excluded; /* --nodelist and --exclude */
+    const char *reservation;             /* a comma list */
     gint64 disk, sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core;
 } QbotExtras;
 
@@ -48,14 +49,16 @@ typedef struct {
     gboolean tasks_asked;  /* else there is one for each node */
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
-    gboolean maybe_exclusive; /* in a partition that shares no node, Slurm shows every job so */
-    gboolean shown_exclusive;
-    gboolean nodes_lost; /* Slurm has overwritten min_nodes with a number that no cluster has */
-    gboolean cpus_added; /* Slurm shows, or will show, more CPUs than these, to cover the memory */
+    gboolean maybe_exclusive; /* unknown: a partition of its list shows every job as exclusive */
+    gboolean shown_exclusive; /* what Slurm shows, whatever the cause */
+    gboolean nodes_lost;      /* Slurm has overwritten min_nodes with a number that no cluster has */
+    gboolean cpus_added;      /* Slurm shows, or will show, more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;
 
+/* One of the controller's job records. The pending tasks of an array may share a record, and a heterogeneous
+ * job (a hetjob) has one for each component. The records of one array or hetjob are called a family here. */
 typedef struct QbotJob {
     guint32 id;
     guint32 family; /* the id that people know: the array's, the heterogeneous job's, else its own */
@@ -87,33 +90,34 @@ typedef struct QbotJob {
     guint32 restarts;
     int exit_code, exit_signal;
     gboolean is_array, is_component, is_cron, succeeded;
-    gboolean reason_is_early; /* given at submission, before the scheduler had seen the job */
-    gboolean time_given; /* by a fix; of a real job, Slurm does not show whether it has a limit of its own */
-    guint32 task;        /* an array's task, a component's number, or QBOT_NO_TASK */
-    const char *task_list; /* nullable: "5-99", where the record stands for several tasks */
-    guint32 throttle;      /* 0 is none */
+    gboolean reason_is_early; /* the reason dates from submission, before any scheduler ran */
+    gboolean time_given;      /* only in a changed copy: the fix sets its time limit */
+    guint32 task;             /* an array's task, a component's number, or QBOT_NO_TASK */
+    const char *task_list;    /* nullable: "5-99", where the record stands for several tasks */
+    guint32 throttle;         /* 0 is none */
     QbotSize size;
     const QbotExtras *extras; /* never NULL */
     QbotDependency dependency;
 
-    /* Filled in by sealing. */
+    /* qbot_snapshot_finish() fills these in. */
     const struct QbotJob *next_of_family; /* nullable */
     const struct QbotJob *next_of_user;   /* nullable */
 } QbotJob;
 
 extern const QbotExtras qbot_no_extras;
 
-/* The id that reaches this record alone: "4701", "4701_5", "4701_[6-99]", "4701+1". */
+/* The id by which Slurm's commands name this record alone: "4701", "4701_5", "4701_[6-99]" or "4701+1". */
 char *qbot_job_label(const QbotJob *job);
 
-/* Reads a list such as "1-99:2,120". */
+/* These read a list of array tasks such as "1-99:2,120", where ":2" is a step. */
 guint32 qbot_task_list_count(const char *list);
 gboolean qbot_task_list_has(const char *list, guint32 task);
 
-/* Spells out steps, which Slurm prints but scontrol and scancel refuse. */
+/* Appends the list with its steps spelt out, because Slurm prints steps but scontrol and scancel
+ * refuse them. */
 void qbot_task_list_append(GString *text, const char *list);
 
-/* "2-00:00:00", as scontrol takes it. */
+/* Formats a time limit as scontrol takes it, as in "2-00:00:00". */
 char *qbot_slurm_time(gint64 seconds);
 
 /* A job as people name it. */
@@ -122,8 +126,9 @@ typedef struct {
     guint32 task; /* or component; QBOT_NO_TASK for all of it */
 } QbotJobId;
 
-/* "4701", "4701_5", "4701+1", and an array as squeue shows it, "4701_[5-99%4]". */
+/* Reads "4701", "4701_5", "4701+1", or an array as squeue shows it, "4701_[5-99%4]". */
 gboolean qbot_job_id_parse(const char *text, QbotJobId *id);
 
-/* Changes when the owner or staff change the job, or it starts or ends. */
+/* A hash that changes when the job is updated, starts or ends. With it a command can tell whether the
+ * daemon's view of the job is current. */
 guint32 qbot_job_fingerprint(const QbotJob *job);

@@ -30,13 +30,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmWalk, slurm_list_iterator_destroy)
 /* Returns: (transfer container): the items of a list, which may be NULL. */
 GPtrArray *qbot_slurm_items(struct xlist *list);
 
-/* Slurm's minutes as seconds. */
+/* Turns Slurm's minutes into seconds. Slurm writes "unset" as NO_VAL and "unlimited" as INFINITE, which is
+ * larger. */
 static inline gint64
 qbot_slurm_minutes(uint32_t minutes)
 {
     return minutes >= NO_VAL ? QBOT_UNLIMITED : minutes * QBOT_MINUTE;
 }
 
+/* Slurm sets the top bit of an amount of memory to say that it is for each CPU. */
 static inline QbotMemory
 qbot_slurm_memory(uint64_t packed)
 {

@@ -45,7 +45,7 @@ new_group_table(void)
     return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
 
-/* Takes the key. */
+/* Counts the node in the group that has this key, which it takes ownership of. */
 static const QbotNodeGroup *
 count_in(QbotArena *arena, GHashTable *known, GPtrArray *groups, GBytes *key, const QbotNode *node)
 {
@@ -61,7 +61,7 @@ count_in(QbotArena *arena, GHashTable *known, GPtrArray *groups, GBytes *key, co
     return group;
 }
 
-/* Returns whether the node has any. */
+/* Adds the node's GPUs to the totals by model, and returns whether it has any. */
 static gboolean
 add_gpus(QbotArena *arena, GPtrArray *totals, const QbotNode *node)
 {

@@ -1,4 +1,4 @@
-/* Sorts nodes into groups that no rule can tell apart, and sums up each partition. Part of sealing. */
+/* Sorts the nodes into groups that no rule can tell apart, and sums up each partition's nodes. */
 #pragma once
 
 #include "bot/cluster/snapshot.h"

@@ -171,7 +171,8 @@ read_qos(QbotSnapshot *snapshot, Collector *collector, const slurmdb_qos_rec_t *
 static void
 collect_association_limits(Collector *collector, const slurmdb_assoc_rec_t *record)
 {
-    /* A user's Max limits arrive already inherited, and an account's own are never checked. */
+    /* A user's association arrives with the Max limits of its accounts filled in, and Slurm never checks an
+     * account's own. */
     if (record->user != NULL) {
         add_limit(collector, QBOT_LIMIT_WALL, record->max_wall_pj);
         add_limits(collector, QBOT_LIMIT_PER_JOB, record->max_tres_ctld);
@@ -188,6 +189,8 @@ collect_association_limits(Collector *collector, const slurmdb_assoc_rec_t *reco
     add_limit(collector, QBOT_LIMIT_GROUP_SUBMITTED, record->grp_submit_jobs);
 }
 
+/* The fair-share factor, from 0 to 1, or -1 if it is unknown. Only the Fair Tree algorithm sends it ready
+ * made. */
 static double
 fair_share_of(const slurm_conf_t *conf, const slurmdb_assoc_usage_t *usage)
 {

@@ -50,7 +50,7 @@ find_or_add(QbotSnapshot *snapshot, GArray *all, const QbotTresItem *item)
     return &g_array_index(all, QbotGresRequest, all->len - 1);
 }
 
-/* --cpus-per-gpu and --mem-per-gpu name no model, and hold for each. */
+/* --cpus-per-gpu and --mem-per-gpu name no model of GPU, so they apply to every model. */
 static gint64
 for_each(const char *list, const char *name)
 {

@@ -1,4 +1,4 @@
-/* Jobs. This runs 100,000 times a poll, so what many jobs share is looked up once. */
+/* Reads the jobs. This may run 100,000 times in a poll, so what many jobs share is looked up only once. */
 #include "bot/base/user.h"
 #include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
@@ -112,7 +112,7 @@ count_gpus(const QbotJob *job, const char *totals)
 {
     gint64 count = qbot_tres_count(totals, "gres/gpu");
 
-    /* Without accounting for GPUs, the totals leave them out. */
+    /* Slurm's totals leave GPUs out unless the site has made them a TRES. */
     for (guint i = 0; count == 0 && i < job->extras->gres_count; i++) {
         const QbotGresRequest *gres = &job->extras->gres[i];
 
@@ -174,7 +174,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
     job->total_gpus = job->extras->gres_count > 0 ? count_gpus(job, info->tres_req_str) : 0;
 }
 
-/* The accounts know most names already, and a directory server is slow to ask. */
+/* The associations hold most names already, and a directory server is slow to ask. */
 static void
 name_owner(QbotSnapshot *snapshot, guint32 uid)
 {
@@ -192,7 +192,8 @@ name_owner(QbotSnapshot *snapshot, guint32 uid)
         user->name = qbot_arena_take(snapshot->arena, g_strdup_printf("%u", uid));
 }
 
-/* A directory may list a user's groups but no group's members, so ask once of each seeming outsider. */
+/* Some directory servers list a user's groups but not a group's members. So this asks, once, for the groups
+ * of each user who seems to be outside a partition's AllowGroups. */
 static void
 check_membership(JobReader *jobs, const QbotJob *job)
 {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* "ALL" is no list at all. */
+/* "ALL" restricts nothing, so it is read as no list. */
 static const char *
 read_list(QbotArena *arena, const char *list)
 {
@@ -29,7 +29,7 @@ read_hosts(QbotArena *arena, const char *ranges)
     return qbot_arena_take(arena, g_string_free(list, FALSE));
 }
 
-/* One look-up for each group, where one for each user would load the directory server. */
+/* This makes one look-up for each group, because one for each user would load the directory server. */
 static GHashTable *
 read_members(QbotArena *arena, const char *groups)
 {
@@ -52,7 +52,7 @@ read_members(QbotArena *arena, const char *groups)
     return members;
 }
 
-/* "0.25G" is so much for each G. */
+/* Reads a billing weight. "0.25G" means 0.25 for each gigabyte, and memory is counted in MB. */
 static double
 read_weight(const char *text, gboolean is_memory)
 {
@@ -152,6 +152,7 @@ read_partition(QbotReader *reader, const partition_info_t *info)
     return partition;
 }
 
+/* Whether a partition with a higher PriorityTier shares any of its nodes. */
 static gboolean
 yields_nodes(const QbotSnapshot *snapshot, const QbotPartition *partition)
 {
@@ -166,7 +167,8 @@ yields_nodes(const QbotSnapshot *snapshot, const QbotPartition *partition)
     return FALSE;
 }
 
-/* Whether its jobs can be killed for others. A mode of its own says that the site means them to be. */
+/* Whether the partition's jobs can be stopped to make way for others. A PreemptMode of its own shows that the
+ * site means them to be. */
 static gboolean
 is_preemptible(const QbotReader *reader, const QbotPartition *partition, uint16_t own_mode)
 {

@@ -47,7 +47,8 @@ is_reset_day(uint16_t period, GDateTime *day)
     }
 }
 
-/* At the controller's midnight, which is taken to be this host's. */
+/* When usage is next reset, or 0. Slurm does that at the controller's midnight, which is taken to be this
+ * host's. */
 static gint64
 next_reset(uint16_t period, gint64 now)
 {

@@ -8,7 +8,8 @@ count_or(uint32_t value, uint32_t unset, gint32 otherwise)
     return value == 0 || value >= unset ? otherwise : (gint32)MIN(value, (uint32_t)G_MAXINT32);
 }
 
-/* Up to 22.05 the totals still hold the CPUs and the memory as they were typed. */
+/* In 22.05 the job's TRES totals still hold the CPUs and the memory as they were typed, which gives away the
+ * factor that Slurm applied. */
 static void
 undo_by_totals(QbotSize *size, gint64 cap, const slurm_job_info_t *info)
 {
@@ -25,8 +26,9 @@ undo_by_totals(QbotSize *size, gint64 cap, const slurm_job_info_t *info)
     size->cpus_per_node = MIN(size->cpus_per_node, size->cpus_per_task * MAX(size->tasks_per_node, 1));
 }
 
-/* Slurm meets a partition's MaxMemPerCPU by adding CPUs, and shows the result as if it had been asked for.
- * But it starts from the real request again in each partition, and after each update. */
+/* Slurm meets a partition's MaxMemPerCPU by adding CPUs (_valid_pn_min_mem in slurmctld/job_mgr.c), and shows
+ * the result as if it had been asked for. But it starts again from the real request in each partition and
+ * after each update, so the rules need that request back. */
 static void
 undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_info_t *info)
 {
@@ -37,13 +39,14 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
                                                                : size->memory.size;
     gint32 tasks_per_node = MAX(size->tasks_per_node, 1), shown = size->cpus_per_node + size->cpus_per_task;
 
-    /* From 23.02 it rounds up to whole tasks, and raises the total too. */
+    /* From 23.02 Slurm rounds the added CPUs up to whole tasks, and raises the job's total too. */
     gint64 rounding = size->cpus_per_node - (per_node + cap - 1) / cap;
 
     if (!size->memory.per_cpu && rounding >= 0 && rounding < (SLURM_AT_LEAST(23, 2) ? size->tasks : 1)) {
         gint64 typed = qbot_tres_count(info->tres_per_task, "cpu");
 
-        /* Up to 22.05 only the total keeps what --ntasks-per-node has shared out. */
+        /* In 22.05, with --ntasks-per-node, only the total still shows the CPUs for each task as they were
+         * typed. */
         if (typed == 0 && size->tasks_per_node > 0)
             typed = size->cpus / size->tasks;
         size->cpus_per_task =
@@ -60,7 +63,7 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
     } else if (size->memory.per_cpu && cpus_asked) {
         undo_by_totals(size, cap, info);
     }
-    /* Slurm adds none to a job whose turn has not come, but may do so before its owner acts. */
+    /* Slurm adds no CPUs to a job that is held or not yet due, but may do so before its owner runs a fix. */
     size->cpus_added |=
         size->cpus_per_node + size->cpus_per_task != shown ||
         (size->memory.per_cpu ? size->memory.size > cap : per_node > cap * size->cpus_per_node);
@@ -70,7 +73,7 @@ void
 qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
 {
     QbotSize *size = &job->size;
-    /* num_nodes is only Slurm's guess; the totals keep what was asked. */
+    /* For a pending job num_nodes is only Slurm's guess, whereas the TRES totals keep what was asked for. */
     gint64 nodes = qbot_tres_count(info->tres_req_str, "node");
 
     size->max_nodes = count_or(info->max_nodes, NO_VAL, 0);
@@ -91,7 +94,7 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
             undo_added_cpus(size, partition, info);
         size->maybe_exclusive |= partition->whole_nodes;
     }
-    /* The same field says "--exclusive" and "in a partition that shares no node". */
+    /* Slurm shows the same value for --exclusive as for any job in a partition that shares no node. */
     size->shown_exclusive = info->shared == JOB_SHARED_NONE;
     size->exclusive = size->shown_exclusive && !size->maybe_exclusive;
 }

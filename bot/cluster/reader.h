@@ -17,7 +17,7 @@ typedef struct {
     GHashTable *associations; /* id → QbotAssociation */
 } QbotReader;
 
-/* In this order. */
+/* Call these in this order, because each refers to what the earlier ones have read. */
 void qbot_read_settings(QbotReader *reader);
 void qbot_read_accounting(QbotReader *reader);
 void qbot_read_nodes(QbotReader *reader);
@@ -25,10 +25,11 @@ void qbot_read_partitions(QbotReader *reader);
 void qbot_read_reservations(QbotReader *reader);
 void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
 
-/* ranges is a node_inx field, and text the list of names beside it. Both may be NULL. */
+/* ranges is one of Slurm's node_inx fields: pairs of a first and a last index, ended by -1. text is the list
+ * of names that goes with it. Both may be NULL. */
 const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, const int32_t *ranges);
 
-/* The job's partitions and state come first. */
+/* The job's partitions and state must have been read already. */
 void qbot_read_size(QbotJob *job, const slurm_job_info_t *info);
 
 /* What the job asks for beyond its size. */

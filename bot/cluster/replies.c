@@ -1,5 +1,5 @@
-/* Frees the controller's replies. Each release of libslurm forgets some strings that it unpacked, which a
- * daemon would lose again at every poll. Freeing one twice is harmless, as slurm_xfree() clears it. */
+/* Each release of libslurm forgets to free some strings that it unpacked, which a daemon would leak again at
+ * every poll. Freeing one that libslurm also frees is harmless, because slurm_xfree() clears the pointer. */
 #include "bot/cluster/replies.h"
 
 extern void slurm_xfree(void **item);

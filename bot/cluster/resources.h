@@ -17,7 +17,7 @@ typedef struct QBOT_PACKED {
 typedef struct QBOT_PACKED {
     const char *name;
     guint index; /* in the snapshot */
-    guint group; /* nodes that no rule can tell apart share one */
+    guint group; /* nodes that no rule can tell apart have the same group */
     gint64 cpus, threads_per_core, sockets, cores_per_socket, memory, disk;
     const char *features; /* nullable comma list */
     const QbotGres *gres;
@@ -28,7 +28,7 @@ typedef struct QBOT_PACKED {
     gint64 cpus_used, memory_used;
 } QbotNode;
 
-/* So that a rule looks at a few kinds of node, not at thousands of nodes. */
+/* Nodes that no rule can tell apart. A rule looks at a few groups instead of thousands of nodes. */
 typedef struct {
     const QbotNode *sample;
     gint64 count;
@@ -38,11 +38,12 @@ typedef struct {
     const char *text;      /* as in "c[1-4]" */
     GPtrArray *nodes;      /* QbotNode */
     const guint8 *members; /* by index; read it through qbot_node_set_has() */
-    gint64 *by_group;      /* how many of each group; filled in by sealing */
+    gint64 *by_group;      /* how many members each node group has */
     gint64 unseen;         /* members that Slurm does not show, such as cloud nodes that are off */
 } QbotNodeSet;
 
-/* Memory for each node or for each CPU; a size of 0 is unset, or all of a node. */
+/* Memory for each node or for each CPU. A size of 0 means unset in a partition, and all of the node in
+ * a job. */
 typedef struct QBOT_PACKED {
     gint64 size;
     gboolean per_cpu;
@@ -50,20 +51,20 @@ typedef struct QBOT_PACKED {
 
 /* How busy a partition is. */
 typedef struct {
-    gint64 allocated, idle, other;
-    GPtrArray *gpus;     /* QbotGres, by model */
-    gint64 next_end;     /* of a running job, at the latest; 0 where none runs */
-    gint64 typical_wait; /* the median of those that lately started */
-    gint64 started;      /* how many those are */
+    gint64 allocated, idle, other; /* nodes, as sinfo counts them */
+    GPtrArray *gpus;               /* QbotGres, by model */
+    gint64 next_end;               /* when the first running job reaches its time limit; 0 if none runs */
+    gint64 typical_wait;           /* the median wait of the jobs that started lately */
+    gint64 started;                /* how many those are */
 } QbotLoad;
 
 typedef struct {
     const char *name;
     guint index;
     const QbotNodeSet *nodes;
-    gboolean accepts, starts; /* new jobs, and queued ones */
+    gboolean accepts, starts; /* whether it accepts new jobs, and starts queued ones */
     gint64 max_time, min_nodes, max_nodes, max_cpus_per_node;
-    QbotMemory default_memory, max_memory; /* with the cluster's filled in */
+    QbotMemory default_memory, max_memory; /* the partition's own, or else the cluster's */
     gint64 default_cpus_per_gpu, default_memory_per_gpu;
     gboolean has_default_time, whole_nodes, root_only, needs_reservation, hidden, preemptible;
     const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos; /* nullable comma lists */
@@ -71,9 +72,9 @@ typedef struct {
     GHashTable *group_members;     /* nullable: names in allow_groups, and group ids as "#id" */
     const QbotQos *qos;            /* nullable */
     const double *billing_weights; /* nullable; by TRES */
-    int tier;
+    int tier;                      /* PriorityTier */
 
-    /* Filled in by sealing. */
+    /* qbot_snapshot_finish() fills these in. */
     GPtrArray *groups;      /* QbotNodeGroup */
     GPtrArray *free_groups; /* QbotNodeGroup: in service, with CPUs free, and alike in what is free */
     gint64 total_cpus, largest_cpus, largest_memory;
@@ -89,11 +90,13 @@ typedef struct {
     gint64 period;         /* between occurrences; 0 where it does not repeat */
     gint64 longest_gap;    /* between occurrences, or before a floating one; else QBOT_UNLIMITED */
     gboolean maintenance;
-    gboolean floating; /* its start recedes as time passes: never announce it */
+    gboolean floating; /* TIME_FLOAT: its start is always ahead, so never announce it */
     gboolean all_nodes;
     guint node_count;
     const QbotNodeSet *nodes; /* nullable */
     gboolean some_cores;      /* it holds only part of each node */
+    /* These are the flags FLEX (its jobs may also run outside it), ANY_NODES (they may use any node),
+     * MAGNETIC (it takes in jobs that did not ask for it) and OVERLAP (it may share nodes with another). */
     gboolean flexible, any_nodes, magnetic, overlaps;
     const char *users, *accounts, *groups; /* nullable comma lists, where a leading "-" denies */
     const char *licences;                  /* nullable */

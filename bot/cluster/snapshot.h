@@ -1,9 +1,9 @@
-/* The cluster at one moment, in qbot's own types. Nothing changes it once it is sealed. */
+/* The cluster at one moment, in qbot's own types. Nothing changes it after qbot_snapshot_finish(). */
 #pragma once
 
 #include "bot/cluster/job.h"
 
-/* What PrivateData keeps from the caller. */
+/* What the setting PrivateData in slurm.conf hides from the caller. */
 typedef enum {
     QBOT_HIDDEN_JOBS = 1 << 0,
     QBOT_HIDDEN_LIMITS = 1 << 1,
@@ -12,7 +12,7 @@ typedef enum {
     QBOT_HIDDEN_PARTITIONS = 1 << 4,
 } QbotHidden;
 
-/* The least that a job is given of a node. */
+/* The smallest part of a node that Slurm hands out, by SelectType and SelectTypeParameters. */
 typedef enum {
     QBOT_UNIT_CPU,
     QBOT_UNIT_CORE,
@@ -26,12 +26,14 @@ typedef enum {
 /* What slurm.conf says. */
 typedef struct {
     int release; /* of the controller */
+                 /* These are the values associations, limits, qos and safe of AccountingStorageEnforce. */
     gboolean enforces_associations, enforces_limits, enforces_qos, safe_budgets;
     QbotUnit unit;
+    /* These are CR_Memory (jobs use memory up), CR_ONE_TASK_PER_CORE and PriorityFlags=MAX_TRES. */
     gboolean counts_memory, one_task_per_core, bills_largest;
     gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
     const char *gres_prefix;   /* "gres:" or "gres/" */
-    gboolean backfills;
+    gboolean backfills;        /* the backfill scheduler starts short jobs in gaps, and plans starts */
     gint64 backfill_interval, backfill_window, backfill_depth;
     gint64 half_life;  /* of usage; 0 is no decay */
     gint64 next_reset; /* of usage; 0 is none */
@@ -76,7 +78,8 @@ typedef struct {
     GHashTable *families; /* id → QbotFamily */
 } QbotSnapshot;
 
-/* Building one: add TRES, QOS and associations, then nodes, then what names nodes, then jobs, and seal it. */
+/* To build a snapshot, add the TRES, QOS and associations, then the nodes, then whatever names nodes, and
+ * then the jobs. End with qbot_snapshot_finish(). */
 QbotSnapshot *qbot_snapshot_new(gint64 now);
 QbotUser *qbot_snapshot_add_user(QbotSnapshot *snapshot, guint32 uid);
 QbotNodeSet *qbot_snapshot_add_node_set(QbotSnapshot *snapshot, const char *text, GPtrArray *nodes);
@@ -92,25 +95,26 @@ const QbotPartition *qbot_snapshot_partition(const QbotSnapshot *snapshot, const
 const QbotReservation *qbot_snapshot_reservation(const QbotSnapshot *snapshot, const char *name);
 const QbotQos *qbot_snapshot_qos(const QbotSnapshot *snapshot, const char *name);
 
-/* The first record of the job's array or hetjob. For any other job, or one not yet submitted, the job itself.
- */
+/* The first record of the job's array or hetjob. For any other job, or one not yet submitted, the
+ * job itself. */
 const QbotJob *qbot_first_of_family(const QbotSnapshot *snapshot, const QbotJob *job);
 
 /* The record that holds this task of an array, or this component. */
 const QbotJob *qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, guint32 task);
 
-/* The place of "gres/gpu:a100", given as ("gres", "gpu", "a100"), or QBOT_TRES_NONE. model may be NULL. */
+/* The index of a TRES such as "gres/gpu:a100", given as ("gres", "gpu", "a100"), or QBOT_TRES_NONE. model may
+ * be NULL. */
 int qbot_snapshot_tres(const QbotSnapshot *snapshot, const char *kind, const char *name, const char *model);
 
-/* For a partition that has allow_groups. */
+/* Whether the job's owner is in one of the partition's allow_groups, which must be set. */
 gboolean qbot_partition_has_member(const QbotSnapshot *snapshot, const QbotPartition *partition,
                                    const QbotJob *job);
 
-/* The uid in digits where it has no name. Knows the owner of every job. */
+/* The name of any job's owner, or the uid in digits if it has none. */
 const char *qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid);
 
 /* qbot_job_fingerprint() over all of the user's pending jobs. */
 guint32 qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid);
 
-/* "jobs, reservations": the values of PrivateData behind these flags. */
+/* Names the values of PrivateData behind these flags, as in "jobs, reservations". */
 char *qbot_hidden_describe(QbotHidden hidden);

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-/* Far above any cluster, and low enough that products of counts cannot overflow unseen. */
+/* This is far above any cluster's count, and low enough that a product of counts cannot
+ * overflow unnoticed. */
 #define LARGEST_COUNT 1e15
 
-/* Reads "32" or "1.5G" where that is the whole of [start, end). Memory starts out in M, all else in ones. */
+/* Reads "32" or "1.5G", if that is all of the text from start to end. Memory comes out in MB. */
 static gboolean
 read_count(const char *start, const char *end, gboolean is_memory, gint64 *count)
 {

@@ -29,7 +29,7 @@ qbot_scope_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_o
         return QBOT_SCOPE_OWNER;
     if (status->verdict == QBOT_VERDICT_WAITING)
         return status->key.cause == QBOT_CAUSE_QUEUE ? QBOT_SCOPE_QUEUE : QBOT_SCOPE_OWNER;
-    /* The chain may leave the owner's jobs anywhere. */
+    /* Any link of the job's chain of dependencies may lead to someone else's job. */
     return waits_on_others && (job->dependency.count > 0 || job->is_component) ? QBOT_SCOPE_EVERYTHING
                                                                                : QBOT_SCOPE_OWNER;
 }
@@ -67,7 +67,8 @@ label(QbotArena *arena, const QbotJob *job)
                                       : qbot_job_label(job));
 }
 
-/* Says where the chain leads, and then what is wrong at its root. Of someone else's job it says nothing. */
+/* Adds a finding that says where the job's dependencies lead, and then the findings of the job at their root.
+ * It says nothing about what is wrong with someone else's job. */
 static void
 trace_chain(const QbotQueue *queue, QbotDiagnosis *diagnosis, const QbotJob *job)
 {
@@ -106,7 +107,7 @@ trace_chain(const QbotQueue *queue, QbotDiagnosis *diagnosis, const QbotJob *job
 static void
 note_hidden(const QbotSnapshot *snapshot, QbotDiagnosis *diagnosis)
 {
-    /* What cannot be seen cannot make a "never" any better. */
+    /* Nothing that PrivateData hides could make a "never" any better, so that verdict needs no caveat. */
     if (snapshot->hidden == 0 || diagnosis->verdict == QBOT_VERDICT_NEVER)
         return;
 
@@ -139,7 +140,7 @@ gather_findings(const QbotQueue *queue, QbotDiagnosis *diagnosis)
             !qbot_key_equal(&qbot_job_status(queue, component)->key, &qbot_job_status(queue, job)->key))
             add_findings_of(queue, diagnosis, component, QBOT_VERDICT_BLOCKED);
     }
-    /* What is merely busy is beside the point for a job that has worse to get past. */
+    /* That something is busy is beside the point for a job that is stuck. */
     for (guint i = diagnosis->findings.count; diagnosis->verdict > QBOT_VERDICT_WAITING && i-- > 0;) {
         if (diagnosis->findings.items[i].verdict == QBOT_VERDICT_WAITING)
             qbot_findings_remove(&diagnosis->findings, i);
@@ -149,6 +150,7 @@ gather_findings(const QbotQueue *queue, QbotDiagnosis *diagnosis)
     note_hidden(c.snapshot, diagnosis);
 }
 
+/* Divides the jobs into own, similar and dependents, and adds every job of the owner's that waits on them. */
 static void
 sort_jobs(const QbotQueue *queue, QbotDiagnosis *diagnosis, const GPtrArray *jobs)
 {
@@ -187,7 +189,7 @@ qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shel
     const QbotJob *job = jobs->pdata[0];
     const QbotJobStatus *status = qbot_job_status(queue, job);
 
-    /* Of a heterogeneous job, the part that holds it up. */
+    /* For a hetjob, the component that holds it up is the one to explain. */
     while (status->behind != NULL && status->behind->family == job->family && job->is_component) {
         job = status->behind;
         status = qbot_job_status(queue, job);

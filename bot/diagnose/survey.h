@@ -11,7 +11,7 @@ typedef struct {
     int references;
 } QbotSurvey;
 
-/* Takes the snapshot. never_suggest is copied. */
+/* The survey takes ownership of the snapshot. never_suggest, which may be NULL, need not outlive the call. */
 QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest);
 
 /* Gives the same answers more slowly, so that a test can check the caches against it. */

@@ -26,7 +26,7 @@ typedef struct {
 
 QbotSample qbot_sample_new(gint64 now);
 
-/* Ends the building; the survey owns it all. */
+/* Finishes the snapshot and surveys it. The survey then owns everything. */
 QbotSurvey *qbot_sample_survey(QbotSample *sample);
 
 /* A pending job of one CPU and an hour, with the next id. */
@@ -35,14 +35,14 @@ QbotJob *qbot_sample_job(QbotSample *sample, QbotPartition *partition);
 /* A job that has these nodes, a comma list, to itself. */
 QbotJob *qbot_sample_running(QbotSample *sample, QbotPartition *partition, const char *nodes);
 
-/* The job's own, to write to. */
+/* Gives the job extras of its own, which the caller may change. */
 QbotExtras *qbot_sample_extras(QbotSample *sample, QbotJob *job);
 
 void qbot_sample_ask_gpus(QbotSample *sample, QbotJob *job, gint64 per_node);
 void qbot_sample_ask_licences(QbotSample *sample, QbotJob *job, gint64 count);
 void qbot_sample_ask_size(QbotJob *job, gint32 nodes, gint32 tasks, gint32 cpus_per_task);
 
-/* terms is as Slurm shows them. */
+/* terms is written as Slurm shows a dependency, as in "afterok:4702(unfulfilled)". */
 void qbot_sample_depend(QbotSample *sample, QbotJob *job, const char *terms);
 
 QbotNode *qbot_sample_node(QbotSample *sample, const char *name);

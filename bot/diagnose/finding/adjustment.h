@@ -3,7 +3,8 @@
 
 #include "bot/base/base.h"
 
-/* What an owner can change about a queued job, in the order in which a fix tries them. */
+/* The search for fixes tries them in this order, which puts the less harmful first. Those without MORE remove
+ * or lower what they name. */
 typedef enum {
     QBOT_ADJUST_RELEASE,
     QBOT_ADJUST_FAILED_DEPENDENCIES,
@@ -27,6 +28,7 @@ typedef enum {
     QBOT_ADJUST_COUNT,
 } QbotAdjustment;
 
+/* A set of adjustments is a mask, as in QBOT_BY(TIME) | QBOT_BY(MEMORY). */
 #define QBOT_BY(adjustment) (1U << QBOT_ADJUST_##adjustment)
 #define QBOT_BY_FEWER_NODES (QBOT_BY(NODES) | QBOT_BY(NODES_AND_TASKS))
 #define QBOT_BY_FEWER_CPUS (QBOT_BY_FEWER_NODES | QBOT_BY(TASKS) | QBOT_BY(CPUS_PER_TASK))

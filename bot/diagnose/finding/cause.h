@@ -3,12 +3,12 @@
 
 #include "bot/base/base.h"
 
-/* From best to worst. */
+/* A worse verdict has a higher number. The store holds these numbers, so they must not change. */
 typedef enum {
-    QBOT_VERDICT_SCHEDULED = 0,
-    QBOT_VERDICT_WAITING = 1,
-    QBOT_VERDICT_BLOCKED = 2,
-    QBOT_VERDICT_NEVER = 3,
+    QBOT_VERDICT_SCHEDULED = 0, /* it waits as its owner asked it to */
+    QBOT_VERDICT_WAITING = 1,   /* it will start by itself in its turn */
+    QBOT_VERDICT_BLOCKED = 2,   /* it waits for something to be repaired, or to end */
+    QBOT_VERDICT_NEVER = 3,     /* it will not start unless somebody acts */
 } QbotVerdict;
 
 const char *qbot_verdict_name(QbotVerdict verdict);
@@ -16,8 +16,9 @@ const char *qbot_verdict_name(QbotVerdict verdict);
 #define QBOT_LIMIT_REASONS "QOS*,Assoc*,Max*PerAccount,Max*PerUser"
 #define QBOT_FIT_REASONS "BadConstraints,PartitionConfig,PartitionNodeLimit,Constraints"
 
-/* The constant, the name, and the reasons by which Slurm itself speaks of it. Where a job has several of one
- * verdict, the first here is its root cause. */
+/* Each row has the constant, the released name, and the reasons that Slurm shows for this cause. Where a job
+ * has several findings with the same verdict, the one that comes first here is its root cause. Only names are
+ * stored, so a row may be inserted anywhere. */
 #define QBOT_CAUSES(X)                                                                                       \
     X(DEPENDENCY_FAILED, "dependency-failed", "DependencyNeverSatisfied")                                    \
     X(SINGLETON_PARTS, "singleton-parts", "Dependency")                                                      \
@@ -78,12 +79,12 @@ typedef enum {
     QBOT_CAUSES(QBOT_CAUSE_CONSTANT) QBOT_CAUSE_COUNT
 } QbotCause;
 
-/* From here on they only add to the picture, and decide no verdict. */
+/* This cause and those after it are notes: they add to the explanation and decide no verdict. */
 #define QBOT_CAUSE_FIRST_NOTE QBOT_CAUSE_LOW_PRIORITY
 
 const char *qbot_cause_name(QbotCause cause);
 
-/* Whether Slurm's reason speaks of this cause. */
+/* Whether the reason is one that Slurm shows for this cause. */
 gboolean qbot_cause_has_reason(QbotCause cause, const char *reason);
 
 /* Whether reason is in a comma list of patterns such as "QOS*". */

@@ -1,4 +1,5 @@
-/* The values that a template is given. They borrow their strings, and cost no allocation. */
+/* The values that a finding hands to its template. Strings are not copied, so they must outlive
+ * the finding. */
 #pragma once
 
 #include "bot/base/base.h"
@@ -36,7 +37,8 @@ qbot_fact(QbotFacts *facts, const char *name, QbotFactKind kind, gint64 number, 
     facts->items[facts->count++] = (QbotFact){.name = name, .kind = kind, .number = number, .text = text};
 }
 
-/* holder is anything with a member called facts. NULL text and a false flag are left out of the values. */
+/* holder points to any struct with a member called facts. A template sees neither a NULL text nor a false
+ * flag. */
 #define qbot_fact_text(holder, name, text) qbot_fact(&(holder)->facts, name, QBOT_FACT_TEXT, 0, text)
 #define qbot_fact_flag(holder, name, flag) qbot_fact(&(holder)->facts, name, QBOT_FACT_FLAG, flag, NULL)
 #define qbot_fact_count(holder, name, count) qbot_fact(&(holder)->facts, name, QBOT_FACT_COUNT, count, NULL)

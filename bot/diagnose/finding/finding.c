@@ -8,7 +8,7 @@ comes_before(const QbotFinding *a, const QbotFinding *b)
     return a->verdict != b->verdict ? a->verdict > b->verdict : a->key.cause < b->key.cause;
 }
 
-/* Most of a finding is room for facts that it does not have. */
+/* Most of a finding is unused space for facts, which need not be copied. */
 static void
 copy(QbotFinding *to, const QbotFinding *from)
 {

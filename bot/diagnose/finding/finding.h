@@ -5,20 +5,21 @@
 #include "bot/diagnose/finding/cause.h"
 #include "bot/diagnose/finding/facts.h"
 
-/* What makes two findings the same root cause. */
+/* Two findings with equal keys have the same root cause. The store holds keys, so a cause must keep the
+ * meaning of its subject and its detail. */
 typedef struct {
     QbotCause cause;
     const char *subject; /* nullable: the partition, QOS, account or reservation; interned */
-    guint32 detail;      /* which of its limits, or which dead job */
+    guint32 detail;      /* such as which limit, or which failed job */
 } QbotFindingKey;
 
 typedef struct {
     QbotFindingKey key;
     QbotVerdict verdict;
-    const QbotJob *job;  /* whom it is about */
-    guint adjustments;   /* those that may cure it */
-    gint64 fitting_time; /* for QBOT_ADJUST_TIME */
-    gboolean under_way;  /* maintenance that has begun */
+    const QbotJob *job;  /* the job that it is about */
+    guint adjustments;   /* a mask of those that may remove it */
+    gint64 fitting_time; /* for QBOT_ADJUST_TIME: a time limit that would do */
+    gboolean under_way;  /* for maintenance: it has begun */
     QbotFacts facts;
 } QbotFinding;
 
@@ -26,7 +27,7 @@ enum {
     QBOT_FINDINGS_MOST = 12
 };
 
-/* Set count to 0 before use; the rest needs no clearing. */
+/* Set count to 0 before use. The struct is large, so the rest is deliberately left uncleared. */
 typedef struct {
     guint count;
     QbotFinding items[QBOT_FINDINGS_MOST];
@@ -36,15 +37,15 @@ typedef struct {
 QbotFinding *qbot_findings_add(QbotFindings *findings, const QbotJob *job, QbotCause cause,
                                QbotVerdict verdict, const char *subject);
 
-/* Copies a finding in. */
+/* Adds a copy of the finding, and returns the copy. */
 QbotFinding *qbot_findings_copy_in(QbotFindings *findings, const QbotFinding *finding);
 
 void qbot_findings_remove(QbotFindings *findings, guint index);
 
-/* Worst first, and then in the order of the causes. */
+/* Puts the worst verdict first, and equal verdicts in the order of QBOT_CAUSES. */
 void qbot_findings_sort(QbotFindings *findings);
 
-/* Both are nullable. */
+/* Both return NULL where there is no such finding. */
 const QbotFinding *qbot_findings_worst(const QbotFindings *findings);
 const QbotFinding *qbot_findings_find(const QbotFindings *findings, QbotCause cause);
 

@@ -10,7 +10,8 @@
 #define ADJUSTS(change, adjustment) (((change)->adjustments & QBOT_BY(adjustment)) != 0)
 #define VALUE(change, adjustment) ((change)->values[QBOT_ADJUST_##adjustment])
 
-/* The one for this partition, else the one for all. */
+/* The owner's association for the job's account and partition, or else the one for that account in all
+ * partitions. */
 static const QbotAssociation *
 find_association(const QbotSnapshot *snapshot, const QbotJob *job)
 {
@@ -27,6 +28,7 @@ find_association(const QbotSnapshot *snapshot, const QbotJob *job)
     return general;
 }
 
+/* Changes the partition, account and QOS. Returns FALSE if the owner may not use them. */
 static gboolean
 move(const QbotFixContext *context, const QbotChange *change, QbotJob *job)
 {
@@ -74,7 +76,9 @@ has_live_members(const QbotFixContext *context, const QbotJob *job, const QbotTe
     return job->is_array;
 }
 
-/* FALSE where that would also stop the job waiting for one that is alive. */
+/* Drops the terms that can never be met. A term on an array that still has live tasks becomes an afterany, so
+ * that the job goes on waiting for those. Returns FALSE where there is no way to keep waiting for the live
+ * ones. */
 static gboolean
 drop_dead_terms(const QbotFixContext *context, const QbotChange *change, const QbotJob *job, QbotArena *arena,
                 QbotDependency *dependency)
@@ -115,6 +119,7 @@ set_nodes(QbotSize *size, gint64 nodes, gboolean with_tasks)
     size->min_nodes = (gint32)nodes;
 }
 
+/* Changes the nodes, tasks and CPUs, and keeps their totals consistent. */
 static void
 resize(const QbotChange *change, QbotSize *size)
 {
@@ -230,7 +235,8 @@ change_extras(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena 
         change_gres(snapshot, change, arena, extras);
 }
 
-/* A job with no time takes all that its new partition allows, which may run into a reservation. */
+/* A job without --time would take all the time that its new partition allows, and might then run into a
+ * reservation. */
 static gboolean
 would_grow(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job)
 {
@@ -258,6 +264,8 @@ qbot_change_apply(const QbotFixContext *context, const QbotChange *change, const
         changed->time_limit = MIN(job->time_limit, VALUE(change, TIME));
         changed->time_min = MIN(job->time_min, changed->time_limit);
     }
+    /* Where the job may have no time limit of its own and that would hurt, the fix sets the time that it
+     * shows. */
     changed->time_given = would_grow(context->snapshot, change, job) ||
                           (job->time_limit != QBOT_UNLIMITED && qbot_may_have_no_time(job) &&
                            qbot_job_has_limit(context->snapshot, changed, qbot_limit_counts_minutes));
@@ -271,6 +279,7 @@ qbot_change_apply(const QbotFixContext *context, const QbotChange *change, const
     }
     if (change->adjustments & of_extras || change->reservation != NULL)
         change_extras(context->snapshot, change, arena, changed);
+    /* These are the holds that the owner can lift. */
     if (job->priority == 0 && ADJUSTS(change, RELEASE) &&
         qbot_reason_in(job->reason, "JobHeldUser,ReservationDeleted,BadConstraints"))
         changed->priority = 1;

@@ -1,24 +1,25 @@
-/* What an owner could change about a queued job. One change can be tried on many jobs. */
+/* A change that an owner could make to a job. The same change can be tried on many jobs. */
 #pragma once
 
 #include "bot/cluster/job.h"
 #include "bot/diagnose/finding/adjustment.h"
 
 typedef struct {
-    /* Each is NULL where it stays. */
+    /* Each of these is NULL where the job keeps its own. */
     const QbotPartition *partition;
     const QbotQos *qos;
     const char *account;
     const QbotReservation *reservation;
 
-    gboolean keeps_partition;   /* the new one is added to the old */
-    gboolean drops_stuck_terms; /* with QBOT_ADJUST_FAILED_DEPENDENCIES: those that wait on a stuck job too */
-    guint adjustments;
-    gint64 values[QBOT_ADJUST_COUNT]; /* the most, or for a "more" lever the least, that the job is to ask */
+    gboolean keeps_partition;         /* the new partition is added to the job's list */
+    gboolean drops_stuck_terms;       /* also drop the dependencies on jobs that can never start */
+    guint adjustments;                /* a mask */
+    gint64 values[QBOT_ADJUST_COUNT]; /* the most that the job is to ask, or for MORE the least */
 } QbotChange;
 
-/* Returns: (nullable): the one request for devices that the levers move. */
+/* Returns: (nullable): the one GRES request that adjustments change, which is that for GPUs if there
+ * is one. */
 const QbotGresRequest *qbot_main_gres(const QbotExtras *extras);
 
-/* Whether the job would still get all that it asked for, where it asked for it. */
+/* Whether the job would still get all the resources that it asked for. */
 gboolean qbot_change_keeps_request(const QbotChange *change);

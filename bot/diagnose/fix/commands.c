@@ -1,6 +1,7 @@
 #include "bot/diagnose/fix/commands.h"
 
-/* A run of ids is worth a $(seq) from this length. An argument may hold 128 KiB. */
+/* A run of consecutive ids becomes a $(seq) once it is long enough. Lines are split because Linux allows one
+ * argument 128 KiB. */
 enum {
     SHORTEST_SEQUENCE = 9,
     MOST_IDS_A_LINE = 2000,
@@ -14,8 +15,8 @@ typedef struct {
 } Token;
 
 typedef enum {
-    BY_RECORD, /* parts of a heterogeneous job are named one by one */
-    BY_JOB,    /* such a job is named once */
+    BY_RECORD, /* the components of a hetjob are named one by one */
+    BY_JOB,    /* a hetjob is named once */
     BY_TASK,   /* as BY_RECORD, and no label stands for several records */
 } Granularity;
 
@@ -60,7 +61,8 @@ label_tasks(QbotArena *arena, const QbotJob *const *records, guint count)
     return qbot_arena_take(arena, g_string_free(g_string_append_c(text, ']'), FALSE));
 }
 
-/* An array's own id would also reach, and complain of, its tasks that run or have ended. */
+/* Names some records of one array or hetjob. An array's own id is used only if they are all of it, because it
+ * would also reach the tasks that run or have ended, and Slurm would complain of those. */
 static void
 add_family(const QbotSnapshot *snapshot, QbotArena *arena, GArray *tokens, const QbotJob *const *records,
            guint count, Granularity granularity)
@@ -149,7 +151,8 @@ write_lines(Writer *writer, GPtrArray *jobs, Granularity granularity)
         if (token->label != NULL) {
             qbot_append_quoted(next_item(writer), token->label);
         } else if (writer->script->for_shell && writer->most_ids > 1 && length >= SHORTEST_SEQUENCE) {
-            /* In pieces, each of which fits one argument once the shell has spelt it out. */
+            /* A long run is split, so that each piece fits into one argument once the shell has
+             * expanded it. */
             for (guint32 from = token->first; from <= token->last; from += 5 * MOST_IDS_A_LINE) {
                 guint32 to = MIN(token->last, from + 5 * MOST_IDS_A_LINE - 1);
 
@@ -219,7 +222,7 @@ qbot_list_jobs(const QbotSnapshot *snapshot, GPtrArray *jobs, guint most, QbotAr
             g_string_append(text, token->label);
             continue;
         }
-        /* A few in a row are spelt out, so that a search for one finds it. */
+        /* A short run is spelt out, so that a reader who searches for one id finds it. */
         append_id(text, token->first);
         for (guint32 id = token->first + 1; id <= token->last && token->last - token->first < 4; id++)
             append_id(g_string_append(text, ", "), id);

@@ -10,7 +10,8 @@ is_ruled_out(const char *const *never_suggest, const char *name)
     return FALSE;
 }
 
-/* So that a job is not sent to scarce nodes, or a slow lane, that it does not need. */
+/* Partitions with less memory and a shorter MaxTime come first, so that a job is not sent to scarce nodes, or
+ * among long jobs, without need. */
 static int
 compare_scarcity(gconstpointer a, gconstpointer b)
 {

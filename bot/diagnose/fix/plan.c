@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* A fix holds so many different changes at most; the jobs that would need more are left out. */
+/* One fix holds at most this many different changes and commands. Jobs that would need more are left out. */
 enum {
     MOST_CHANGES = 5,
     MOST_BATCHES = 12
@@ -20,11 +20,11 @@ typedef struct {
     const QbotFixTarget *target;
     GPtrArray *fixes;
     gboolean for_shell;
-    gboolean also_blocked; /* by a job that it waits on */
+    gboolean also_blocked; /* even when put right, the job would wait on a blocked job */
     GPtrArray *needed;     /* jobs that must all be put right before the one explained can start */
 } Planner;
 
-/* Jobs that take the same keys. */
+/* Jobs that one `scontrol update` can change together. */
 typedef struct {
     QbotUpdate update;
     GPtrArray *jobs;
@@ -36,7 +36,7 @@ typedef struct {
     QbotChange changes[MOST_CHANGES];
     guint change_count, searches;
     GPtrArray *batches, *released;
-    QbotJob last_key;  /* make_key() of the job that was tried last */
+    QbotJob last_key;  /* the key of the job that was tried last */
     Batch *last_batch; /* nullable: what came of that */
 } Plan;
 
@@ -184,6 +184,8 @@ add_other_jobs(const Planner *planner, Plan *plan, const GPtrArray *jobs, GHashT
     }
 }
 
+/* Builds a fix from a change. It is dropped unless it helps all the jobs that are needed, and it covers as
+ * many of the similar jobs as it can. */
 static void
 add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
 {
@@ -222,7 +224,8 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
         g_ptr_array_add(planner->fixes, plan.fix);
 }
 
-/* What has the benefit of the doubt in a verdict does not have it in a fix. */
+/* A job that passes at the optimistic bound may fail at the pessimistic one, and then the fix must change it
+ * too. */
 static void
 add_if_in_doubt(Planner *planner, const QbotJob *job)
 {
@@ -230,8 +233,7 @@ add_if_in_doubt(Planner *planner, const QbotJob *job)
 
     if (job->state != QBOT_JOB_PENDING || g_ptr_array_find(planner->needed, job, NULL))
         return;
-    /* Backfill tries a part in just one partition of its list, so the list must be narrowed to one that does.
-     */
+    /* A hetjob's component is needed also if its list of partitions must be narrowed to one that works. */
     if (!qbot_change_works(planner->context, &(QbotChange){0}, job, QBOT_VERDICT_BLOCKED,
                            planner->target->arena, &tried) ||
         (job->is_component && tried.partition != job->partition &&
@@ -239,6 +241,7 @@ add_if_in_doubt(Planner *planner, const QbotJob *job)
         g_ptr_array_add(planner->needed, (gpointer)job);
 }
 
+/* Fills in planner->needed. Returns FALSE if the owner cannot put all of those jobs right. */
 static gboolean
 find_needed(Planner *planner, gboolean upstream)
 {
@@ -259,7 +262,7 @@ find_needed(Planner *planner, gboolean upstream)
     return roots != QBOT_ROOTS_OUT_OF_REACH;
 }
 
-/* Whether a cure that leaves the job blocked gives up less than one that does not. */
+/* Whether a change that leaves the job blocked takes less from it than the best change that does not. */
 static gboolean
 gives_up_less(const QbotChange *partial, const QbotChanges *changes)
 {
@@ -289,7 +292,7 @@ add_unblocking(Planner *planner)
         qbot_find_changes(planner->context, first, QBOT_ACTION_UPDATE, QBOT_VERDICT_BLOCKED, target->arena);
     QbotCause cause = qbot_job_status(planner->context->queue, first)->key.cause;
 
-    /* With maintenance ahead, the best for a job may be to stay whole and start afterwards. */
+    /* With maintenance ahead, it may be best for a job to keep its request and start afterwards. */
     if (target->verdict == QBOT_VERDICT_NEVER &&
         (changes.count == 0 || !qbot_change_keeps_request(&changes.items[0])) &&
         (has_finding(target, QBOT_VERDICT_BLOCKED) || planner->context->snapshot->reservations->len > 0)) {
@@ -310,7 +313,7 @@ add_unblocking(Planner *planner)
     }
 }
 
-/* To stop waiting for the stuck jobs, where the owner cannot or would rather not put them right. */
+/* Offers to stop waiting for the stuck jobs, for an owner who cannot or would rather not put them right. */
 static void
 add_dropping_dependency(Planner *planner)
 {
@@ -338,7 +341,8 @@ needs_success_of(const QbotJob *job, const QbotJob *parent)
     return job->family == parent->family;
 }
 
-/* A follower that only waits for these to end, such as a clean-up, is freed by cancelling them, and stays. */
+/* Adds the dependents that need these jobs to succeed. One that only waits for them to end, such as a
+ * clean-up, can start once they are cancelled, so it is spared. */
 static void
 add_dependents_that_would_fail(const QbotFixContext *context, GPtrArray *jobs)
 {
@@ -376,7 +380,8 @@ add_cancelling(const Planner *planner)
     g_ptr_array_add(planner->fixes, fix);
 }
 
-/* Room for one job is no promise of room for its twins, so these act on the one explained. */
+/* That there is space for one job does not mean that there is for others like it, so these fixes change only
+ * the one that was asked about. */
 static void
 add_sooner(const Planner *planner)
 {

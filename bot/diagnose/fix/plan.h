@@ -7,19 +7,19 @@ typedef enum {
     QBOT_EFFECT_UNBLOCKS,
     QBOT_EFFECT_SOONER,
     QBOT_EFFECT_CANCELS,
-    QBOT_EFFECT_PARTIAL, /* it cures what is wrong with the job, which then waits for something else to end */
+    QBOT_EFFECT_PARTIAL, /* it puts the job right, which then waits for something else to end */
 } QbotEffect;
 
 typedef struct {
     QbotEffect effect;
-    const QbotJob *job; /* the one that the steps speak of */
-    GPtrArray *steps;   /* QbotStep */
-    GPtrArray *commands;
-    gboolean several;   /* it acts on more jobs than that one */
-    guint64 tasks;      /* how many it cancels */
-    guint64 dependents; /* how many of those only wait on the others */
-    guint64 left_out;   /* how many of those asked about it does not help */
-    gboolean varies;    /* some get another change than the steps tell of */
+    const QbotJob *job;  /* the one that the steps speak of */
+    GPtrArray *steps;    /* QbotStep */
+    GPtrArray *commands; /* const char */
+    gboolean several;    /* it acts on more jobs than that one */
+    guint64 tasks;       /* how many it cancels */
+    guint64 dependents;  /* how many of those only wait on the others */
+    guint64 left_out;    /* how many of the target's jobs it does not help */
+    gboolean varies;     /* some jobs get a different change from that in the steps */
 } QbotFix;
 
 /* The jobs to be fixed, and what is known of them. The members are those of QbotDiagnosis. */

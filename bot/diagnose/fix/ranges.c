@@ -3,7 +3,7 @@
 #include "bot/diagnose/fix/change.h"
 #include "bot/diagnose/quirks/job_updates.h"
 
-/* Slurm works out totals from these at submission, and an update does not redo the sum. */
+/* Whether the job's GRES or CPUs follow from its other numbers, as with --gpus-per-task. */
 static gboolean
 has_derived_gres(const QbotExtras *extras)
 {

@@ -4,6 +4,6 @@
 #include "bot/diagnose/finding/adjustment.h"
 #include "bot/diagnose/rules/context.h"
 
-/* For a lever that is a number: where the case's job stands, and how far the lever goes, up or down.
- * FALSE where the job has no such lever. */
+/* For an adjustment that is a number, gives the job's present value and the furthest to which it can be
+ * moved, up or down. Returns FALSE if it cannot be moved for this job. */
 gboolean qbot_adjustment_range(const QbotRuleContext *c, QbotAdjustment adjustment, gint64 *now, gint64 *end);

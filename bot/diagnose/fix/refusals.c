@@ -11,8 +11,8 @@ moves(const QbotChange *change)
     return change->partition != NULL || change->qos != NULL || change->account != NULL;
 }
 
-/* scontrol takes these two keys only for an id that names exactly one record. A constraint
- * that counts nodes would be at odds with a new count. */
+/* Whether NumNodes and ReqNodeList can be set, if the change needs that. A constraint that counts nodes, such
+ * as "a*2", would be at odds with a new number of nodes. */
 static gboolean
 may_change_nodes(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
 {
@@ -39,8 +39,8 @@ requires_memory(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotLimit *lim
     return limit->kind == QBOT_LIMIT_LEAST_PER_JOB && limit->tres == QBOT_TRES_MEMORY;
 }
 
-/* With DenyOnLimit, Slurm tests a job that is moved by totals that are partly still the old ones, and that
- * hold no memory. */
+/* With DenyOnLimit, Slurm refuses an update that is over a limit, but it tests totals that are partly the old
+ * ones. So a job is moved only if the old totals would do as well as the new. */
 static gboolean
 passes_with_old_totals(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                        const QbotJob *changed)
@@ -52,7 +52,7 @@ passes_with_old_totals(const QbotSnapshot *snapshot, const QbotChange *change, c
     QBOT_EACH (const QbotPartition, partition, changed->partitions)
         denies |= partition->qos != NULL && partition->qos->denies_on_limit;
 
-    /* So it does with a heterogeneous job, whose bill it does not work out again. */
+    /* The billing differs between partitions, and Slurm would test that of the old one. */
     if ((denies || job->is_component) && change->partition != NULL && old != NULL &&
         (old->billing_weights != NULL || change->partition->billing_weights != NULL) &&
         qbot_job_has_limit(snapshot, changed, counts_billing))
@@ -64,7 +64,7 @@ passes_with_old_totals(const QbotSnapshot *snapshot, const QbotChange *change, c
             !qbot_job_has_limit(snapshot, changed, requires_memory));
 }
 
-/* Slurm takes such an update, but then finds no node for devices with more CPUs than the tasks use. */
+/* Whether the update leaves a job with GRES more CPUs than its tasks use. */
 static gboolean
 has_spare_cpus_with_gres(const QbotJob *job, const QbotJob *changed)
 {
@@ -72,8 +72,8 @@ has_spare_cpus_with_gres(const QbotJob *job, const QbotJob *changed)
            changed->size.cpus > changed->size.tasks * changed->size.cpus_per_task;
 }
 
-/* Slurm holds the memory of a whole node to MaxMemPerCPU times the CPUs of the partition's first, unless it
- * has had to add CPUs. */
+/* For a job on whole nodes, Slurm allows MaxMemPerCPU times the CPUs of the partition's first node, unless it
+ * has had to add CPUs to the job. */
 static gboolean
 has_too_much_memory_for_first_node(const QbotJob *changed)
 {
@@ -96,7 +96,8 @@ has_too_much_memory_for_first_node(const QbotJob *changed)
     return FALSE;
 }
 
-/* A list of partitions cannot go with an account that the owner holds partition by partition. */
+/* A job with several partitions cannot move to an account for which the owner has a separate association in
+ * each partition. */
 static gboolean
 account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *changed)
 {
@@ -108,8 +109,8 @@ account_takes_no_list(const QbotSnapshot *snapshot, const QbotChange *change, co
     return FALSE;
 }
 
-/* Slurm picks the nodes for each counted feature as if they had to hold all tasks and devices, whatever that
- * leaves for other parts, and adds the named ones. A plain release is still worth a try. */
+/* Where a constraint counts nodes and the job is not a simple one, qbot cannot tell which nodes Slurm would
+ * end up with. It then offers only a release, which does no harm if it fails. */
 static gboolean
 cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
 {
@@ -122,8 +123,8 @@ cannot_be_foreseen(const QbotChange *change, const QbotJob *changed)
            (!qbot_change_keeps_request(change) || moves(change));
 }
 
-/* A QOS with RequiresReservation refuses an update that brings a job in without one, or takes its own away.
- */
+/* A QOS with RequiresReservation refuses an update that brings a job in without one, or takes its
+ * own away. */
 static gboolean
 qos_lacks_reservation(const QbotChange *change, const QbotJob *job, const QbotJob *changed)
 {

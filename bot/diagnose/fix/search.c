@@ -13,7 +13,7 @@
      QBOT_BY(FEATURES))
 #define EVERY_ADJUSTMENT (~0U)
 
-/* What one search may cost, whatever the number of partitions, QOS and accounts. */
+/* These bound what one search costs, however many partitions, QOS and accounts there are. */
 enum {
     MOST_TRIALS = 2000,
     MOST_STEPS = 6
@@ -45,6 +45,7 @@ judge_trial(const Search *search, Trial *trial)
     qbot_queue_judge(search->context->queue, &trial->c);
 }
 
+/* Judges a copy of the job with the change. Returns FALSE if the change cannot be made. */
 static gboolean
 try_change(Search *search, const QbotChange *change, Trial *trial)
 {
@@ -52,13 +53,14 @@ try_change(Search *search, const QbotChange *change, Trial *trial)
         !qbot_change_apply(search->context, change, search->job, search->action, search->arena, &trial->job))
         return FALSE;
     judge_trial(search, trial);
-    /* If it may or may not take whole nodes, the change must hold both ways. */
+    /* Slurm does not always show whether a job asked for --exclusive. The change must then work
+     * either way. */
     if (trial->job.size.maybe_exclusive && qbot_verdict_so_far(&trial->c) < QBOT_VERDICT_BLOCKED) {
         trial->job.size.exclusive = TRUE;
         judge_trial(search, trial);
     }
-    /* Slurm tests an update against any one partition of the list, and refuses it if that one fails. So a fix
-     * narrows the list, which it cannot do to a partition that is draining. */
+    /* If some partition of the job's list fails, the fix narrows the list to the best one. Slurm does not
+     * allow that if the best one takes no new jobs. */
     if (trial->c.some_partition_fails && !trial->c.partition->accepts &&
         qbot_has_quirk(&search->context->snapshot->settings, QBOT_QUIRK_UPDATE_TESTS_ONE_PARTITION))
         return FALSE;
@@ -81,6 +83,7 @@ qbot_change_works(const QbotFixContext *context, const QbotChange *change, const
     return TRUE;
 }
 
+/* Whether the change gets rid of the finding with this key. */
 static gboolean
 clears(Search *search, const QbotChange *change, const QbotFindingKey *key)
 {
@@ -96,7 +99,8 @@ clears(Search *search, const QbotChange *change, const QbotFindingKey *key)
     return TRUE;
 }
 
-/* The value nearest to the job's own that clears the finding: in strides that double, and then by halves. */
+/* Finds the value nearest to the job's own that clears the finding. It steps away in strides that double
+ * until one clears it, and then bisects. */
 static gboolean
 find_value(Search *search, QbotChange *change, QbotAdjustment adjustment, const QbotRuleContext *c,
            const QbotFindingKey *key)
@@ -124,6 +128,7 @@ find_value(Search *search, QbotChange *change, QbotAdjustment adjustment, const 
     return TRUE;
 }
 
+/* Adds one adjustment to the change, and returns whether that helps against the finding. */
 static gboolean
 adjust(Search *search, QbotChange *change, QbotAdjustment adjustment, const Trial *trial,
        const QbotFinding *finding)
@@ -138,7 +143,8 @@ adjust(Search *search, QbotChange *change, QbotAdjustment adjustment, const Tria
     return trial->c.partition != NULL && find_value(search, change, adjustment, &trial->c, &finding->key);
 }
 
-/* Adds to the change, one blocker at a time, until none is left. */
+/* Adds allowed adjustments to the change, each against the worst finding that is left, until the job is no
+ * longer stuck. It backtracks where one leads nowhere. */
 static gboolean
 repair(Search *search, QbotChange *change, guint allowed,
        int steps) // NOLINT(misc-no-recursion): steps bounds it
@@ -218,7 +224,8 @@ find_reservation(Search *search, guint allowed, QbotChange *found)
     return FALSE;
 }
 
-/* Another partition, QOS or account: one of them before two, and an account, which may mean money, last. */
+/* Tries other partitions, QOS and accounts, and lastly reservations. It changes one thing before two, and the
+ * account last, because that may spend other money. */
 static gboolean
 find_elsewhere(Search *search, guint allowed, QbotChange *found)
 {
@@ -276,7 +283,7 @@ qbot_find_changes(const QbotFixContext *context, const QbotJob *job, QbotAction 
     }
     changes.items[changes.count++] = here;
 
-    /* Less time and other nodes are different kinds of sacrifice, so the owner gets the choice. */
+    /* Less time and other nodes are different kinds of loss, so the owner is offered both. */
     guint taken = here.adjustments & (WITHOUT_VALUE | QBOT_BY(TIME)) & ~QBOT_KEEPING_REQUEST;
 
     if (taken != 0 && repair(&search, &otherwise, ~taken, MOST_STEPS))
@@ -302,7 +309,7 @@ add_if_it_starts(Search *search, QbotChanges *changes, QbotChange change)
         changes->items[changes->count++] = change;
 }
 
-/* The time at which the job would fit what running jobs have left of a limit or budget; else 0. */
+/* A time limit with which the job would fit into what running jobs have left of a limit or a budget, or 0. */
 static gint64
 time_under_limit(Search *search)
 {
@@ -333,7 +340,8 @@ qbot_find_sooner_changes(const QbotFixContext *context, const QbotJob *job, Qbot
     if (home == NULL || job->is_component || starts_at_once(&search, &(QbotChange){0}))
         return changes;
 
-    /* Staying in the old one too costs nothing if the idle nodes are gone by the time the owner acts. */
+    /* A job that stays in its old partition as well loses nothing if the idle nodes are gone by the time the
+     * owner acts. Slurm allows no such list where associations are by partition. */
     gboolean may_keep = home->accepts && job->partitions->len == 1;
 
     for (const QbotAssociation *own = qbot_snapshot_user(snapshot, job->uid)->first_association; own != NULL;

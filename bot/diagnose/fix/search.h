@@ -13,13 +13,15 @@ typedef struct {
     guint count;
 } QbotChanges;
 
-/* After each of these the job has no finding as bad as blocker, which is blocked or never. */
+/* Finds changes after which the job's verdict is better than blocker, which is blocked or never. action says
+ * how they would be made: by an update, or in a submission. */
 QbotChanges qbot_find_changes(const QbotFixContext *context, const QbotJob *job, QbotAction action,
                               QbotVerdict blocker, QbotArena *arena);
 
-/* After each of these a waiting job could start at once. */
+/* Finds updates after which a queued job that only waits its turn could start at once. */
 QbotChanges qbot_find_sooner_changes(const QbotFixContext *context, const QbotJob *job, QbotArena *arena);
 
-/* Whether the change does that for this job too; *changed is then the job as it would be. */
+/* Whether an update with this change would make the job's verdict better than blocker. If so, *changed is the
+ * job as it would be. */
 gboolean qbot_change_works(const QbotFixContext *context, const QbotChange *change, const QbotJob *job,
                            QbotVerdict blocker, QbotArena *arena, QbotJob *changed);

@@ -11,7 +11,7 @@ typedef struct {
     QbotArena *arena;
     GString *keys;
     GPtrArray *steps;
-    QbotStep unwanted;
+    QbotStep unwanted; /* takes the facts where the caller wants no steps */
 } Diff;
 
 void
@@ -113,7 +113,8 @@ diff_time(Diff *diff)
     qbot_fact_duration(add_step(diff, "time"), "time", diff->changed->time_limit);
 }
 
-/* Slurm stores each of these apart, and any one that is left would hold the job at its old size. */
+/* Slurm stores the numbers of nodes, tasks and CPUs separately, and any one that kept its old value would
+ * hold the job at its old size. */
 static void
 diff_size(Diff *diff)
 {
@@ -142,7 +143,6 @@ diff_size(Diff *diff)
         qbot_fact_flag(step, "each_task", size->tasks > 1);
         qbot_fact_flag(step, "more", size->cpus_per_task > old->cpus_per_task);
     }
-    /* With a new count of nodes, CPUs that Slurm had added for memory would become the request. */
     if (per_task || resets) {
         set_number(diff, "CPUsPerTask", size->cpus_per_task);
         set_number(diff, "MinCPUsNode", size->cpus_per_node);
@@ -178,8 +178,8 @@ diff_memory(Diff *diff)
         qbot_fact_flag(step, "more", old->memory.size > 0 && size->memory.size > old->memory.size);
     } else if (size->cpus_per_task != old->cpus_per_task && size->memory_asked && size->memory.per_cpu &&
                size->memory.size > 1 && partition != NULL && partition->max_memory.per_cpu) {
-        /* Slurm may have turned a larger request into more CPUs, and would again. Only a new value resets it.
-         */
+        /* Slurm may have turned a larger --mem-per-cpu into more CPUs, and would do so again after this
+         * update. Only a new value makes it forget the larger one. */
         set_number(diff, "MinMemoryCPU", memory_to_set(diff));
     }
 }
@@ -208,7 +208,8 @@ diff_gres(Diff *diff)
     const QbotGresRequest *old = qbot_main_gres(diff->job->extras),
                           *gres = qbot_main_gres(diff->changed->extras);
 
-    /* Its total is worked out anew only when it is given anew. */
+    /* Slurm works out the total of the GRES only when an update names them, so they are repeated when the
+     * nodes change. */
     if (gres == NULL || (gres == old && diff->changed->size.min_nodes == diff->job->size.min_nodes))
         return;
     set_gres(diff, "Gres", "", FALSE);
@@ -284,6 +285,7 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
         qbot_fact_flag(add_step(&diff, job->is_component && job->task > 0 ? "part-dependency" : "dependency"),
                        "keeps_others", changed->dependency.count > 0);
     }
+    /* The job's list of partitions is narrowed to the one in which the change works. */
     if (change->partition == NULL && changed->partition != job->partition &&
         (diff.keys->len > 0 || job->is_component || (job->priority == 0 && changed->priority != 0)))
         set_text(&diff, "Partition", changed->partition);

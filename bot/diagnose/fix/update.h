@@ -1,4 +1,5 @@
-/* The difference between a job and its changed copy: as scontrol's keys, and as facts for words. */
+/* Turns the difference between a job and its changed copy into the keys of `scontrol update`, and into facts
+ * for the templates. */
 #pragma once
 
 #include "bot/cluster/snapshot.h"
@@ -12,8 +13,8 @@ typedef struct {
 } QbotStep;
 
 typedef struct {
-    const char *keys; /* "Partition=long TimeLimit=2:00:00", quoted for a shell; "" where there are none */
-    gboolean release;
+    const char *keys;    /* "Partition=long TimeLimit=2:00:00", quoted for a shell; "" where there are none */
+    gboolean release;    /* `scontrol release` must follow */
     gboolean one_by_one; /* scontrol takes these keys for one job at a time */
 } QbotUpdate;
 
@@ -21,5 +22,5 @@ typedef struct {
 QbotUpdate qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                                const QbotJob *changed, QbotArena *arena, GPtrArray *steps);
 
-/* As it is where a shell would leave it alone; else in quotes. */
+/* Appends the word, in quotes if a shell would otherwise change it. */
 void qbot_append_quoted(GString *text, const char *word);

@@ -24,7 +24,7 @@ typedef struct QBOT_PACKED {
 typedef struct {
     Key key;
     QbotPlacement placement;
-    gint64 bounds[]; /* those of an allocation, each cut to the cluster's TRES */
+    gint64 bounds[]; /* the four arrays of an allocation, each cut to the number of TRES */
 } Answer;
 
 static guint
@@ -57,7 +57,7 @@ qbot_cache_return(GAsyncQueue *pool, QbotPlacementCache *cache)
         g_async_queue_push_front(pool, cache);
 }
 
-/* NULL where the case keeps no answers. Unless *known, the caller must fill the answer in. */
+/* Returns NULL if the answer cannot be cached. Unless *known is set, the caller must fill the answer in. */
 static Answer *
 find_or_add(QbotPlacementCache *cache, const QbotJobRequest *request, const QbotNodeFilter *filter,
             Question question, gsize bounds_size, gboolean *known)

@@ -60,11 +60,9 @@ usable_cpus(const QbotJobRequest *request, const QbotNode *node, QbotNeeds in_us
 
     if (request->whole_nodes && (used > 0 || node->cpus > cap))
         return 0;
-    /* CPUs that no task uses, from --mincpus or added for memory, are not held to the cap. */
     if (request->spare_cpus && request->bound == QBOT_OPTIMISTIC && request->cpus_per_task <= cap &&
         qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_PASS_MAXIMUM))
         cap = MAX(cap, request->cpus_per_node);
-    /* With --ntasks-per-core, they may have to be whole cores. */
     if ((request->node_raised || request->all_memory) && request->bound == QBOT_PESSIMISTIC &&
         request->extras->tasks_per_core > 0 &&
         qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_NEED_CORES))
@@ -117,13 +115,14 @@ qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const Q
         count = MIN(count, cpus_with_memory(request, node, in_use) / cpus_each);
     if (memory_each > 0 && request->settings->counts_memory)
         count = MIN(count, usable_memory(request, node, in_use) / memory_each);
-    /* A whole node comes with all of its devices, and each with its CPUs and memory. */
+    /* A job that takes the whole node is given all of its GRES, and then needs the CPUs and memory for all of
+     * them. */
     if (request->bound == QBOT_PESSIMISTIC && request->whole_nodes && count < qbot_gres_on(node, gres, FALSE))
         return 0;
     return count;
 }
 
-/* The most tasks for which there are devices. */
+/* The most tasks for which the node has GRES. */
 static gint64
 tasks_with_gres(const QbotJobRequest *request, const QbotNode *node, QbotNeeds needs, QbotNeeds in_use)
 {
@@ -136,7 +135,7 @@ tasks_with_gres(const QbotJobRequest *request, const QbotNode *node, QbotNeeds n
 
         if (count < qbot_gres_per_node(request, gres))
             return 0;
-        /* With --cpus-per-gpu, the tasks have only the CPUs that come with the devices. */
+        /* With --cpus-per-gpu, the job has only the CPUs that come with its GPUs, and each task needs one. */
         if (request->bound == QBOT_PESSIMISTIC && gres->cpus_each > 0 && gres->per_task == 0 &&
             request->tasks >
                 qbot_multiply(gres->cpus_each,
@@ -154,7 +153,7 @@ has_layout(const QbotExtras *extras, const QbotNode *node)
     return node->sockets >= extras->sockets_per_node && node->cores_per_socket >= extras->cores_per_socket;
 }
 
-/* Slurm finds no cores for devices if the CPUs on offer end in the middle of a core and the tasks' do not. */
+/* Whether the CPUs on offer end in the middle of a core, although those of the tasks make up whole cores. */
 static gboolean
 splits_a_core(const QbotJobRequest *request, const QbotNode *node, gint64 cpus)
 {
@@ -183,8 +182,8 @@ qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeed
 
     gint64 tasks = cpus / request->cpus_per_task;
 
-    /* With memory for each CPU, Slurm counts only the CPUs that make up whole tasks. Otherwise it counts all,
-     * and may start a job whose tasks then have fewer than they asked for. */
+    /* With --mem-per-cpu, Slurm counts only the CPUs that make up whole tasks. Otherwise it may count them
+     * all. */
     if (request->memory.per_cpu && request->settings->counts_memory && needs == QBOT_NEED_ALL) {
         cpus = tasks * request->cpus_per_task;
         if (request->bound == QBOT_PESSIMISTIC && splits_a_core(request, node, cpus))
@@ -202,6 +201,7 @@ qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeed
         .tasks = request->tasks_per_node > 0 ? MIN(tasks, request->tasks_per_node) : tasks, .cpus = cpus};
 }
 
+/* Whether the job's CPUs follow from its GRES and not from its tasks. */
 static gboolean
 counts_cpus_by_device(const QbotJobRequest *request)
 {
@@ -226,11 +226,10 @@ qbot_may_fail_once_selected(const QbotJobRequest *request, const QbotNode *node,
     optimistic.bound = QBOT_OPTIMISTIC;
     if (qbot_node_capacity(&optimistic, node, QBOT_NEED_ALL & ~QBOT_NEED_MEMORY, 0, choice).tasks == 0)
         return FALSE;
-    /* It takes too few cores for those CPUs, and then holds the job. */
     if (request->extras->threads_per_core > 0)
         return qbot_has_quirk(request->settings, QBOT_QUIRK_TOO_FEW_CORES_FOR_GRES) &&
                counts_cpus_by_device(request);
-    /* It counts memory for one thread of each core, and then needs it for all. */
+    /* The node has the memory for the threads that the job uses, but not for all of its threads. */
     return qbot_has_quirk(request->settings, QBOT_QUIRK_MEMORY_TESTED_FOR_USED_THREADS) &&
            request->whole_nodes && request->memory.per_cpu && cpus_with_memory(request, node, 0) == 0 &&
            qbot_multiply(request->memory.size, node->cpus * threads / node->threads_per_core) <= node->memory;

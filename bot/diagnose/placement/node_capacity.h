@@ -1,9 +1,10 @@
-/* What one node can hold of one job. */
+/* How many of a job's tasks and CPUs one node can hold. */
 #pragma once
 
 #include "bot/diagnose/placement/request.h"
 
-/* A job's requirements of each node. */
+/* The kinds of thing that a job needs of each node. These numbers are part of stored problem keys, so they
+ * must not change. */
 typedef enum {
     QBOT_NEED_CPUS = 1 << 0,
     QBOT_NEED_MEMORY = 1 << 1,
@@ -18,34 +19,35 @@ typedef struct {
     gint64 tasks, cpus; /* both 0 where the node will not do */
 } QbotNodeCapacity;
 
-/* Only the needs in the mask count. With those in taken, what is in use now is gone. choice is for [a|b]. */
+/* Tests only the needs in the first mask. For those in in_use, what running jobs hold is taken away. choice
+ * says which alternative of a constraint such as "[a|b]" to test. */
 QbotNodeCapacity qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeeds needs,
                                     QbotNeeds in_use, guint choice);
 
-/* A node that Slurm may pick for the job and then fail to give it, without trying another. */
+/* Whether Slurm may pick this node for the job, then find it too small, and try no other. */
 gboolean qbot_may_fail_once_selected(const QbotJobRequest *request, const QbotNode *node, guint choice);
 
-/* How many of the devices that the request means the node has, or has free. */
+/* How many GRES of the requested name and model the node has, or has free. */
 gint64 qbot_gres_on(const QbotNode *node, const QbotGresRequest *gres, gboolean only_free);
 
-/* How many of them the job could use there, given the CPUs and memory that go with each. */
+/* How many of them the job could use there, given that each needs its share of CPUs and memory. */
 gint64 qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
                            QbotNeeds in_use);
 
-/* How many of a core's threads the job puts to work; it pays for all of them. */
+/* How many of a core's hardware threads the job uses. Slurm charges it for all of them. */
 gint64 qbot_threads_used(const QbotJobRequest *request, const QbotNode *node);
 
-/* The CPUs for which a job that takes the whole node is given memory. */
+/* The number of CPUs by which --mem-per-cpu is multiplied when the job takes the whole node. */
 gint64 qbot_whole_node_cpus(const QbotJobRequest *request, const QbotNode *node);
 
-/* The CPUs that Slurm hands out at a time. */
+/* How many CPUs Slurm hands out at a time: one, those of a core, or those of a socket. */
 gint64 qbot_cpu_unit(const QbotJobRequest *request, const QbotNode *node);
 
-/* Some nodes of one kind, and how many of them a placement takes. */
+/* Some nodes of one group that could hold part of a job. */
 typedef struct {
     const QbotNode *node;
-    gint64 count, taken;
-    QbotNodeCapacity capacity;
-    gint64 rank;
-    gboolean named;
+    gint64 count, taken;       /* how many there are, and how many the placement takes */
+    QbotNodeCapacity capacity; /* of each */
+    gint64 rank;               /* higher is taken first */
+    gboolean named;            /* it is one node of the job's --nodelist */
 } QbotCandidate;

@@ -4,12 +4,12 @@
 
 #include <stdlib.h>
 
-/* How many kinds of node are each tried first, for the bounds of an allocation. */
+/* To find the range of an allocation, at most this many node groups each get a turn at being taken first. */
 enum {
     MOST_FIRST_CHOICES = 12
 };
 
-/* How many steps the search through mixes of whole nodes may take. */
+/* The search through mixes of whole nodes stops after this many steps. */
 enum {
     MOST_MIXING = 300
 };
@@ -17,10 +17,10 @@ enum {
 typedef struct {
     const QbotJobRequest *request;
     const QbotNodeFilter *filter;
-    const QbotGresRequest *job_gres; /* nullable: devices that are counted over the whole job */
+    const QbotGresRequest *job_gres; /* nullable: GRES that are counted for the whole job (--gpus) */
     QbotCandidate *candidates;       /* named nodes, and then the largest first */
     guint count;
-    gboolean ruled_out; /* by a named node that will not do or, for a fix, by a snare */
+    gboolean ruled_out; /* by a named node that is unfit, or by one on which Slurm may fail */
 } Selection;
 
 gboolean
@@ -74,6 +74,7 @@ compare_ranks(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+/* Lists the candidates: each named node, and then the rest of each node group. */
 static void
 gather(Selection *selection, guint choice)
 {
@@ -123,7 +124,7 @@ new_selection(const QbotJobRequest *request, const QbotNodeFilter *filter)
     return selection;
 }
 
-/* What is still to be found. */
+/* What the nodes taken so far leave the job short of. */
 typedef struct {
     gint64 nodes, tasks, cpus, gres;
     gint64 allowed; /* nodes that may yet be taken */
@@ -152,7 +153,7 @@ take(const Selection *selection, QbotCandidate *from, gint64 count, Shortfall *s
     shortfall->gres -= MIN(qbot_multiply(count, job_gres_on(selection, from->node)), MAX(shortfall->gres, 0));
 }
 
-/* Takes the named nodes and no others. */
+/* Starts a new attempt, in which only the named nodes are taken. */
 static Shortfall
 begin(const Selection *selection, gint64 nodes)
 {
@@ -175,7 +176,8 @@ is_satisfied(const Shortfall *shortfall)
     return shortfall->tasks <= 0 && shortfall->cpus <= 0 && shortfall->gres <= 0;
 }
 
-/* As in "a*2": so many of the nodes must have the feature. */
+/* Whether enough candidates have each feature of a constraint such as "a*2", which asks for two nodes
+ * with a. */
 static gboolean
 has_counted_features(const Selection *selection)
 {
@@ -194,8 +196,8 @@ has_counted_features(const Selection *selection)
     return TRUE;
 }
 
-/* The largest nodes that have each counted feature. Another choice may be better, so only a fix goes by it.
- */
+/* Takes the largest nodes that have each counted feature. Slurm might choose better, so only the pessimistic
+ * bound assumes this choice. */
 static void
 take_counted_features(Selection *selection, Shortfall *shortfall)
 {
@@ -216,7 +218,8 @@ take_counted_features(Selection *selection, Shortfall *shortfall)
     }
 }
 
-/* Takes the named nodes, then those of the lead offer, then the largest, until the job is housed. */
+/* Takes the named nodes, then the candidate at index first, and then the largest, until the job has all that
+ * it needs. Returns whether it has. */
 static gboolean
 fill(Selection *selection, guint first, gint64 nodes)
 {
@@ -250,7 +253,7 @@ qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
         QbotPlacement placement = {0};
 
         gather(&selection, choice);
-        /* The nodes with most devices need not be those with most CPUs. */
+        /* The nodes with the most GRES need not be those with the most CPUs, so several are tried first. */
         for (guint first = 0;
              !placement.fits && first < MIN(selection.count, selection.job_gres ? MOST_FIRST_CHOICES : 1U);
              first++)
@@ -273,6 +276,7 @@ qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
     return best;
 }
 
+/* Widens the bounds so that they include the nodes that are now taken. */
 static void
 widen(const QbotSnapshot *snapshot, const Selection *selection, gboolean upper, QbotAllocation *bounds)
 {
@@ -291,7 +295,7 @@ widen(const QbotSnapshot *snapshot, const Selection *selection, gboolean upper, 
     }
 }
 
-/* Whether the generous sum can differ from the other. */
+/* Whether the upper totals can differ from the lower ones. If not, working them out is wasted. */
 static gboolean
 leaves_doubt(const Selection *selection)
 {
@@ -300,7 +304,8 @@ leaves_doubt(const Selection *selection)
            qbot_cpu_unit(selection->request, selection->candidates[0].node) > 1;
 }
 
-/* On a busy cluster, a job that leaves its count of nodes to Slurm can get a little of each of many. */
+/* On a busy cluster, a job that leaves its number of nodes to Slurm may get a little of each of many nodes,
+ * which lowers its least amount for each node. */
 static void
 widen_spread_thin(const QbotSnapshot *snapshot, Selection *selection, guint first, QbotAllocation *bounds)
 {
@@ -316,7 +321,8 @@ widen_spread_thin(const QbotSnapshot *snapshot, Selection *selection, guint firs
         bounds->least_per_node[i] = MIN(bounds->least_per_node[i], amounts[i] / amounts[QBOT_TRES_NODE]);
 }
 
-/* Slurm may take every small node before a large one, and a fix must allow for so many. */
+/* Slurm may take every small node before a large one, and the pessimistic bound must allow for that many
+ * nodes. */
 static void
 widen_smallest_first(const QbotSnapshot *snapshot, Selection *selection, QbotAllocation *bounds)
 {
@@ -329,7 +335,8 @@ widen_smallest_first(const QbotSnapshot *snapshot, Selection *selection, QbotAll
         widen(snapshot, selection, TRUE, bounds);
 }
 
-/* Whole nodes cost all that they hold, so the cheapest placement can be any mix of kinds. */
+/* A job is charged for everything on a whole node, so the cheapest placement can be any mix of node groups.
+ * This tries the mixes of the candidates from index kind on. */
 static void
 mix(const QbotSnapshot *snapshot, Selection *selection, guint kind, Shortfall shortfall,
     int *steps, // NOLINT(misc-no-recursion)
@@ -369,7 +376,8 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const
     for (guint choice = 0; choice < count_choices(request); choice++) {
         gather(&selection, choice);
         for (guint i = 0; i < MIN(selection.count, (guint)MOST_FIRST_CHOICES); i++) {
-            /* From both ends, so that the largest and the smallest are among those tried. */
+            /* The candidates are tried from both ends, so that the largest and the smallest are always among
+             * them. */
             guint first = i % 2 == 0 ? i / 2 : selection.count - 1 - i / 2;
 
             if (!fill(&selection, first, request->min_nodes))

@@ -3,23 +3,25 @@
 
 #include "bot/diagnose/placement/node_capacity.h"
 
-/* Which of the nodes may be used. All zero is every node, as if the cluster were empty and well. */
+/* Says which of a partition's nodes may be used. All zero means every node, as if none were busy, broken or
+ * reserved. */
 typedef struct QBOT_PACKED {
-    gboolean in_service;
-    QbotNeeds in_use;              /* if any: only what is free now, and of these */
-    const QbotReservation *within; /* nullable */
-    const QbotNode *like;          /* nullable: only nodes of its group */
-    const QbotReservation *const *barred;
+    gboolean in_service;                  /* leave out nodes that are down or drained */
+    QbotNeeds in_use;                     /* leave out what running jobs hold of these resources */
+    const QbotReservation *within;        /* nullable */
+    const QbotNode *like;                 /* nullable: only nodes of its group */
+    const QbotReservation *const *barred; /* leave out the nodes of these */
     guint barred_count;
 } QbotNodeFilter;
 
 typedef struct {
     gboolean fits;
-    gint64 nodes, cpus; /* all that the nodes that would do have to offer */
-    guint64 groups;     /* a bit for each group of those nodes, modulo 64 */
+    gint64 nodes, cpus; /* summed over every node that could hold part of the job */
+    guint64 groups;     /* the groups of those nodes: bit n for group n, modulo 64 */
 } QbotPlacement;
 
-/* What the job would be given, by TRES. Which nodes it gets is up to Slurm, hence two bounds. */
+/* The least and the most that the job would be given, indexed by TRES, over the sets of nodes that Slurm
+ * might pick. */
 typedef struct {
     gint64 least[QBOT_TRES_MOST], most[QBOT_TRES_MOST];
     gint64 least_per_node[QBOT_TRES_MOST], most_per_node[QBOT_TRES_MOST];
@@ -27,7 +29,8 @@ typedef struct {
 
 QbotPlacement qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter);
 
-/* Where the job does not fit, the bounds are what it asks for. least_per_node holds only with per_node. */
+/* If the job does not fit, the allocation is what it asks for. least_per_node takes extra work, and is valid
+ * only with per_node. */
 void qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
                    gboolean per_node, QbotAllocation *allocation);
 

@@ -31,6 +31,7 @@ qbot_gres_per_node(const QbotJobRequest *request, const QbotGresRequest *gres)
     return MAX(MAX(gres->per_node, by_socket), MAX(by_task, by_job));
 }
 
+/* A job that has memory for each GPU has no other memory request, not even the default. */
 static void
 choose_memory(QbotJobRequest *request, const QbotSize *size)
 {
@@ -44,7 +45,8 @@ choose_memory(QbotJobRequest *request, const QbotSize *size)
         request->memory.size == 0 && (size->memory_asked || request->settings->counts_memory);
 }
 
-/* MaxMemPerCPU is met by adding CPUs; MaxMemPerNode is simply met or not. */
+/* Slurm meets MaxMemPerCPU by adding CPUs to the job. It cannot do that for MaxMemPerNode, which a job can
+ * exceed. */
 static void
 apply_memory_cap(QbotJobRequest *request, const QbotSize *size)
 {
@@ -79,7 +81,6 @@ apply_memory_cap(QbotJobRequest *request, const QbotSize *size)
         gint64 cpus =
             request->whole_nodes ? first->cpus : MAX(tasks * size->cpus_per_task, request->cpus_per_node);
 
-        /* With --mem-per-gpu, it is the default that Slurm tests. */
         QbotMemory tested =
             memory == 0 && !size->memory_asked &&
                     qbot_has_quirk(request->settings, QBOT_QUIRK_DEFAULT_MEMORY_TESTED_FOR_GRES)
@@ -91,6 +92,7 @@ apply_memory_cap(QbotJobRequest *request, const QbotSize *size)
     }
 }
 
+/* Whether some node has two of the features that a constraint such as "a*2&b*1" counts. */
 static gboolean
 one_node_serves_two_counts(const QbotJobRequest *request)
 {
@@ -108,7 +110,8 @@ one_node_serves_two_counts(const QbotJobRequest *request)
     return request->partition->nodes->unseen > 0;
 }
 
-/* "a*2" takes two nodes, whatever else the job says; one node may or may not serve two such terms. */
+/* The constraint "a*2" takes two nodes whatever else the job asks for. Two such terms take the sum of their
+ * counts, unless one node can serve both. */
 static void
 count_featured_nodes(QbotJobRequest *request)
 {
@@ -129,6 +132,7 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
                  const QbotQos *qos, QbotBound bound)
 {
     const QbotSize *size = &job->size;
+    /* With --overcommit, any number of tasks share one CPU on each node. */
     gboolean overcommits = size->tasks > size->cpus && size->cpus == size->min_nodes;
     gint64 named = job->extras->named != NULL ? job->extras->named->nodes->len : 0;
     QbotJobRequest request = {
@@ -148,8 +152,8 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
 
     if (size->tasks_asked && size->tasks_per_node == 0)
         request.max_nodes = MIN(request.max_nodes, size->tasks);
-    /* A request over the partition's own limit is a finding of its own. A QOS lifts it only for a count that
-     * is asked for. */
+    /* A request for more than the partition's MaxNodes is reported by another rule, so it is not cut here. A
+     * QOS can lift MaxNodes, but only for a job that says how many nodes it wants. */
     if (qos == NULL || !qos->lifts_max_nodes || size->max_nodes == 0)
         request.max_nodes = MIN(request.max_nodes, MAX(partition->max_nodes, size->max_nodes));
     request.max_nodes = MAX(request.max_nodes, request.min_nodes);

@@ -1,4 +1,5 @@
-/* A job's request as one partition would take it: with its defaults, and CPUs raised to cover the memory. */
+/* What a job would ask of one partition: its own request, with that partition's defaults filled in and its
+ * CPUs raised where the partition's MaxMemPerCPU demands that. */
 #pragma once
 
 #include "bot/cluster/snapshot.h"
@@ -11,28 +12,29 @@ typedef struct QBOT_PACKED {
     const QbotExtras *extras;
     gint64 min_nodes;
     gint64 max_nodes;    /* the most that it can be spread over */
-    gint64 wanted_nodes; /* what Slurm gives it where it can */
+    gint64 wanted_nodes; /* the top of a range such as -N 2-4, which Slurm prefers */
     gint64 tasks, cpus_per_task, cpus, cpus_per_node;
     gint64 tasks_per_node; /* 0 is any number */
-    gboolean whole_nodes;
+    gboolean whole_nodes;  /* it shares no node, as with --exclusive */
     QbotMemory memory;
-    gboolean all_memory;
-    gint64 memory_over_cap; /* for each node, where the partition refuses that much; else 0 */
-    gboolean raised_for_memory;
-    gboolean node_raised;  /* cpus_per_node was raised so, and cpus_per_task was not */
-    gboolean spare_cpus;   /* it asks each node for more CPUs than its tasks are sure to use there */
-    gint64 featured_nodes; /* the least that meet the counts of its features */
-    QbotBound bound;       /* for a fix: where Slurm has been seen to go either way, assume the worse */
+    gboolean all_memory;        /* it takes all of each node's memory, as with --mem=0 */
+    gint64 memory_over_cap;     /* the memory for each node if that is over MaxMemPerNode; else 0 */
+    gboolean raised_for_memory; /* CPUs were added to stay within MaxMemPerCPU */
+    gboolean node_raised;       /* they were added to cpus_per_node and not to each task */
+    gboolean spare_cpus;        /* it asks each node for more CPUs than its tasks may use */
+    gint64 featured_nodes;      /* the fewest nodes that meet a constraint such as "a*2&b*1" */
+    QbotBound bound;            /* which way to go where Slurm has been seen to go both */
 } QbotJobRequest;
 
 QbotJobRequest qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job,
                                 const QbotPartition *partition, const QbotQos *qos, QbotBound bound);
 
-/* The CPUs and memory that go with each device, asked for or by default; 0 is none. */
+/* The CPUs and the memory that go with each GPU or other GRES, whether asked for or by default. 0
+ * means none. */
 gint64 qbot_cpus_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres);
 gint64 qbot_memory_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres);
 
-/* The least that each node must have of it. */
+/* The least of this GRES that each of the job's nodes must have. */
 gint64 qbot_gres_per_node(const QbotJobRequest *request, const QbotGresRequest *gres);
 
 static inline gint64
@@ -41,7 +43,7 @@ qbot_divide_up(gint64 amount, gint64 unit)
     return amount <= 0 ? 0 : (amount - 1) / unit + 1;
 }
 
-/* Both stop at QBOT_UNLIMITED. */
+/* These two give QBOT_UNLIMITED where the result would overflow. */
 static inline gint64
 qbot_add(gint64 a, gint64 b)
 {

@@ -21,7 +21,6 @@ add_to(gint64 *amounts, int tres, gint64 amount)
 static gint64
 gres_total(const QbotJobRequest *request, const QbotGresRequest *gres, gint64 nodes, gboolean upper)
 {
-    /* With CPUs to spare, Slurm may hand out devices as if each CPU were a task. */
     gint64 tasks =
         upper && request->spare_cpus && qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_GET_GRES)
             ? MAX(request->cpus, qbot_multiply(nodes, request->cpus_per_node))
@@ -36,7 +35,6 @@ add_whole_nodes(const QbotJobRequest *request, const QbotCandidate *candidate, g
                 gint64 *amounts)
 {
     const QbotNode *node = candidate->node;
-    /* A limit may count memory for the threads that --threads-per-core leaves idle. */
     gint64 cpus = upper && qbot_has_quirk(request->settings, QBOT_QUIRK_IDLE_THREADS_COUNT_MEMORY)
                       ? node->cpus
                       : qbot_whole_node_cpus(request, node);
@@ -51,8 +49,8 @@ add_whole_nodes(const QbotJobRequest *request, const QbotCandidate *candidate, g
     }
 }
 
-/* The least, or the most, CPUs for on_each on so many nodes, where some hand out single CPUs and others
- * cores. */
+/* The CPUs that a job is charged for on_each CPUs on each of so many nodes, where some candidates hand out
+ * single CPUs and others whole cores. upper says whether to give the most or the least. */
 static gint64
 cpus_on_mixed_nodes(const QbotJobRequest *request, const QbotCandidate *candidates, guint count, gint64 nodes,
                     gint64 on_each, gboolean upper)
@@ -74,7 +72,8 @@ cpus_on_mixed_nodes(const QbotJobRequest *request, const QbotCandidate *candidat
                     rounding > 0 ? qbot_multiply(rounding, rounded - on_each) : 0);
 }
 
-/* sample is nullable. */
+/* Adds what a job is given on nodes that it shares with others. sample, which may be NULL, is the node by
+ * whose cores the CPUs are rounded. */
 static void
 add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates, guint count,
                  const QbotNode *sample, gboolean upper, gint64 *amounts)
@@ -93,7 +92,6 @@ add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates,
         cpus = MAX(cpus, qbot_multiply(total, qbot_cpus_per_gres(request, gres) * (upper ? threads : 1)));
     }
 
-    /* Of the CPUs that Slurm adds for memory, it may hand out only those that make up whole tasks. */
     gboolean whole_tasks = request->node_raised && !upper &&
                            qbot_has_quirk(request->settings, QBOT_QUIRK_ADDED_CPUS_ROUNDED_DOWN);
     gint64 on_each =
@@ -104,7 +102,8 @@ add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates,
 
     if (upper && request->extras->tasks_per_core > 0)
         cpus = MAX(cpus, qbot_multiply(request->tasks, round_up(request->cpus_per_task, used)));
-    /* Tasks may fall on the nodes so that each has a core that is only partly used. */
+    /* Tasks may be spread so that each node has a core that is only partly used, and whole cores
+     * are charged. */
     if (upper && !even && request->cpus_per_task % unit != 0 && cpus < QBOT_UNLIMITED / 2)
         cpus = (cpus + nodes * (unit - 1)) / unit * unit;
     cpus = MAX(round_up(cpus, unit), qbot_multiply(nodes, round_up(on_each, unit)));
@@ -121,6 +120,8 @@ add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates,
            qbot_multiply(request->memory.size, request->memory.per_cpu ? cpus : nodes));
 }
 
+/* Billing is the sum of the TRES times the partition's TRESBillingWeights. With PriorityFlags=MAX_TRES, only
+ * the largest of a node's own resources counts. */
 static gint64
 billing_of(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gint64 *amounts)
 {
@@ -178,7 +179,6 @@ qbot_tres_totals(const QbotSnapshot *snapshot, const QbotJobRequest *request, co
     }
     for (guint i = 0; i < extras->licence_count && !extras->any_licence; i++)
         add_to(amounts, extras->licences[i].tres, extras->licences[i].count);
-    /* Where memory is not handed out, a job that has been placed counts as having none. */
     if (!request->settings->counts_memory && !upper &&
         qbot_has_quirk(request->settings, QBOT_QUIRK_UNCOUNTED_MEMORY_IS_ZERO))
         amounts[QBOT_TRES_MEMORY] = 0;

@@ -2,7 +2,7 @@
 
 #include "bot/diagnose/rules/dependency_terms.h"
 
-/* One owner's pending jobs of one name, where some of them are singletons. */
+/* One owner's pending jobs that have the same name and --dependency=singleton. */
 typedef struct {
     guint32 uid;
     const char *name;
@@ -12,12 +12,12 @@ typedef struct {
 typedef struct {
     QbotQueue *queue;
     QbotArena *scratch;
-    GHashTable *waiters;    /* QbotJob or QbotFamily → GSList of the jobs that wait on it */
-    GHashTable *namesakes;  /* set of Namesakes */
-    GHashTable *open_terms; /* a job that needs any one term → how many may yet be met */
-    GHashTable *visited_arrays;
-    QbotVerdict level; /* the verdict that is being passed on */
-    GQueue stuck;
+    GHashTable *waiters;        /* QbotJob or QbotFamily → GSList of the jobs that wait on it */
+    GHashTable *namesakes;      /* set of Namesakes */
+    GHashTable *open_terms;     /* a job that needs any one term → how many can still be met */
+    GHashTable *visited_arrays; /* set of QbotFamily */
+    QbotVerdict level;          /* the verdict that is being passed on */
+    GQueue stuck;               /* jobs whose dependents have yet to be visited */
 } Propagation;
 
 static guint
@@ -71,6 +71,7 @@ qbot_job_stuck_on(const QbotQueue *queue, const QbotJob *job, QbotVerdict level,
     return found;
 }
 
+/* The chain ends at someone else's job, because people hear only of their own. */
 static void
 inherit_verdict(QbotQueue *queue, const QbotJob *job, const QbotJob *parent)
 {
@@ -95,7 +96,8 @@ mark_stuck(Propagation *propagation, const QbotJob *job, const QbotJob *parent)
     g_queue_push_tail(&propagation->stuck, (gpointer)job);
 }
 
-/* One term of the job's has turned out to wait on leader. */
+/* One of the job's terms has turned out to wait on a stuck parent. The job is stuck too, unless any one term
+ * is enough and another remains. */
 static void
 lose_term(Propagation *propagation, const QbotJob *job, const QbotJob *parent)
 {
@@ -158,7 +160,7 @@ pass_to_waiters(Propagation *propagation, gconstpointer awaited, const QbotJob *
         lose_term(propagation, link->data, parent);
 }
 
-/* A singleton waits for each namesake with a lower id. */
+/* A singleton waits for each of its owner's jobs that has the same name and a lower id. */
 static void
 pass_to_singletons(Propagation *propagation, const QbotJob *parent)
 {
@@ -200,7 +202,8 @@ pass_on(Propagation *propagation, const QbotJob *parent)
     }
 }
 
-/* A part that waits as it asked to holds back those that wait only for nodes. */
+/* The components of a hetjob start together. So one that waits as its owner asked, as for a begin time, holds
+ * back those that wait only for nodes. */
 static void
 align_hetjob(G_GNUC_UNUSED gpointer id, gpointer family, gpointer queue)
 {

@@ -1,7 +1,7 @@
 #include "bot/diagnose/queue/problems.h"
 
-/* A job that is stuck behind someone else's is a problem of its own owner's, and says no more of the other.
- */
+/* A job takes the key of its root. If that root is stuck behind someone else's job, the key names that job
+ * but not what is wrong with it. */
 static QbotFindingKey
 key_of(const QbotQueue *queue, const QbotJob *job)
 {
@@ -12,6 +12,7 @@ key_of(const QbotQueue *queue, const QbotJob *job)
     return root->key;
 }
 
+/* The store holds this text, so its form must not change. */
 static const char *
 spell_key(QbotArena *arena, const QbotFindingKey *key)
 {
@@ -49,7 +50,6 @@ same_group(gconstpointer a, gconstpointer b)
 static void
 join_problem(QbotQueue *queue, GPtrArray *problems, GHashTable *groups, const QbotJob *job)
 {
-
     QbotJobStatus *status = qbot_job_status(queue, job);
     Group wanted = {.problem = {.uid = job->uid, .verdict = status->verdict}, .key = key_of(queue, job)};
     Group *group = g_hash_table_lookup(groups, &wanted);
@@ -79,7 +79,8 @@ compare_problems(gconstpointer a, gconstpointer b)
         return first->uid < second->uid ? -1 : 1;
     if (first->verdict != second->verdict)
         return first->verdict > second->verdict ? -1 : 1;
-    /* A hold of one's own is the least of surprises. The sort is stable, which keeps the order of ids. */
+    /* The owner knows of their own holds, so those come last. The sort is stable, and so keeps the order of
+     * ids. */
     return first->own_hold - second->own_hold;
 }
 
@@ -89,7 +90,8 @@ qbot_group_into_problems(QbotQueue *queue)
     GPtrArray *problems = qbot_arena_list(queue->arena);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
 
-    /* The jobs that have the trouble come before those that wait on them. */
+    /* Jobs that are stuck themselves go in before those that wait on them, so that each problem starts with a
+     * job to explain. */
     for (gboolean dependents = FALSE; dependents <= TRUE; dependents++) {
         for (guint i = 0; i < queue->snapshot->jobs->len; i++) {
             const QbotJob *job = queue->snapshot->jobs->pdata[i], *root = queue->statuses[i].root;

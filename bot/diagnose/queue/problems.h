@@ -7,8 +7,8 @@
 typedef struct QbotProblem {
     guint32 uid;
     const char *user; /* the owner's name; the uid in digits where it has none */
-    /* The root cause, as in "partition-time-limit:batch". The same from poll to poll, whatever Slurm's
-     * reason does; an owner has one problem for each key and verdict. */
+    /* The root cause, as in "partition-time-limit:batch". It stays the same from poll to poll, whatever
+     * Slurm's reason does, and the store holds it. An owner has one problem for each key and verdict. */
     const char *key;
     const char *cause; /* as in `why --json` */
     QbotVerdict verdict;
@@ -21,5 +21,5 @@ typedef struct QbotProblem {
 /* Returns: (transfer none): the problems, owner by owner and each owner's worst first. */
 GPtrArray *qbot_group_into_problems(QbotQueue *queue);
 
-/* Arrays count by their tasks, and a heterogeneous job once. */
+/* Counts jobs as people do: each task of an array, and a hetjob once. jobs holds QbotJob. */
 guint64 qbot_count_tasks(const GPtrArray *jobs);

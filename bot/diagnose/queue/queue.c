@@ -60,8 +60,8 @@ qbot_queue_judge_all(QbotQueue *queue)
 void
 qbot_queue_judge(const QbotQueue *queue, QbotRuleContext *c)
 {
-    /* A cache key holds the address of the job's extras, and only the snapshot's live as long as the cache.
-     */
+    /* A cache key holds the address of the job's extras, and only the snapshot's live as long as
+     * the cache. */
     gboolean may_cache = c->action == QBOT_ACTION_QUEUED ||
                          (c->action == QBOT_ACTION_UPDATE && c->before->extras == c->job->extras);
 

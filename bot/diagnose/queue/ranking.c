@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+/* One job's position in a RankedList. */
 typedef struct {
     guint64 rank;  /* lower is further ahead */
-    guint64 tasks; /* once sorted: up to and including this one */
+    guint64 tasks; /* once sorted, the sum up to and including this entry */
 } Entry;
 
+/* The jobs that wait for the same node groups of one partition, in the order in which Slurm takes them. */
 typedef struct {
     const QbotPartition *partition;
     guint64 groups;
@@ -48,7 +50,7 @@ is_in_line(const QbotJobStatus *status)
            status->partition != NULL;
 }
 
-/* Neighbours in the queue are mostly alike, so the last lane is tried first. */
+/* Jobs with neighbouring ids are mostly alike, so the last job's list is tried first. */
 static RankedList *
 list_of(QbotQueue *queue, GHashTable *lists, RankedList *last, const QbotJobStatus *status)
 {
@@ -136,7 +138,7 @@ qbot_count_ahead(const QbotQueue *queue, const QbotRuleContext *c)
     guint64 ahead = 0;
 
     QBOT_EACH (const RankedList, list, queue->ranked_lists) {
-        /* A partition's tier outranks any job's priority. */
+        /* Every job in a partition with a higher PriorityTier goes first, whatever its own priority. */
         if ((list->groups & c->groups) != 0 && shares[list->partition->index] &&
             list->partition->tier >= c->partition->tier)
             ahead += count_before(list,

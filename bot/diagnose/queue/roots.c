@@ -29,7 +29,7 @@ push_family(Walk *walk, const QbotJob *member)
         push(walk, record);
 }
 
-/* A singleton waits for all of its namesakes with lower ids. */
+/* A singleton waits for all of its owner's jobs that have the same name and a lower id. */
 static void
 push_namesakes(Walk *walk, const QbotJob *job)
 {
@@ -42,6 +42,7 @@ push_namesakes(Walk *walk, const QbotJob *job)
     }
 }
 
+/* Returns FALSE if the job's dependency cannot be met by putting its owner's jobs right. */
 static gboolean
 push_parents(Walk *walk, const QbotJob *job)
 {
@@ -68,7 +69,8 @@ push_parents(Walk *walk, const QbotJob *job)
     return reached;
 }
 
-/* With one term enough, the others do not matter once that one is put right. */
+/* Whether the job would still wait on a blocked job once those that can never start are put right. Where any
+ * one term is enough, putting one right makes the others irrelevant. */
 static gboolean
 waits_on_blocked(const Walk *walk, const QbotJob *job)
 {

@@ -5,10 +5,11 @@
 
 typedef enum {
     QBOT_ROOTS_FOUND,
-    QBOT_ROOTS_ALSO_BLOCKED, /* even then it would wait on a job that is blocked */
-    QBOT_ROOTS_OUT_OF_REACH, /* one is someone else's, or is meant to fail */
+    QBOT_ROOTS_ALSO_BLOCKED, /* even after they are put right, it would wait on a blocked job */
+    QBOT_ROOTS_OUT_OF_REACH, /* one is someone else's, or is meant to fail (afternotok) */
 } QbotRoots;
 
-/* Adds to roots the job's parts and, with upstream, the jobs that it waits on, wherever they have troubles of
- * their own. Without upstream, any of its parts that has a dependency is among them. */
+/* Looks at the job, its hetjob's components and, with upstream, all the jobs that they wait on. It adds to
+ * roots those that are stuck for a cause of their own. Without upstream it also adds those that have a
+ * dependency. */
 QbotRoots qbot_find_roots(const QbotQueue *queue, const QbotJob *job, gboolean upstream, GPtrArray *roots);

@@ -55,7 +55,8 @@ describe_load(const QbotRuleContext *c, QbotFinding *finding)
     qbot_fact_text(finding, "gpus_in_use", qbot_arena_take(c->details, g_string_free(gpus, FALSE)));
 }
 
-/* The factor that costs the job most points. */
+/* A job's priority is a weighted sum of factors. This names the factor on which the job loses the most
+ * points. */
 static void
 describe_priority(const QbotRuleContext *c)
 {
@@ -94,7 +95,8 @@ describe_start(const QbotRuleContext *c, guint64 ahead)
     const QbotSnapshot *snapshot = c->snapshot;
     const QbotLoad *load = &c->partition->load;
     QbotFinding *finding = qbot_report(c, QBOT_CAUSE_START_ESTIMATE, QBOT_VERDICT_WAITING, NULL);
-    /* An estimate that has passed is sent as "now", and one a year off rests on a job with no time limit. */
+    /* Slurm sends an estimate that has passed as "now". One that is a year off rests on a running job with
+     * unlimited time. */
     gint64 until = c->job->start_time - snapshot->now;
     gboolean has_estimate = until > QBOT_MINUTE && until < 300 * QBOT_DAY;
 
@@ -118,7 +120,7 @@ describe_start(const QbotRuleContext *c, guint64 ahead)
     return 0;
 }
 
-/* For the advice: what, of all that desks suggest, could help this job. */
+/* Says which of a support desk's usual tips could help this job. */
 static void
 describe_tips(const QbotRuleContext *c, QbotFinding *finding)
 {

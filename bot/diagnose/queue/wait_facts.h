@@ -1,5 +1,5 @@
-/* The facts of an ordinary wait: who is ahead, what is short, why the job ranks low, and when it may start.
- */
+/* The facts of an ordinary wait: who is ahead, what is short, why the job ranks low, and when it
+ * may start. */
 #pragma once
 
 #include "bot/diagnose/queue/queue.h"

@@ -13,8 +13,8 @@ static const QbotQuirk QBOT_QUIRK_LIMIT_TESTED_ON_FIRST_PICK = {QBOT_STILL_PRESE
 static const QbotQuirk QBOT_QUIRK_UNCOUNTED_MEMORY_IS_ZERO = {QBOT_STILL_PRESENT,
                                                               "slurmctld/job_mgr.c: job_get_tres_mem"};
 
-/* On a whole node, a limit may count --mem-per-cpu also for the threads that --threads-per-core leaves idle.
- */
+/* On a whole node, a limit may count --mem-per-cpu also for the threads that --threads-per-core
+ * leaves idle. */
 static const QbotQuirk QBOT_QUIRK_IDLE_THREADS_COUNT_MEMORY = {QBOT_STILL_PRESENT, "observed on 22.05"};
 
 /* CPUs that Slurm adds to a job by itself do not always count towards a QOS's MinTRESPerJob. */
@@ -26,8 +26,8 @@ static const QbotQuirk QBOT_QUIRK_ADDED_CPUS_MISS_MINIMUM = {QBOT_STILL_PRESENT,
 static const QbotQuirk QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL = {QBOT_STILL_PRESENT,
                                                                "slurmctld/job_mgr.c: _valid_pn_min_mem"};
 
-/* For a job that has memory for each GPU, Slurm tests the partition's default memory against MaxMemPerNode.
- */
+/* For a job that has memory for each GPU, Slurm tests the partition's default memory
+ * against MaxMemPerNode. */
 static const QbotQuirk QBOT_QUIRK_DEFAULT_MEMORY_TESTED_FOR_GRES = {QBOT_STILL_PRESENT,
                                                                     "slurmctld/job_mgr.c: job_limits_check"};
 

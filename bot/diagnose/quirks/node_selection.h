@@ -22,8 +22,8 @@ static const QbotQuirk QBOT_QUIRK_SPARE_CPUS_PASS_MAXIMUM = {QBOT_STILL_PRESENT,
 /* With --ntasks-per-core, each CPU that was added to cover memory may need a core to itself. */
 static const QbotQuirk QBOT_QUIRK_SPARE_CPUS_NEED_CORES = {QBOT_STILL_PRESENT, "observed on 22.05"};
 
-/* A job with --gpus-per-task and more CPUs than its tasks use may be given GPUs as if each CPU were a task.
- */
+/* A job with --gpus-per-task and more CPUs than its tasks use may be given GPUs as if each CPU were
+ * a task. */
 static const QbotQuirk QBOT_QUIRK_SPARE_CPUS_GET_GRES = {QBOT_STILL_PRESENT, "observed on 22.05"};
 
 /* Of the CPUs that Slurm adds to cover memory, it may hand out only as many as make up whole tasks. */

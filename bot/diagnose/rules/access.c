@@ -15,6 +15,7 @@ qbot_association_has_qos(const QbotAssociation *association, const QbotQos *qos)
     return FALSE;
 }
 
+/* From 23.02, a partition that lists an account also means the accounts below it. */
 static gboolean
 lists_account(const QbotRuleContext *c, const char *list)
 {
@@ -53,7 +54,8 @@ may_go_by_own_view(const QbotRuleContext *c)
     return qbot_reason_in(c->job->reason, "PartitionConfig,AccountNotAllowed");
 }
 
-/* Slurm's reason will say nothing of groups. With a list of partitions it is that of any one of them. */
+/* Whether Slurm's reason is of no help in deciding AllowGroups. Slurm has not tested a job that is held or
+ * not yet due, and for a job with several partitions the reason may be any one's. */
 static gboolean
 cannot_confirm_groups(const QbotRuleContext *c)
 {
@@ -61,7 +63,7 @@ cannot_confirm_groups(const QbotRuleContext *c)
            (c->job->partitions->len > 1 && g_hash_table_size(c->partition->group_members) > 0);
 }
 
-/* An Allow list makes its Deny list void. */
+/* Slurm ignores a partition's Deny list if the matching Allow list is set. */
 static void
 check_lists(const QbotRuleContext *c)
 {
@@ -97,7 +99,8 @@ check_qos(const QbotRuleContext *c)
     gboolean lost = job->association != NULL && c->qos != NULL && c->snapshot->settings.enforces_qos &&
                     !qbot_association_has_qos(job->association, c->qos);
 
-    /* Staff can give a job a QOS that its owner lacks; once it waits for nodes, Slurm has let that pass. */
+    /* Staff can give a job a QOS that its owner may not use. A job that waits for Resources has passed that
+     * test. And where the QOS is not in the snapshot, only Slurm's reason can show that it is invalid. */
     if (lost ? qbot_slurm_says(c, "Resources") : c->qos != NULL || !qbot_slurm_says(c, "InvalidQOS"))
         return;
 
@@ -108,7 +111,7 @@ check_qos(const QbotRuleContext *c)
     qbot_fact_flag(finding, "unconfirmed", strcmp(job->reason, "InvalidQOS") != 0);
 }
 
-/* Slurm never looks again at a job that it has found invalid, until the job is updated. */
+/* Reports a job that is still marked invalid although its owner has the account and the QOS again. */
 static void
 check_stale_refusal(const QbotRuleContext *c)
 {
@@ -139,7 +142,8 @@ check_fair_share(const QbotRuleContext *c)
         c->action == QBOT_ACTION_SUBMIT || (c->action == QBOT_ACTION_UPDATE && c->before->qos != job->qos);
     gboolean seems_too_low = share < 0 ? c->bound == QBOT_PESSIMISTIC : share < c->qos->usage_threshold;
 
-    /* Slurm works this share out afresh, in a way of its own. */
+    /* Slurm works out the fair share anew for this test, and may differ from the figure that it sent. So that
+     * figure is used only where Slurm has yet to test the job in this QOS. */
     if (enters_qos ? !seems_too_low : strcmp(job->reason, "QOSUsageThreshold") != 0)
         return;
     qbot_fact_text(qbot_report(c, QBOT_CAUSE_FAIR_SHARE_TOO_LOW, QBOT_VERDICT_BLOCKED, c->qos->name), "qos",

@@ -9,7 +9,8 @@ enum {
     MOST_LISTED = 4
 };
 
-/* Parts that would lack nodes anyway are not for want of these. */
+/* Places the job, and counts a hetjob's component as not fitting if the earlier components would take the
+ * nodes that the filter leaves. If they would do so without the filter too, the filter is not to blame. */
 static QbotPlacement
 place_beside_components(const QbotRuleContext *c, const QbotNodeFilter *filter)
 {
@@ -31,7 +32,8 @@ fits_without(const QbotRuleContext *c, const GPtrArray *barred, guint count, gbo
     return place_beside_components(c, &filter).fits;
 }
 
-/* The one with which it first stops fitting, from the earliest on. */
+/* Returns: (nullable): the reservation that tips the job from fitting to not fitting, as the nodes of each
+ * are taken away in turn. */
 static const QbotReservation *
 find_blocking(const QbotRuleContext *c, const GPtrArray *barred, gboolean in_service)
 {
@@ -81,7 +83,8 @@ report_blocked_by(const QbotRuleContext *c, const QbotReservation *reservation)
                        QBOT_VERDICT_BLOCKED, reservation);
 }
 
-/* A job longer than the gap between occurrences never gets those nodes. */
+/* A job that is longer than the gap between the occurrences of a repeating reservation never gets those
+ * nodes. Returns FALSE if it has reported that. */
 static gboolean
 check_gaps(const QbotRuleContext *c, const GPtrArray *in_the_way)
 {
@@ -203,13 +206,14 @@ qbot_check_availability(QbotRuleContext *c)
         place_beside_components(c, &(QbotNodeFilter){.in_service = TRUE, .within = c->filter.within});
     const QbotReservation *blocking = find_blocking(c, in_the_way, left.fits);
 
-    /* Nodes that Slurm does not show may serve, unless the job names its own or all are taken. */
+    /* Nodes that Slurm does not show, such as cloud nodes that are off, may be able to take the job. That is
+     * no hope if the job names its nodes, or if a reservation takes them all. */
     if (c->partition->nodes->unseen > 0 && c->bound == QBOT_OPTIMISTIC && c->request.extras->named == NULL &&
         (blocking == NULL || !blocking->all_nodes))
         return;
     if (blocking != NULL)
         report_blocked_by(c, blocking);
-    /* Nodes are down during maintenance as a matter of course. */
+    /* Nodes are expected to be down during maintenance, so that is no finding of its own. */
     if (!left.fits && (blocking == NULL || !blocking->maintenance || blocking->start > c->snapshot->now))
         report_outage(c, &left);
     c->filter.in_service = left.fits;

@@ -34,14 +34,15 @@ qbot_least_time(const QbotRuleContext *c)
 {
     const QbotJob *job = c->job;
 
-    /* A job with no time shows the most of one partition of its list, and gets that of the one it runs in. */
+    /* A job without --time shows the MaxTime of one partition of its list, but gets that of the one in which
+     * it runs. */
     if (job->partitions->len > 1 && c->partition != NULL && c->bound == QBOT_OPTIMISTIC &&
         qbot_may_have_no_time(job))
         return MIN(job->time_limit, c->partition->max_time);
-    /* Only backfill shortens a job, and it often finds no nodes for features that are counted. */
     if (c->bound == QBOT_PESSIMISTIC && qbot_features_count_nodes(job->extras->features) &&
         qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_COUNTED_FEATURES_DEFEAT_BACKFILL))
         return job->time_limit;
+    /* Only the backfill scheduler shortens a job to its --time-min, and it never does so for a hetjob. */
     return job->time_min > 0 && c->snapshot->settings.backfills && !job->is_component
                ? MIN(job->time_min, job->time_limit)
                : job->time_limit;

@@ -1,4 +1,5 @@
-/* What a rule is given, and the rules. Each reads its case and adds findings; nothing else. */
+/* What every rule is given. A rule reads this and adds findings. It does no I/O, reads no clock and writes no
+ * prose, and it runs on several threads at once, so it changes nothing that jobs share. */
 #pragma once
 
 #include "bot/diagnose/finding/finding.h"
@@ -29,12 +30,15 @@ typedef struct {
     gboolean some_partition_fails; /* it is stuck in at least one partition of its list */
 } QbotRuleContext;
 
+/* Adds a finding, to which the rule then adds its facts. subject is as in QbotFindingKey. */
 QbotFinding *qbot_report(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdict, const char *subject);
 
-/* Whether Slurm's reason is one of these patterns, and was given for this very partition and QOS. */
+/* Whether Slurm's reason matches one of these patterns, and is sure to have been given for this very
+ * partition and QOS. */
 gboolean qbot_slurm_says(const QbotRuleContext *c, const char *patterns);
 
-/* The shortest that Slurm may make the job, with --time-min. It does not for a heterogeneous one. */
+/* The shortest time limit with which Slurm may start the job. With --time-min that is less than the job's
+ * own. */
 gint64 qbot_least_time(const QbotRuleContext *c);
 
 /* The worst verdict among the findings that have been reported. */

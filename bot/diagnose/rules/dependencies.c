@@ -30,6 +30,8 @@ describe_failure(const QbotRuleContext *c, QbotFinding *finding, const QbotTerm 
         qbot_fact_text(finding, "failed_task", qbot_arena_take(c->details, qbot_job_label(parent)));
 }
 
+/* A job with --dependency=singleton waits for its owner's jobs of the same name that run or were submitted
+ * earlier. */
 static const QbotJob *
 find_namesake(const QbotSnapshot *snapshot, const QbotJob *job)
 {

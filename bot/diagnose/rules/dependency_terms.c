@@ -32,7 +32,8 @@ qbot_term_has_failed(const QbotSnapshot *snapshot, const QbotJob *job, const Qbo
 
     QbotTarget target = qbot_term_target(snapshot, job, term);
 
-    /* Slurm waits for the last task, but one that has failed already settles it. */
+    /* Slurm decides only when the array's last task ends, but one task that has failed already settles an
+     * afterok. */
     if (target.family != NULL)
         return term->type == QBOT_AFTER_OK && target.family->failed != NULL;
     return target.record != NULL && target.record->state == QBOT_JOB_ENDED &&

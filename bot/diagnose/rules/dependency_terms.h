@@ -1,4 +1,4 @@
-/* The terms of a dependency, held against the snapshot. */
+/* What each term of a dependency, such as "afterok:4701", refers to, and whether it can still be met. */
 #pragma once
 
 #include "bot/cluster/snapshot.h"
@@ -10,8 +10,9 @@ typedef struct {
 
 QbotTarget qbot_term_target(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term);
 
-/* Whether the term can never be met, because of how its job ended. Slurm does not test a held job's terms. */
+/* Whether the term can never be met, because of how its job ended. Slurm marks such terms, but not while the
+ * job that has them is held, so this looks for itself. */
 gboolean qbot_term_has_failed(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term);
 
-/* "4701", or "4701_3". */
+/* The job that the term names, as in "4701" or "4701_3". */
 const char *qbot_term_label(QbotArena *arena, const QbotTerm *term);

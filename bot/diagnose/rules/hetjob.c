@@ -26,8 +26,9 @@ nodes_for(const QbotRuleContext *c, const QbotJob *component, const QbotPartitio
                : allocation.least[QBOT_TRES_NODE];
 }
 
-/* For a verdict, only the earlier parts that have no other partition count. A fix must hold even if every
- * part that can reach these nodes, or that may be moved too, takes the very ones that this part needs. */
+/* Whether another component takes nodes from this one. Optimistically, only an earlier component that has no
+ * other partition does. Pessimistically, so does every component that can reach these nodes, or that the same
+ * update may move here. */
 static gboolean
 competes(const QbotRuleContext *c, const QbotJob *component)
 {
@@ -46,7 +47,8 @@ is_among(const QbotNode *node, const QbotPartition *partition, guint64 groups)
     return qbot_node_set_has(partition->nodes, node) && (groups >> (node->group % 64) & 1) != 0;
 }
 
-/* How many of the case's own nodes, those in own_groups, an earlier part cannot do without. */
+/* How many of the nodes that this component could use, which are those in own_groups, an earlier component
+ * cannot do without. */
 static gint64
 nodes_lost_to(const QbotRuleContext *c, const QbotJob *component, const QbotNodeFilter *filter,
               guint64 own_groups)

@@ -23,6 +23,7 @@ report_hold(const QbotRuleContext *c, QbotCause cause, guint adjustments)
     return finding;
 }
 
+/* Slurm also shows JobHeldUser for a job that it has requeued and held itself, as after a failed launch. */
 static void
 report_user_hold(const QbotRuleContext *c)
 {
@@ -53,7 +54,8 @@ qbot_check_holds(QbotRuleContext *c)
     } else if (strcmp(job->reason, "ReservationDeleted") == 0) {
         report_hold(c, QBOT_CAUSE_HELD_RESERVATION_DELETED, QBOT_BY(RELEASE));
     } else if (strcmp(job->reason, "BadConstraints") == 0) {
-        /* Any update lifts this one, so it matters only once the job fits. */
+        /* Slurm holds a job that fits no node. Any update lifts that hold, so it is worth telling only if the
+         * job would now fit. */
         if (!does_not_fit(c))
             report_hold(c, QBOT_CAUSE_HELD_BAD_CONSTRAINTS, QBOT_BY(RELEASE));
     } else if (strcmp(job->reason, "JobHoldMaxRequeue") == 0) {

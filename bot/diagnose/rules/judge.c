@@ -15,6 +15,7 @@
 
 #include <string.h>
 
+/* Runs the rules that depend on the partition and the QOS. */
 static void
 check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qos)
 {
@@ -34,7 +35,7 @@ check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qo
     qbot_check_limits(c);
 }
 
-/* Lower is better: the verdict first, then how much there is to put right. */
+/* Ranks the outcomes in a job's partitions, lowest best: by verdict, and then by the number of findings. */
 static guint
 severity(const QbotRuleContext *c)
 {
@@ -52,14 +53,14 @@ note_other_partitions(QbotRuleContext *c, const QbotFindings *others)
         const QbotFinding *other = &others->items[i];
         QbotFinding *note = qbot_report(c, QBOT_CAUSE_OTHER_PARTITION, QBOT_VERDICT_SCHEDULED, NULL);
 
-        /* It is worded as what it was, but no longer decides the verdict. */
+        /* The note keeps the wording of the finding, but does not decide the verdict. */
         note->facts = other->facts;
         qbot_fact_text(note, "as", qbot_cause_name(other->key.cause));
     }
 }
 
-/* Once Slurm has looked for nodes in a partition that shares none, the job takes whole nodes in all. Only of
- * the first in the list is it sure to have looked. */
+/* Whether a partition that shares no node has made the job take whole nodes in its other partitions too. That
+ * happens when Slurm looks for nodes there, which is certain only of the first partition in the list. */
 static gboolean
 was_made_exclusive(const QbotRuleContext *c)
 {
@@ -76,7 +77,7 @@ was_made_exclusive(const QbotRuleContext *c)
     attempt.findings = &findings;
     findings.count = 0;
     check_pair(&attempt, first, job->qos->len > 0 ? job->qos->pdata[0] : NULL);
-    /* Only limits on what it would be given are tested after that. */
+    /* Any finding but an exceeded limit would have stopped Slurm before it looked for nodes. */
     for (guint i = 0; i < findings.count; i++) {
         QbotCause cause = findings.items[i].key.cause;
 
@@ -86,7 +87,8 @@ was_made_exclusive(const QbotRuleContext *c)
     return TRUE;
 }
 
-/* Slurm starts the job in whichever pair of partition and QOS first can. */
+/* A job may list several partitions and several QOS. Slurm starts it in whichever pair can take it first, so
+ * the best pair decides the verdict. */
 static void
 check_best_pair(QbotRuleContext *c)
 {
@@ -131,7 +133,9 @@ is_scheduled(const QbotFinding *finding)
     return finding->verdict == QBOT_VERDICT_SCHEDULED && finding->key.cause < QBOT_CAUSE_FIRST_NOTE;
 }
 
-/* What is full now says nothing of a job whose turn has not come, nor what is broken of one set for later. */
+/* For a job that waits as its owner asked, this drops the findings that may have passed when its time comes:
+ * whatever is busy now, and whatever is broken now if that time is over an hour away. Returns whether the job
+ * is such a one. */
 static gboolean
 drop_what_can_wait(QbotRuleContext *c)
 {
@@ -144,7 +148,7 @@ drop_what_can_wait(QbotRuleContext *c)
         const QbotFinding *finding = &findings->items[i];
         gboolean dated =
             finding->key.cause == QBOT_CAUSE_MAINTENANCE || finding->key.cause == QBOT_CAUSE_NODES_RESERVED;
-        /* A fix is run now, and Slurm refuses to update a job in a closed partition. */
+        /* The owner runs a fix now, and Slurm refuses to update a job in a partition that is closed. */
         gboolean in_the_way =
             c->action == QBOT_ACTION_UPDATE && finding->key.cause == QBOT_CAUSE_PARTITION_DOWN;
 
@@ -156,7 +160,8 @@ drop_what_can_wait(QbotRuleContext *c)
     return scheduled;
 }
 
-/* Reasons that the rules have looked into for themselves. They outlive their causes. */
+/* Whether the rules have tested for themselves what Slurm's reason claims. Such a reason can outlive its
+ * cause, so it is not quoted when they have found nothing. */
 static gboolean
 is_looked_into(const QbotRuleContext *c)
 {

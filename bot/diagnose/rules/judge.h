@@ -1,8 +1,8 @@
-/* Runs every rule on one job, whatever Slurm's reason says. Other jobs' troubles are not its business. */
+/* Runs every rule on one job, whatever Slurm's reason says. How other jobs hold it up is left to queue/. */
 #pragma once
 
 #include "bot/diagnose/rules/context.h"
 
-/* Give the case its snapshot, job and findings, and original or details where they apply. Afterwards it holds
- * the best of the job's partitions, which may be NULL, and at least one finding. */
+/* Afterwards the context holds at least one finding, and describes the best of the job's partitions. That
+ * partition is NULL if the snapshot has none of them. */
 void qbot_judge(QbotRuleContext *c);

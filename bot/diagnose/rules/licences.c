@@ -16,7 +16,7 @@ find_licence(const QbotSnapshot *snapshot, const char *name)
     return NULL;
 }
 
-/* How many are set aside, while the job would run, for people other than it. */
+/* How many of the licence are reserved for others at some time while the job would run. */
 static gint64
 count_reserved(const QbotRuleContext *c, const char *name, const QbotReservation **by)
 {
@@ -44,7 +44,8 @@ check_licence(const QbotRuleContext *c, const QbotLicenceRequest *asked)
     const QbotReservation *reservation = NULL;
     QbotFinding *finding = NULL;
 
-    /* Slurm takes a remote licence by a shorter name too. */
+    /* Slurm also accepts a remote licence by a shorter name than it lists, so an unknown name
+     * proves nothing. */
     if (licence == NULL)
         return;
 
@@ -80,7 +81,8 @@ qbot_check_licences(QbotRuleContext *c)
     if (!extras->any_licence)
         return;
 
-    /* One is enough, so only the mildest finding counts, and only if each has one. */
+    /* With "a|b" one licence is enough. So there is a finding only if every licence has one, and it is the
+     * mildest. */
     gboolean each = c->findings->count - before == extras->licence_count;
 
     while (c->findings->count > before + each) {

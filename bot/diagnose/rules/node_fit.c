@@ -54,7 +54,7 @@ needs_asked(const QbotJobRequest *request)
            (extras->sockets_per_node > 0 || extras->cores_per_socket > 0 ? QBOT_NEED_LAYOUT : 0);
 }
 
-/* The request that is hardest to meet, and the most of it that one node has. */
+/* Describes the GRES request that no node meets, or else the first, and the most of it that one node has. */
 static void
 describe_gres(const QbotRuleContext *c, QbotFinding *finding)
 {
@@ -143,6 +143,7 @@ check_totals(const QbotRuleContext *c)
     QbotFinding *finding =
         report(c, QBOT_CAUSE_PARTITION_TOO_SMALL, too_many_nodes ? QBOT_BY(NODES) : QBOT_BY_FEWER_CPUS);
 
+    /* This and the need below are part of stored problem keys. */
     finding->key.detail = too_many_nodes;
     qbot_fact_amount(finding, "asked", too_many_nodes ? c->job->size.min_nodes : c->job->size.cpus,
                      too_many_nodes ? "node" : "cpu");
@@ -180,7 +181,8 @@ check_named(const QbotRuleContext *c)
     return TRUE;
 }
 
-/* The first requirement that no node meets is the cause; with none, it is their combination. */
+/* Blames the first requirement that no node meets. If each is met by some node, it blames
+ * their combination. */
 static QbotFinding *
 report_no_node(const QbotRuleContext *c)
 {
@@ -209,7 +211,8 @@ report_too_few(const QbotRuleContext *c, const QbotPlacement *placement)
     guint adjustments = BY_SIZE | QBOT_BY(EXCLUDED_NODES) | QBOT_BY(NAMED_NODES) | QBOT_BY(FEATURES);
     gboolean needs_more_nodes = placement->nodes > request->max_nodes;
 
-    /* Too few nodes is not cured by less memory on each, unless nothing else helps. */
+    /* Where some nodes fit but too few, asking for fewer nodes does less harm than cutting the memory or GRES
+     * on each. */
     if (placement->nodes < request->min_nodes && placement->nodes > 0)
         adjustments &= ~(QBOT_BY(MEMORY) | QBOT_BY(GRES));
 
@@ -235,7 +238,8 @@ qbot_check_fit(QbotRuleContext *c)
     c->groups = placement.groups;
     if (placement.fits)
         return TRUE;
-    /* The nodes that Slurm does not show may be the very ones. */
+    /* Nodes that Slurm does not show, such as cloud nodes that are off, may fit, unless Slurm's reason says
+     * that none does. */
     if (c->partition->nodes->unseen > 0 && c->bound == QBOT_OPTIMISTIC &&
         !qbot_slurm_says(c, QBOT_FIT_REASONS))
         return FALSE;

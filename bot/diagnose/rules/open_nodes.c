@@ -2,6 +2,8 @@
 
 #include "bot/diagnose/rules/reservations.h"
 
+/* Whether the reservation keeps the job off its nodes. A job in a reservation of its own loses nodes only to
+ * one that outranks it, and a MAGNETIC reservation takes in any job that it admits. */
 static gboolean
 takes_nodes_from(const QbotRuleContext *c, const QbotReservation *reservation)
 {

@@ -19,7 +19,6 @@ check_time(const QbotRuleContext *c)
 {
     gint64 allowed = c->partition->max_time;
 
-    /* An update is tested without regard to --time-min. */
     gboolean ignores_time_min = c->action == QBOT_ACTION_UPDATE &&
                                 qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_UPDATE_IGNORES_TIME_MIN);
     gint64 time = ignores_time_min ? c->job->time_limit : qbot_least_time(c);
@@ -29,9 +28,9 @@ check_time(const QbotRuleContext *c)
          c->job->time_min <= allowed) ||
         (c->qos != NULL && c->qos->lifts_time))
         return;
-    /* No field shows that staff have exempted a job. But Slurm tests this limit on every pass, before it
-     * looks at priorities or nodes, so a job that shows one of those has been let through. So has one that
-     * backfill has planned, which from 24.11 may show no reason. */
+    /* Staff can exempt a job from MaxTime, and no field shows that. But Slurm tests this limit before it
+     * looks at priorities or nodes, so a job that shows one of those reasons has been let through. So has one
+     * whose start the backfill scheduler has planned, which from 24.11 may show no reason. */
     if (c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
         !c->job->reason_is_early &&
         (qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*") ||
@@ -91,7 +90,8 @@ qbot_check_partition(QbotRuleContext *c)
     check_time(c);
     check_node_counts(c);
     check_memory(c);
-    /* One that is draining takes no new jobs, but still starts those that it has. */
+    /* A partition in the state DRAIN takes no new jobs but still starts those that it has, so it is
+     * not down. */
     if (!c->partition->starts)
         qbot_fact_flag(report(c, QBOT_CAUSE_PARTITION_DOWN, QBOT_VERDICT_BLOCKED, 0), "inactive",
                        !c->partition->accepts);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* What Slurm counts for a job with no time limit. */
+/* When it looks for overlaps, Slurm counts a job with unlimited time as lasting a year. */
 #define YEAR (365 * QBOT_DAY)
 
 gboolean
@@ -23,7 +23,7 @@ qbot_time_within(gint64 gap)
     return time >= 5 * QBOT_MINUTE ? time - time % step : 0;
 }
 
-/* A list either names who may, or with "-" who may not. */
+/* A list names either those who may use the reservation or, each with a leading "-", those who may not. */
 static gboolean
 list_admits(const char *list, const char *name)
 {
@@ -91,7 +91,8 @@ qbot_check_own_reservation(QbotRuleContext *c)
 
     const QbotReservation *reservation = qbot_snapshot_reservation(c->snapshot, name);
 
-    /* A list of several, or one that is hidden, is left to Slurm. */
+    /* A name that the snapshot lacks proves nothing if it is a list of several, or if PrivateData hides
+     * reservations. */
     if (reservation == NULL) {
         if (strcmp(job->reason, "ReservationInvalid") == 0 ||
             (strchr(name, ',') == NULL && !(c->snapshot->hidden & QBOT_HIDDEN_RESERVATIONS)))

@@ -3,10 +3,12 @@
 #include <math.h>
 
 typedef struct {
+    /* claimed is what running jobs will still spend if they use all their time. left is the limit
+     * less spent. */
     gint64 needed, spent, claimed, left;
 } Budget;
 
-/* When no more than so much will count as spent; 0 is never. */
+/* When the usage that counts as spent will have fallen to target, by decay or by a reset. 0 means never. */
 static gint64
 refill_time(const QbotLimitCheck *l, gint64 spent, gint64 target)
 {
@@ -22,7 +24,7 @@ refill_time(const QbotLimitCheck *l, gint64 spent, gint64 target)
     return reset > 0 ? MIN(reset, decayed) : decayed;
 }
 
-/* Others go on spending while the message waits to be read. */
+/* Keeps back a fiftieth, because others go on spending while the message waits to be read. */
 static gint64
 with_margin(gint64 left)
 {

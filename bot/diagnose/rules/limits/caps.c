@@ -12,7 +12,8 @@ enum {
     MOST_LISTED = 5
 };
 
-/* Slurm has tested the job against its limits, and found only the nodes wanting. */
+/* A plain Resources means that Slurm has found the job within its limits, so staff must have exempted it from
+ * any that it seems to be over. */
 static gboolean
 slurm_let_it_pass(const QbotRuleContext *c)
 {
@@ -45,12 +46,10 @@ check_minimum(const QbotLimitCheck *l)
         [QBOT_TRES_BILLING] = QBOT_BY(MORE_CPUS),
     };
 
-    /* CPUs that Slurm adds by itself do not always count. */
     gboolean as_typed = l->c->bound == QBOT_PESSIMISTIC && l->limit.tres == QBOT_TRES_CPU &&
                         !l->c->request.whole_nodes &&
                         qbot_has_quirk(&l->c->snapshot->settings, QBOT_QUIRK_ADDED_CPUS_MISS_MINIMUM);
     gint64 amount = as_typed ? MIN(l->amount, l->c->job->size.cpus) : l->amount;
-    /* Where memory is not handed out, a job that has been placed counts as having none. */
     gboolean uncounted = l->limit.tres == QBOT_TRES_MEMORY && !l->c->snapshot->settings.counts_memory &&
                          qbot_has_quirk(&l->c->snapshot->settings, QBOT_QUIRK_UNCOUNTED_MEMORY_IS_ZERO);
 
@@ -69,6 +68,7 @@ check_minimum(const QbotLimitCheck *l)
                    strchr(resource, ':') != NULL && l->amount == 0 && l->c->job->total_gpus > 0);
 }
 
+/* Names the owner's own running jobs that use up the limit. Other people's are never named. */
 static void
 list_own_running(const QbotLimitCheck *l, QbotFinding *finding)
 {
@@ -96,8 +96,7 @@ list_own_running(const QbotLimitCheck *l, QbotFinding *finding)
         qbot_fact_time(finding, "first_end", first_end);
 }
 
-/* Over several nodes, Slurm may add up free CPUs that make no whole task, and then hand out fewer than were
- * asked for. It tests the limit on those. */
+/* Whether Slurm may give the job so many fewer CPUs than it asked for that it passes the limit. */
 static gboolean
 may_get_fewer_cpus(const QbotLimitCheck *l, gint64 needed)
 {
@@ -116,7 +115,7 @@ may_get_fewer_cpus(const QbotLimitCheck *l, gint64 needed)
            qbot_multiply(l->limit.value, request->cpus);
 }
 
-/* A warning changes no verdict, and one is enough. */
+/* A warning changes no verdict, so only an explanation needs it, and only once. */
 static gboolean
 wants_warning(const QbotRuleContext *c)
 {
@@ -134,8 +133,9 @@ report_excess(const QbotLimitCheck *l, gboolean sure, gint64 asked)
     return finding;
 }
 
-/* Slurm tests a limit on the one set of nodes that it picks, and tries no other. If it names such a limit
- * while nodes are free, it has had its pick; otherwise the job may yet be offered other nodes. */
+/* Handles a job that is within the limit on some nodes and over it on others. If Slurm's reason names such a
+ * limit while nodes are free, Slurm has picked the wrong ones and the job is stuck. Otherwise it gets a
+ * warning. */
 static void
 check_doubt(const QbotLimitCheck *l, gboolean by_time, gboolean limit_is_free)
 {
@@ -163,14 +163,16 @@ check_doubt(const QbotLimitCheck *l, gboolean by_time, gboolean limit_is_free)
     qbot_fact_flag(finding, "as_placed", TRUE);
 }
 
-/* used is negative where nobody shares the limit. */
+/* Checks an amount against the limit. used is what others have taken of it, or negative for a limit on each
+ * job. by_time is set for a limit on TRES-minutes. */
 static void
 check_total(const QbotLimitCheck *l, gint64 needed, gint64 used, gboolean by_time)
 {
     const QbotRuleContext *c = l->c;
 
     if (needed > l->limit.value) {
-        /* Before it has nodes, Slurm tests only what was typed; an allocation can be larger. */
+        /* Until it has picked nodes, Slurm tests only what the owner typed. So Resources shows an exemption
+         * only if the job would be given no more than that. */
         if (slurm_let_it_pass(c) && !c->request.whole_nodes && l->limit.tres == QBOT_TRES_CPU &&
             l->amount == c->job->size.cpus && !by_time)
             return;

@@ -6,18 +6,17 @@
 #include "bot/diagnose/rules/limits/caps.h"
 #include "bot/diagnose/rules/limits/no_time_limit.h"
 
-/* What Slurm counts for a job with no time limit. */
+/* Slurm counts a job with unlimited time as lasting this many minutes. */
 #define UNLIMITED_MINUTES ((gint64)G_MAXUINT32)
 
 typedef struct {
     const QbotRuleContext *c;
-    const QbotQos *qos[2]; /* nullable; the first outranks the second */
-    gboolean allocated;    /* not until a limit needs it */
+    const QbotQos *qos[2]; /* each nullable; the first overrides the second */
+    gboolean allocated;    /* the allocation is worked out only when a limit needs it */
     gboolean allocated_per_node;
-    guint in_doubt; /* limits whose amount depends on the nodes given */
+    guint in_doubt; /* how many limits' amounts depend on the nodes that are picked */
     QbotAllocation allocation;
-    QbotLimitCheck
-        by_minutes; /* the first limit that counts the job's minutes; its case is NULL if none does */
+    QbotLimitCheck by_minutes; /* the first limit on TRES-minutes; its context is NULL if there is none */
 } Walk;
 
 static gboolean
@@ -30,7 +29,8 @@ sets(const QbotQos *qos, QbotLimitKind kind, int tres)
     return FALSE;
 }
 
-/* The first to set a limit wins, even if it is the looser. */
+/* For each kind of limit, the first QOS that sets it overrides all that follow, even if theirs
+ * is stricter. */
 static gboolean
 is_outranked(const Walk *walk, const QbotLimitCheck *l)
 {
@@ -101,9 +101,11 @@ amount_of(Walk *walk, const QbotLimit *limit, QbotBound bound)
 
     const QbotAllocation *allocation = &walk->allocation;
 
+    /* For a minimum, it is the lower amount that counts against the job. */
     gboolean high = (bound == QBOT_PESSIMISTIC) != (limit->kind == QBOT_LIMIT_LEAST_PER_JOB);
 
-    /* Slurm keeps a range of nodes within the limits by itself, but leaves no room for other parts. */
+    /* Given a range of nodes, Slurm stays within these limits by itself. But it leaves none over for a
+     * hetjob's other components. */
     if (limit->tres == QBOT_TRES_NODE && !(c->job->is_component && c->bound == QBOT_PESSIMISTIC) &&
         (limit->kind == QBOT_LIMIT_PER_JOB || limit->kind == QBOT_LIMIT_USER_TRES ||
          limit->kind == QBOT_LIMIT_ACCOUNT_TRES || limit->kind == QBOT_LIMIT_GROUP_TRES))
@@ -116,8 +118,8 @@ amount_of(Walk *walk, const QbotLimit *limit, QbotBound bound)
     return high ? allocation->most_per_node[limit->tres] : allocation->least_per_node[limit->tres];
 }
 
-/* The parts of a heterogeneous job start together, so they must fit a shared limit together. The blame goes
- * to the part that tips it over, but a fix must leave room for all. */
+/* The components of a hetjob start together, so they must fit a shared limit together. Optimistically only
+ * the earlier ones count, which blames the component that tips the sum over. Pessimistically all do. */
 static void
 add_other_components(QbotLimitCheck *l)
 {
@@ -148,19 +150,20 @@ add_other_components(QbotLimitCheck *l)
     }
 }
 
+/* Works out how many minutes the job counts as under this limit. */
 static void
 time_job(QbotLimitCheck *l)
 {
     const QbotRuleContext *c = l->c;
-    /* The wall limits are tested before backfill shortens a job. */
+    /* Slurm tests MaxWall and GrpWall before the backfill scheduler shortens a job to its --time-min. */
     gboolean wall = l->limit.kind == QBOT_LIMIT_WALL || l->limit.kind == QBOT_LIMIT_GROUP_WALL;
-    /* And backfill leaves the time alone where --time-min is all that the partition allows. */
+    /* Nor is a job shortened if its --time-min is all that the partition allows. */
     gboolean shortened = !wall && c->bound == QBOT_OPTIMISTIC && qbot_least_time(c) < c->partition->max_time;
-    /* In a count of minutes it gets the partition's default, or where there is none, a time without end. */
+    /* A job that may have no time limit of its own gets one that Slurm chooses, so the time that it shows
+     * proves nothing. Where Slurm would count it as endless, no_time_limit.c says so. */
     gboolean trimmed = ((wall || c->partition->has_default_time) && c->bound == QBOT_OPTIMISTIC &&
                         qbot_may_have_no_time(c->job)) ||
                        (!wall && qbot_may_have_lost_its_time(c));
-    /* Unlimited time wraps around to nothing once Slurm adds it to a minute that is spent of GrpWall. */
     gboolean wraps = l->limit.kind == QBOT_LIMIT_GROUP_WALL && c->job->time_limit == QBOT_UNLIMITED &&
                      c->bound == QBOT_OPTIMISTIC &&
                      qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_GRP_WALL_OVERFLOWS);
@@ -172,6 +175,7 @@ time_job(QbotLimitCheck *l)
         l->minutes = (gint64)((double)l->minutes * l->time_factor);
 }
 
+/* A QOS's LimitFactor scales an association's GrpTRES and MaxTRES. */
 static double
 limit_factor(const Walk *walk)
 {
@@ -212,7 +216,7 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
     }
 }
 
-/* Returns how many limits were in doubt. */
+/* Checks every limit, and returns how many of them depend on the nodes that Slurm picks. */
 static guint
 walk_limits(const QbotRuleContext *c)
 {
@@ -237,7 +241,8 @@ walk_limits(const QbotRuleContext *c)
     return walk.in_doubt;
 }
 
-/* For a job of one node: each limit may leave it some kind of node, and yet all together leave it none. */
+/* For a job on one node, each limit alone may leave it some node group, and yet all of them together leave it
+ * none. So this checks the limits on each group in turn. */
 static void
 check_each_kind(const QbotRuleContext *c)
 {

@@ -108,7 +108,8 @@ qbot_limit_offer_time(const QbotLimitCheck *l, QbotFinding *finding, gint64 minu
     qbot_fact_duration(finding, "fitting", finding->fitting_time);
 }
 
-/* Limits see what the job would be given, which can be more than its owner typed. */
+/* A limit applies to what the job would be given, which can be more than its owner typed. These facts say
+ * why. */
 static void
 explain_amount(const QbotLimitCheck *l, QbotFinding *finding)
 {
@@ -163,7 +164,8 @@ qbot_limit_report(const QbotLimitCheck *l, QbotCause cause, QbotVerdict verdict)
                    l->limit.tres == QBOT_TRES_MEMORY && !kinds[l->limit.kind].in_minutes);
     qbot_limit_fact(l, finding, "allowed", l->limit.value);
     explain_amount(l, finding);
-    /* Staff can exempt a job, and no field shows it. */
+    /* Staff can exempt a job from a limit and no field shows that, so the wording is more careful unless
+     * Slurm's reason agrees. */
     if (c->details != NULL && verdict == QBOT_VERDICT_NEVER)
         qbot_fact_flag(finding, "unconfirmed", !qbot_reason_in(c->job->reason, QBOT_LIMIT_REASONS));
     return finding;

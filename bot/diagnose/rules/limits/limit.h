@@ -1,4 +1,4 @@
-/* One limit of one QOS or association, held against one job. For the files that check limits. */
+/* One limit of one QOS or association, set beside one job, and what every finding about a limit says. */
 #pragma once
 
 #include "bot/diagnose/rules/context.h"
@@ -8,13 +8,13 @@ typedef struct {
     const QbotQos *qos; /* one of these two holds the limit */
     const QbotAssociation *association;
     QbotLimit limit;
-    const QbotUsage *usage; /* never NULL: of those who share the limit */
-    gint64 amount;          /* of the limit's TRES, that the job would be given; else 1 */
-    gint64 most_amount;     /* on the nodes that would cost it most */
-    gint64 minutes;         /* the job's time, as the accounts count it */
-    gint64 others_amount,
-        others_minutes; /* what its other parts take at the same time, and that times theirs */
-    double time_factor; /* from the job's time to that */
+    const QbotUsage *usage; /* never NULL: what is in use by all who share the limit */
+    gint64 amount;          /* what the job would be given of the limit's TRES; else 1 */
+    gint64 most_amount;     /* the same, at the pessimistic bound */
+    gint64 minutes;         /* the job's time limit, as this limit counts it */
+    gint64 others_amount;   /* what its hetjob's other components would be given */
+    gint64 others_minutes;  /* the sum of their amounts times their minutes */
+    double time_factor;     /* the QOS's UsageFactor, where that scales the time */
 } QbotLimitCheck;
 
 /* Adds a finding that names the limit and its holder. */
@@ -26,16 +26,18 @@ const char *qbot_limit_reasons(const QbotLimitCheck *l);
 /* Adds a fact in the limit's own unit. */
 void qbot_limit_fact(const QbotLimitCheck *l, QbotFinding *finding, const char *name, gint64 value);
 
-/* Offers a shorter time, where so many of the limit's minutes would allow one. */
+/* Offers a shorter time limit as a fix, if one fits within so many of the limit's TRES-minutes. */
 void qbot_limit_offer_time(const QbotLimitCheck *l, QbotFinding *finding, gint64 minutes_available);
 
-/* values, one of a QbotUsage's arrays, at the limit's TRES. */
+/* The entry for the limit's TRES in values, which is one of a QbotUsage's arrays. */
 gint64 qbot_limit_used(const QbotLimitCheck *l, const gint64 *values);
 
 typedef gboolean QbotLimitTest(const QbotSnapshot *snapshot, const QbotLimit *limit);
 
-/* Whether any limit of the job's QOS, partitions or accounts passes the test, outranked or not. */
+/* Whether the test holds for any limit of the job's QOS, partitions or associations, even one that another
+ * overrides. */
 gboolean qbot_job_has_limit(const QbotSnapshot *snapshot, const QbotJob *job, QbotLimitTest *test);
 
-/* Whether that job, which need not be the case's, comes under the limit's holder. */
+/* Whether a job, which need not be the one being judged, comes under the QOS or association that holds the
+ * limit. */
 gboolean qbot_limit_counts(const QbotLimitCheck *l, const QbotJob *job);

@@ -4,8 +4,8 @@
 #include "bot/diagnose/quirks/missing_time_limit.h"
 #include "bot/diagnose/rules/open_nodes.h"
 
-/* Slurm has had its pick of nodes. A shared limit that it names may otherwise only have been full until now.
- */
+/* A shared limit that Slurm names may merely have been full. But if nodes are free as well, Slurm has tested
+ * the job and refused it. */
 static gboolean
 is_refused_on_free_nodes(const QbotRuleContext *c)
 {
@@ -45,14 +45,14 @@ qbot_check_no_time_limit(const QbotLimitCheck *l)
 
     gboolean asked = qbot_may_have_lost_its_time(c);
 
-    /* A fix gives the job its time. */
+    /* The pessimistic bound has nothing to find here, because a fix sets the job's time limit. */
     if (c->bound == QBOT_PESSIMISTIC ||
         !qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_NO_TIME_LIMIT_IS_ENDLESS) ||
         (!asked && (c->partition->has_default_time || !qbot_may_have_no_time(c->job))) ||
         (worst != NULL && worst->verdict == QBOT_VERDICT_NEVER))
         return;
 
-    /* Slurm refuses it although the time shown would fit. */
+    /* If Slurm refuses the job although the time that it shows would fit, the job must have no time limit. */
     gboolean refused = !asked && (worst == NULL || worst->verdict == QBOT_VERDICT_SCHEDULED) &&
                        (qbot_slurm_says(c, "*MinutesPerJob*") || is_refused_on_free_nodes(c));
 
