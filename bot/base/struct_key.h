@@ -12,14 +12,16 @@
 static inline guint
 qbot_hash_struct(const void *key, gsize size)
 {
-    guint64 hash = 0, word = 0;
+    guint64 hash = 0, word = 0, factor = 1;
     gsize done = 0;
 
-    for (; done + sizeof word <= size; done += sizeof word) {
+    /* Once the loop is unrolled the factors are constants, and no multiplication waits for another. */
+#pragma GCC unroll 32
+    for (; done + sizeof word <= size; done += sizeof word, factor *= 1021) {
         memcpy(&word, (const char *)key + done, sizeof word);
-        hash = hash * 1021 + word;
+        hash += word * factor;
     }
     word = 0;
     memcpy(&word, (const char *)key + done, size - done);
-    return (guint)((hash * 1021 + word) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
+    return (guint)((hash + word * factor) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 32);
 }

@@ -65,11 +65,15 @@ find_or_add(QbotPlacementCache *cache, const QbotJobRequest *request, const Qbot
     if (cache == NULL || filter->barred_count > MOST_BARRED)
         return NULL;
 
-    Key key = {.request = *request, .filter = *filter, .question = question};
+    /* An initialiser would first clear the whole key, which takes as long as the look-up. */
+    Key key;
 
+    key.request = *request;
+    key.filter = *filter;
     key.filter.barred = NULL;
-    for (guint i = 0; i < filter->barred_count; i++)
-        key.barred[i] = filter->barred[i];
+    key.question = question;
+    for (guint i = 0; i < MOST_BARRED; i++)
+        key.barred[i] = i < filter->barred_count ? filter->barred[i] : NULL;
 
     Answer *answer = g_hash_table_lookup(cache, &key);
 
