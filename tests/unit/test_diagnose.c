@@ -71,14 +71,14 @@ too_long(QbotSample *sample)
 static void
 assert_well_worded(const char *text)
 {
-    /* A value that is missing leaves a hole of one of these shapes. */
+    /* A value that is missing leaves a hole of one of these forms. */
     g_assert_nonnull(text);
     if (*text == '\0' || g_regex_match_simple("\\S  | [,.;:)]|\\(\\)|\"\"|\\{\\{|[,;:] *[,.;]", text, 0, 0))
         g_error("badly worded: %s", text);
 }
 
 static void
-test_each_cause_has_a_scene_and_words(void)
+test_each_cause_has_a_sample_and_words(void)
 {
     for (QbotCause cause = 0; cause < QBOT_CAUSE_COUNT; cause++) {
         g_autoptr(QbotSurvey) survey = qbot_sample_with_cause(cause, NOW);
@@ -95,12 +95,12 @@ test_each_cause_has_a_scene_and_words(void)
         json_array_foreach (json_object_get(entry, "fixes"), i, item)
             assert_well_worded(text_of(item, "text"));
         if (!found)
-            g_error("the scene for %s does not show it", qbot_cause_name(cause));
+            g_error("the sample for %s does not show it", qbot_cause_name(cause));
     }
 }
 
 static void
-test_twins_get_one_short_command(void)
+test_similar_jobs_get_one_short_command(void)
 {
     QbotSample sample = qbot_sample_new(NOW);
 
@@ -113,7 +113,7 @@ test_twins_get_one_short_command(void)
 }
 
 static void
-test_scattered_twins_are_left_to_qbot_fix(void)
+test_scattered_jobs_are_left_to_qbot_fix(void)
 {
     QbotSample sample = qbot_sample_new(NOW);
 
@@ -206,7 +206,7 @@ test_cancelling_spares_a_job_that_it_frees(void)
 }
 
 static void
-test_a_singleton_is_not_cut_loose_from_a_running_namesake(void)
+test_a_singleton_keeps_waiting_for_a_running_namesake(void)
 {
     QbotSample sample = qbot_sample_new(NOW);
 
@@ -367,14 +367,14 @@ main(int argc, char **argv)
 
     context = (QbotRenderContext){.config = config, .templates = templates, .zone = zone};
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/diagnose/each-cause", test_each_cause_has_a_scene_and_words);
-    g_test_add_func("/diagnose/twins", test_twins_get_one_short_command);
-    g_test_add_func("/diagnose/scattered-twins", test_scattered_twins_are_left_to_qbot_fix);
+    g_test_add_func("/diagnose/each-cause", test_each_cause_has_a_sample_and_words);
+    g_test_add_func("/diagnose/similar-jobs", test_similar_jobs_get_one_short_command);
+    g_test_add_func("/diagnose/scattered-jobs", test_scattered_jobs_are_left_to_qbot_fix);
     g_test_add_func("/diagnose/jobs-that-differ", test_a_job_that_differs_gets_its_own_change);
     g_test_add_func("/diagnose/deep-chain", test_a_deep_chain_is_one_problem);
     g_test_add_func("/diagnose/dependencies", test_dependencies_on_stuck_jobs);
     g_test_add_func("/diagnose/cancelling", test_cancelling_spares_a_job_that_it_frees);
-    g_test_add_func("/diagnose/singleton", test_a_singleton_is_not_cut_loose_from_a_running_namesake);
+    g_test_add_func("/diagnose/singleton", test_a_singleton_keeps_waiting_for_a_running_namesake);
     g_test_add_func("/diagnose/uncounted-memory", test_memory_counts_only_where_it_is_handed_out);
     g_test_add_func("/diagnose/order-of-limits", test_the_first_to_set_a_limit_wins);
     g_test_add_func("/diagnose/whole-nodes", test_whole_nodes_are_costed_at_their_cheapest);

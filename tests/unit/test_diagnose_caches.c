@@ -10,9 +10,9 @@
         __VA_ARGS__}[g_rand_int_range(random, 0, sizeof((gint32[]){__VA_ARGS__}) / sizeof(gint32))])
 
 enum {
-    CLUSTERS = 24,
+    CLUSTERS = 32,
     JOBS = 120,
-    LONGEST_WALK = 6
+    LONGEST_WALK = 8
 };
 
 static QbotRenderContext context;
@@ -26,7 +26,7 @@ typedef struct {
 static void
 vary_nodes(QbotSample *sample, GRand *random)
 {
-    QbotNode *threaded = qbot_sample_node(sample, "c1"), *busy = qbot_sample_node(sample, "c3");
+    QbotNode *threaded = qbot_sample_node(sample, "c1");
 
     sample->batch->nodes = qbot_sample_nodes(sample, "c1,c2,c3,c4,m1,g1");
     sample->batch->max_memory = (QbotMemory){.size = ONE_OF(random, 0, 4000), .per_cpu = TRUE};
@@ -35,8 +35,10 @@ vary_nodes(QbotSample *sample, GRand *random)
     sample->longer->submit_hosts = "login1";
     threaded->threads_per_core = 2;
     threaded->cores_per_socket = 8;
-    busy->cpus_used = 10;
-    busy->memory_used = 50000;
+    QBOT_EACH (QbotNode, node, sample->snapshot->nodes) {
+        node->cpus_used = ONE_OF(random, 0, 10, 14);
+        node->memory_used = node->memory - ONE_OF(random, 500, 3000, 20000);
+    }
     qbot_sample_node(sample, "c2")->out_of_service = g_rand_boolean(random);
     qbot_sample_reserve(sample, "course", "m1,c4", 3 * QBOT_HOUR, QBOT_DAY)->users = "user";
     qbot_sample_reserve(sample, "upgrade", "g1,c1", 30 * QBOT_HOUR, QBOT_DAY)->maintenance = TRUE;
@@ -120,7 +122,7 @@ vary_one_thing(const Generator *generator, QbotJob *job)
     const QbotJob *other =
         generator->templates->pdata[g_rand_int_range(random, 0, (gint32)generator->templates->len)];
 
-    switch (g_rand_int_range(random, 0, 18)) {
+    switch (g_rand_int_range(random, 0, 20)) {
     case 0:
         job->partition = other->partition;
         job->partitions = other->partitions;
@@ -148,6 +150,9 @@ vary_one_thing(const Generator *generator, QbotJob *job)
         job->submit_host = g_strcmp0(job->submit_host, "login1") == 0 ? "login2" : "login1";
         break;
     case 8:
+        job->begin_time = job->begin_time == 0 ? NOW + 29 * QBOT_HOUR : 0;
+        break;
+    case 9:
         job->start_time = ONE_OF(random, 0, 1) * (NOW + g_rand_int_range(random, 1, 9999));
         break;
     default:
@@ -173,7 +178,8 @@ generate(guint32 seed)
         *job = i % LONGEST_WALK == 0 ? *(const QbotJob *)generator.templates->pdata[0] : *last;
         job->id = job->family = id;
         if (i % LONGEST_WALK == 0) {
-            job->time_limit = ONE_OF(random, 1, 72) * QBOT_HOUR;
+            job->time_limit = ONE_OF(random, 1, 10, 72) * QBOT_HOUR;
+            qbot_sample_ask_size(job, ONE_OF(random, 0, 2), ONE_OF(random, 2, 12), ONE_OF(random, 1, 3));
             job->submit_host = "login1";
         }
         vary_one_thing(&generator, job);
