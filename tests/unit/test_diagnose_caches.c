@@ -181,6 +181,8 @@ generate(guint32 seed)
             job->time_limit = ONE_OF(random, 1, 10, 72) * QBOT_HOUR;
             qbot_sample_ask_size(job, ONE_OF(random, 0, 2), ONE_OF(random, 2, 12), ONE_OF(random, 1, 3));
             job->submit_host = "login1";
+            /* With this reason, the verdict depends on whether nodes are free now. */
+            job->reason = g_rand_boolean(random) ? "QOSMaxCpuPerJobLimit" : "None";
         }
         vary_one_thing(&generator, job);
         last = job;

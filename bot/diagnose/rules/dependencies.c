@@ -98,7 +98,7 @@ qbot_check_dependency(QbotRuleContext *c)
             failures++;
         }
     }
-    if (failed == NULL || (dependency->any && failures < dependency->count)) {
+    if (failures == 0 || (dependency->any && failures < dependency->count)) {
         QbotFinding *finding = qbot_report(c, QBOT_CAUSE_DEPENDENCY_ALIVE, QBOT_VERDICT_SCHEDULED, NULL);
 
         if (c->details != NULL)
