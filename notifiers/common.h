@@ -10,3 +10,6 @@ QbotOutcome qbot_outcome(QbotSendResult result, const char *format, ...) G_GNUC_
 /* check_address and show_address, for a channel that takes a mail address. */
 gboolean qbot_channel_check_mail_address(const QbotConfig *config, const char *address, GError **error);
 char *qbot_channel_show_mail_address(const char *address);
+
+/* QbotNotifier.is_private, for a channel that writes only to one person. */
+gboolean qbot_channel_is_always_private(const char *address);

@@ -313,6 +313,7 @@ const QbotNotifier qbot_email_notifier = {
     .takes_digests = TRUE,
     .default_address = qbot_site_address,
     .check_address = qbot_channel_check_mail_address,
+    .is_private = qbot_channel_is_always_private,
     .show_address = qbot_channel_show_mail_address,
     .channel_gap_ms = email_channel_gap_ms,
     .open = email_open,

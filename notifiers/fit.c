@@ -20,7 +20,7 @@ copy_section(QbotMessage *into, const QbotSection *section)
 static QbotMessage *
 first_sections(const QbotMessage *message, guint count)
 {
-    QbotMessage *copy = qbot_message_new(message->subject, message->footer);
+    QbotMessage *copy = qbot_message_copy_frame(message);
 
     for (guint i = 0; i < count; i++)
         copy_section(copy, message->sections->pdata[i]);
@@ -109,7 +109,7 @@ last_of(const GPtrArray *array)
 static void
 add_page(GPtrArray *pages, const QbotMessage *message)
 {
-    g_ptr_array_add(pages, qbot_message_new(message->subject, message->footer));
+    g_ptr_array_add(pages, qbot_message_copy_frame(message));
 }
 
 /* Adds a piece to the last page, under a new section if asked. Where it does not fit, nothing changes. */

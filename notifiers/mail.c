@@ -99,20 +99,32 @@ set_identity(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *e
 }
 
 static void
-set_automation_headers(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *envelope)
+set_automation_headers(GMimeMessage *mail)
+{
+    set_header(mail, "Auto-Submitted", "auto-generated");
+    set_header(mail, "X-Auto-Response-Suppress", "All");
+}
+
+static void
+set_unsubscribe_headers(GMimeMessage *mail, const QbotConfig *config, const QbotEnvelope *envelope)
 {
     const char *mailbox = qbot_email_options(config)->unsubscribe_to;
     g_autofree char *address = mailbox != NULL ? qbot_mailbox_address(mailbox, NULL) : NULL;
+    g_autoptr(GString) links = g_string_new(NULL);
 
-    set_header(mail, "Auto-Submitted", "auto-generated");
-    set_header(mail, "X-Auto-Response-Suppress", "All");
+    if (envelope->leave_link != NULL) {
+        g_string_append_printf(links, "<%s>", envelope->leave_link);
+        set_header(mail, "List-Unsubscribe-Post", "List-Unsubscribe=One-Click");
+    }
     if (address != NULL) {
         g_autofree char *to = g_uri_escape_string(address, "@", FALSE);
         g_autofree char *reader = g_uri_escape_string(envelope->address, NULL, FALSE);
-        g_autofree char *link = g_strdup_printf("<mailto:%s?subject=qbot%%20unsubscribe%%20%s>", to, reader);
 
-        set_verbatim_header(mail, "List-Unsubscribe", link);
+        g_string_append_printf(links, "%s<mailto:%s?subject=qbot%%20unsubscribe%%20%s>",
+                               links->len > 0 ? ",\n " : "", to, reader);
     }
+    if (links->len > 0)
+        set_verbatim_header(mail, "List-Unsubscribe", links->str);
 }
 
 /* g_mime_text_part_set_text() might recode it to Latin-1. */
@@ -166,7 +178,8 @@ qbot_mail_compose(const QbotConfig *config, const QbotTemplates *templates, cons
     add_mailbox(mail, GMIME_ADDRESS_TYPE_REPLY_TO, qbot_email_options(config)->reply_to, NULL);
     set_subject(mail, message->subject);
     set_identity(mail, config, envelope);
-    set_automation_headers(mail, config, envelope);
+    set_automation_headers(mail);
+    set_unsubscribe_headers(mail, config, envelope);
     set_body(mail, templates, message);
     g_mime_format_options_set_newline_format(format, GMIME_NEWLINE_FORMAT_DOS);
     return g_mime_object_to_string(GMIME_OBJECT(mail), format);

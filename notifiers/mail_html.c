@@ -71,5 +71,7 @@ qbot_mail_html(const QbotTemplates *templates, const QbotMessage *message)
                   tone_flags(qbot_message_subject_tone(message)), "sections", sections, "footer",
                   message->footer != NULL ? json_pack("{so}", "lines", list_lines(message->footer)) : NULL);
 
+    json_object_update_new(values,
+                           json_pack("{ss* ss*}", "link", message->link, "link_label", message->link_label));
     return qbot_templates_render(templates, "mail/message.html", values);
 }

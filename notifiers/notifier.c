@@ -107,6 +107,12 @@ qbot_channel_check_mail_address(G_GNUC_UNUSED const QbotConfig *config, const ch
     return qbot_mail_address_check(address, error);
 }
 
+gboolean
+qbot_channel_is_always_private(G_GNUC_UNUSED const char *address)
+{
+    return TRUE;
+}
+
 char *
 qbot_channel_show_mail_address(const char *address)
 {

@@ -9,9 +9,10 @@
 typedef struct {
     /* In the channel's own syntax. It may be a secret, as a Teams flow's URL is. */
     const char *address;
-    const char *id;     /* unique, and the same at each try; letters, digits, dots and dashes */
-    gint64 created;     /* the mail's Date */
-    const char *thread; /* nullable: the receipt of the message to reply under, or to edit */
+    const char *id;         /* unique, and the same at each try; letters, digits, dots and dashes */
+    gint64 created;         /* the mail's Date */
+    const char *thread;     /* nullable: the receipt of the message to reply under, or to edit */
+    const char *leave_link; /* nullable: a URL at which a POST stops this reader's mail */
 } QbotEnvelope;
 
 typedef enum {
@@ -56,6 +57,9 @@ typedef struct {
     gboolean (*check_address)(const QbotConfig *config, const char *address, GError **error);
     /* Nullable. TRUE for an address that only its owner can know. Any other is sent a code to confirm it. */
     gboolean (*address_is_secret)(const char *address);
+    /* Nullable. TRUE where the address's owner alone reads what is sent there. Only such a message gets the
+     * link to their page, which the channel must then show. */
+    gboolean (*is_private)(const char *address);
     /* The address as it may be shown or logged. */
     char *(*show_address)(const char *address);
 

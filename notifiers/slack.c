@@ -317,6 +317,7 @@ const QbotNotifier qbot_slack_notifier = {
     .examples = "  qbot subscribe slack                   as a direct message\n",
     .default_address = qbot_site_address,
     .check_address = qbot_channel_check_mail_address,
+    .is_private = qbot_channel_is_always_private,
     .show_address = qbot_channel_show_mail_address,
     .channel_gap_ms = slack_channel_gap_ms,
     .address_gap_ms = slack_address_gap_ms,

@@ -120,6 +120,11 @@ list_blocks(const QbotMessage *message)
             json_array_append_new(blocks, json_pack("{ss}", "type", "divider"));
         add_section(blocks, section, qbot_message_heading(message, section));
     }
+    if (message->link != NULL)
+        json_array_append_new(
+            add_rich_text(blocks),
+            group("rich_text_section", json_pack("[{ss ss ss}]", "type", "link", "url", message->link, "text",
+                                                 message->link_label)));
     if (message->footer != NULL)
         add_small_print(blocks, message->footer);
     return blocks;

@@ -259,6 +259,13 @@ teams_check_options(const QbotLoader *loader, gpointer data, GError **error)
     return qbot_loader_enforce(loader, &rule, 1, error);
 }
 
+/* The site's flow posts to its recipient's chat. A person's own flow may post to a whole team. */
+static gboolean
+teams_is_private(const char *address)
+{
+    return !is_own_flow(address);
+}
+
 const QbotNotifier qbot_teams_notifier = {
     .channel = {.name = "teams",
                 .keys = keys,
@@ -272,6 +279,7 @@ const QbotNotifier qbot_teams_notifier = {
     .why_address_is_needed = teams_why_address_is_needed,
     .check_address = teams_check_address,
     .address_is_secret = is_own_flow,
+    .is_private = teams_is_private,
     .show_address = teams_show_address,
     .channel_gap_ms = teams_channel_gap_ms,
     .address_gap_ms = teams_address_gap_ms,

@@ -128,6 +128,10 @@ qbot_teams_payload(const QbotMessage *message, const char *recipient)
                              "http://adaptivecards.io/schemas/adaptive-card.json", "type", "AdaptiveCard",
                              "version", "1.4", "msteams", "width", "Full", "body", list_body(message));
 
+    if (message->link != NULL)
+        json_object_set_new(card, "actions",
+                            json_pack("[{ss ss ss}]", "type", "Action.OpenUrl", "title", message->link_label,
+                                      "url", message->link));
     return json_pack("{ss ss* s[{ss sn so}]}", "type", "message", "recipient", recipient, "attachments",
                      "contentType", "application/vnd.microsoft.card.adaptive", "contentUrl", "content", card);
 }

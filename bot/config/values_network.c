@@ -19,7 +19,8 @@ parse_url(const QbotKey *key, const char *text, gpointer field, GError **error)
     if (uri == NULL || g_uri_get_host(uri) == NULL || !is_host(g_uri_get_host(uri)) ||
         g_uri_get_port(uri) == 0 || g_uri_get_query(uri) != NULL || g_uri_get_fragment(uri) != NULL ||
         strchr(text, ' ') != NULL)
-        return qbot_fail(error, QBOT_ERROR_CONFIG, "must be a URL like %s", key->fallback);
+        return qbot_fail(error, QBOT_ERROR_CONFIG, "must be a URL like %s",
+                         key->fallback != NULL ? key->fallback : "https://hpc.example.edu/qbot");
     if (!g_strv_contains(key->words, g_uri_get_scheme(uri)))
         return qbot_fail(error, QBOT_ERROR_CONFIG, "must start with %s://%s%s%s", key->words[0],
                          key->words[1] != NULL ? " or " : "", key->words[1] != NULL ? key->words[1] : "",

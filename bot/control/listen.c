@@ -86,7 +86,7 @@ qbot_listen_unix(const char *path, GError **error)
 }
 
 int
-qbot_listen_tcp(const char *address, GError **error)
+qbot_listen_tcp(const char *address, const char *key, GError **error)
 {
     const char *colon = strrchr(address, ':');
     g_autofree char *host = g_strndup(address, colon != NULL ? (gsize)(colon - address) : 0);
@@ -102,8 +102,8 @@ qbot_listen_tcp(const char *address, GError **error)
     for (const struct addrinfo *at = found; at != NULL && fd < 0; at = at->ai_next)
         fd = listen_at(at->ai_addr, at->ai_addrlen);
     if (fd < 0)
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED, "cannot listen at %s ([control] listen): %s",
-                    address, failure != 0 ? gai_strerror(failure) : g_strerror(errno));
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED, "cannot listen at %s (%s): %s", address, key,
+                    failure != 0 ? gai_strerror(failure) : g_strerror(errno));
     if (found != NULL)
         freeaddrinfo(found);
     return fd;

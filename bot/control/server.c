@@ -342,7 +342,8 @@ qbot_server_start(const QbotService *service, GError **error)
     };
     /* The socket comes last: whoever finds it may take it that the port is open too. */
     if (config->control.listen != NULL &&
-        !listener_start(&server->remote, qbot_listen_tcp(config->control.listen, error), error))
+        !listener_start(&server->remote, qbot_listen_tcp(config->control.listen, "[control] listen", error),
+                        error))
         return NULL;
     if (!listener_start(&server->local, qbot_listen_unix(config->control.socket, error), error))
         return NULL;

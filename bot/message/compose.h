@@ -24,3 +24,7 @@ QbotMessage *qbot_compose_notice(const QbotComposer *composer, const QbotContent
 
 /* report is what `qbot report --json` prints. */
 QbotMessage *qbot_compose_report(const QbotTemplates *templates, const json_t *report);
+
+/* Converts a row of the report to template values. Each number becomes a count, and each NAME_seconds a
+ * duration called NAME. */
+json_t *qbot_compose_report_row(json_t *row);

@@ -5,10 +5,8 @@
 
 #define ROWS_LISTED 25
 
-/* Converts a row of the report to template values. Each number becomes a count, and each NAME_seconds a
- * duration called NAME. */
-static json_t *
-row_to_values(json_t *row)
+json_t *
+qbot_compose_report_row(json_t *row)
 {
     json_t *words = json_object();
     const char *key = NULL;
@@ -41,7 +39,7 @@ add_list(const QbotTemplates *templates, QbotMessage *message, const json_t *rep
     QbotSection *section = qbot_message_add_section(message, QBOT_TONE_NEUTRAL, title, NULL);
 
     for (gsize i = 0; i < listed; i++)
-        json_array_append_new(words, row_to_values(json_array_get(rows, i)));
+        json_array_append_new(words, qbot_compose_report_row(json_array_get(rows, i)));
     qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, name, json_pack("{s:o}", "rows", words));
     if (listed < json_array_size(rows))
         qbot_compose_block(templates, section, QBOT_BLOCK_NOTE, "report/rest",
@@ -52,7 +50,7 @@ QbotMessage *
 qbot_compose_report(const QbotTemplates *templates, const json_t *report)
 {
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
-    g_autoptr(json_t) total = row_to_values(json_object_get(report, "total"));
+    g_autoptr(json_t) total = qbot_compose_report_row(json_object_get(report, "total"));
 
     json_object_set(total, "pauses", json_object_get(report, "pauses"));
 

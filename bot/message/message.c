@@ -62,7 +62,40 @@ qbot_message_free(QbotMessage *message)
     g_free(message->subject);
     g_ptr_array_unref(message->sections);
     g_free(message->footer);
+    g_free(message->link);
+    g_free(message->link_label);
     g_free(message);
+}
+
+QbotMessage *
+qbot_message_copy_frame(const QbotMessage *message)
+{
+    QbotMessage *copy = qbot_message_new(message->subject, message->footer);
+
+    copy->link = g_strdup(message->link);
+    copy->link_label = g_strdup(message->link_label);
+    return copy;
+}
+
+void
+qbot_message_set_link(QbotMessage *message, const char *label, const char *url)
+{
+    g_free(message->link);
+    g_free(message->link_label);
+    message->link = g_strdup(url);
+    message->link_label = qbot_text_line(*label != '\0' ? label : url, G_MAXINT);
+}
+
+void
+qbot_message_add_to_footer(QbotMessage *message, const char *text)
+{
+    if (*text == '\0')
+        return;
+
+    g_autofree char *old = message->footer;
+    g_autofree char *joined = old != NULL ? g_strconcat(old, "\n", text, NULL) : g_strdup(text);
+
+    message->footer = clean_paragraphs(joined);
 }
 
 QbotSection *
@@ -270,6 +303,10 @@ qbot_message_to_text(const QbotMessage *message, int width)
         if (heading != NULL)
             append_heading(out, heading, width);
         append_blocks(out, section->blocks, width);
+    }
+    if (message->link != NULL) {
+        append_gap(out);
+        g_string_append_printf(out, "%s:\n%s\n", message->link_label, message->link);
     }
     if (message->footer != NULL) {
         append_gap(out);

@@ -34,11 +34,21 @@ typedef struct {
     char *subject;       /* one line */
     GPtrArray *sections; /* QbotSection, most important first */
     char *footer;        /* nullable */
+    /* The URL of the reader's own page and the words for it, or both NULL. The stored form has neither. */
+    char *link, *link_label;
 } QbotMessage;
 
 QbotMessage *qbot_message_new(const char *subject, const char *footer);
 void qbot_message_free(QbotMessage *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotMessage, qbot_message_free)
+
+/* A message with the same subject, link and footer, and no sections. */
+QbotMessage *qbot_message_copy_frame(const QbotMessage *message);
+
+void qbot_message_set_link(QbotMessage *message, const char *label, const char *url);
+
+/* Adds a line to the footer. Empty text adds nothing. */
+void qbot_message_add_to_footer(QbotMessage *message, const char *text);
 
 QbotSection *qbot_message_add_section(QbotMessage *message, QbotTone tone, const char *title,
                                       const char *if_cut);

@@ -74,6 +74,9 @@ typedef struct {
 GHashTable *qbot_alert_states_new(void);
 GHashTable *qbot_alert_states_load(QbotTransaction *transaction);
 
+/* The same, but with one user's seen jobs and records only. It is for reading, and must not be saved. */
+GHashTable *qbot_alert_states_load_problems_of(QbotTransaction *transaction, const char *user);
+
 /* Returns the user's state, and adds an empty one if there is none. */
 QbotAlertState *qbot_alert_states_get(GHashTable *alert_states, const char *user);
 

@@ -3,6 +3,11 @@
 #include "bot/store/alert_state.h"
 #include "bot/store/sql.h"
 
+#define RECIPIENTS "SELECT user, sightings, newest_submit, burst_clock, digest_at FROM recipient"
+#define RECORDS                                                                                              \
+    "SELECT user, id, key, verdict, job, job_name, tasks, told_at, reminders, first_letter, last_letter,"    \
+    " ended_at, fate FROM problem"
+
 /* Every query here has the user in its first column. */
 static QbotAlertState *
 alert_state_of_row(GHashTable *alert_states, QbotRows *rows)
@@ -11,11 +16,8 @@ alert_state_of_row(GHashTable *alert_states, QbotRows *rows)
 }
 
 static void
-load_recipients(QbotTransaction *transaction, GHashTable *alert_states)
+read_recipients(QbotRows *rows, GHashTable *alert_states)
 {
-    g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction, "SELECT user, sightings, newest_submit, burst_clock, digest_at FROM recipient", "");
-
     while (qbot_rows_next(rows)) {
         QbotAlertState *alert_state = alert_state_of_row(alert_states, rows);
 
@@ -44,14 +46,8 @@ save_recipient(QbotTransaction *transaction, const QbotAlertState *alert_state)
 }
 
 static void
-load_records(QbotTransaction *transaction, GHashTable *alert_states)
+read_records(QbotRows *rows, GHashTable *alert_states)
 {
-    g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction,
-        "SELECT user, id, key, verdict, job, job_name, tasks, told_at, reminders, first_letter,"
-        " last_letter, ended_at, fate FROM problem ORDER BY user, id",
-        "");
-
     while (qbot_rows_next(rows)) {
         *qbot_alert_state_add_record(alert_state_of_row(alert_states, rows)) = (QbotRecord){
             .id = (guint32)qbot_rows_int(rows, 1),
@@ -161,12 +157,27 @@ save_draft(QbotTransaction *transaction, const char *user, const QbotDraft *draf
 }
 
 GHashTable *
+qbot_alert_states_load_problems_of(QbotTransaction *transaction, const char *user)
+{
+    GHashTable *alert_states = qbot_alert_states_new();
+    g_autoptr(QbotRows) recipients = qbot_sql_query(transaction, RECIPIENTS " WHERE user = ?", "s", user);
+    g_autoptr(QbotRows) records =
+        qbot_sql_query(transaction, RECORDS " WHERE user = ? ORDER BY id", "s", user);
+
+    read_recipients(recipients, alert_states);
+    read_records(records, alert_states);
+    return alert_states;
+}
+
+GHashTable *
 qbot_alert_states_load(QbotTransaction *transaction)
 {
     GHashTable *alert_states = qbot_alert_states_new();
+    g_autoptr(QbotRows) recipients = qbot_sql_query(transaction, RECIPIENTS, "");
+    g_autoptr(QbotRows) records = qbot_sql_query(transaction, RECORDS " ORDER BY user, id", "");
 
-    load_recipients(transaction, alert_states);
-    load_records(transaction, alert_states);
+    read_recipients(recipients, alert_states);
+    read_records(records, alert_states);
     load_notices(transaction, alert_states);
     load_drafts(transaction, alert_states);
     return alert_states;

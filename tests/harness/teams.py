@@ -13,7 +13,7 @@ SIGNATURE = "flow-signature-" + "s" * 185
 SITE = "site"
 MOST_BYTES, MOST_POSTS, WINDOW_SECONDS = 28000, 25, 300
 CARD_TYPE = "application/vnd.microsoft.card.adaptive"
-ELEMENTS = {"AdaptiveCard", "Container", "RichTextBlock", "TextRun"}
+ELEMENTS = {"AdaptiveCard", "Container", "RichTextBlock", "TextRun", "Action.OpenUrl"}
 FAULTS = {
     "refuse": (404, "WorkflowNotFound"),
     "bad_login": (401, "AuthorizationFailed"),
