@@ -2,7 +2,7 @@
 # Bash completion for qbot. Commands and options come from its own help.
 
 _qbot_jobs() {
-    timeout 2 squeue --me --noheader --states=PENDING --format=%F 2>/dev/null
+    timeout 2 squeue --me --noheader --states="${1:-PENDING}" --format=%F 2>/dev/null
 }
 
 # Prints what may come next, given the words so far: the program, the command, and its arguments.
@@ -14,9 +14,11 @@ _qbot_choices() {
     *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
     *" --for" | *" --pick" | *" --user" | *" -u") ;;
     why* | fix | "fix --all") _qbot_jobs ;;
+    watch*) _qbot_jobs PENDING,RUNNING ;;
+    unwatch*) echo all && _qbot_jobs PENDING,RUNNING ;;
     mute* | unmute*) echo all && _qbot_jobs ;;
-    set) echo pending_after remind_after alerts digest quiet_hours timezone ;;
-    "set alerts") echo on off default ;;
+    set) echo pending_after remind_after alerts failures digest quiet_hours timezone ;;
+    "set alerts" | "set failures") echo on off default ;;
     "set digest") echo daily weekly off default ;;
     "set digest weekly") echo mon tue wed thu fri sat sun ;;
     "set pending_after" | "set remind_after" | "set quiet_hours") echo off default ;;

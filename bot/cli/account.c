@@ -79,3 +79,32 @@ qbot_account_note_trial(const json_t *answer)
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
                           "qbot is on trial at this site: for now, every message goes to staff instead.");
 }
+
+json_t *
+qbot_account_split_jobs(GStrv words)
+{
+    json_t *jobs = json_array();
+
+    for (; *words != NULL; words++) {
+        /* The commas in "4701_[1,5]" separate array tasks, not jobs. */
+        g_auto(GStrv) pieces = g_regex_split_simple(",(?![^\\[]*\\])", *words, 0, 0);
+
+        for (char **piece = pieces; *piece != NULL; piece++) {
+            if (**piece != '\0')
+                json_array_append_new(jobs, json_string(*piece));
+        }
+    }
+    return jobs;
+}
+
+char *
+qbot_account_list_jobs(const json_t *jobs, gsize most)
+{
+    GString *text = g_string_new(NULL);
+
+    for (gsize i = 0; i < MIN(json_array_size(jobs), most); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", json_string_value(json_array_get(jobs, i)));
+    if (json_array_size(jobs) > most)
+        g_string_append_printf(text, ", and %zu more", json_array_size(jobs) - most);
+    return g_string_free(text, FALSE);
+}

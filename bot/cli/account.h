@@ -31,3 +31,10 @@ char *qbot_account_explain_setting(const json_t *answer, const char *key);
 
 /* Prints a warning if the answer says that the site is in trial mode. */
 void qbot_account_note_trial(const json_t *answer);
+
+/* Returns: (transfer full): an array of the jobs that were typed. Like Slurm's commands, it takes "1,2" and
+ * "1 2". */
+json_t *qbot_account_split_jobs(GStrv words);
+
+/* "4701, 4702, and 3 more", from an array of ids. */
+char *qbot_account_list_jobs(const json_t *jobs, gsize most);

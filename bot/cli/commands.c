@@ -7,7 +7,7 @@
 
 /* fill_in() replaces the words in braces. */
 static const QbotCommandInfo commands[] = {
-    {"why", qbot_cli_why, FALSE, "Explain why my jobs have not started, and how to fix them",
+    {"why", qbot_cli_why, FALSE, "Explain why a job has not started, or how it ended, and what to do",
      "Examples:\n"
      "  qbot why                      all of my pending jobs\n"
      "  qbot why 4701                 one job\n"
@@ -16,6 +16,10 @@ static const QbotCommandInfo commands[] = {
      "Examples:\n"
      "  qbot fix 4701                   show the fixes, and ask\n"
      "  qbot fix 4701 --pick 1 --yes    run the first without asking\n"},
+    {"watch", qbot_cli_watch, FALSE, "Tell me when a job of mine starts, and when it ends",
+     "An array is one job, and its last message names the tasks that failed. To hear\n"
+     "of every job that fails, run \"qbot set failures on\".\n"},
+    {"unwatch", qbot_cli_unwatch, FALSE, "Stop watching a job", "\"qbot unwatch all\" ends every watch.\n"},
     {"subscribe", qbot_cli_subscribe, FALSE, "Tell me when a job of mine is stuck",
      "Messages can come by {channels}.\n\nExamples:\n{channel examples}"},
     {"confirm", qbot_cli_confirm, FALSE, "Confirm an address with the code that was sent to it", NULL},

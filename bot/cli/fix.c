@@ -1,5 +1,6 @@
 /* qbot fix: shows the fixes, runs the chosen one as the caller, and says how the job stands then. */
 #include "bot/base/text.h"
+#include "bot/base/user.h"
 #include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
@@ -107,6 +108,38 @@ show_outcome(QbotJobQuery *query, const char *job, const json_t *fix, GError **e
     return is_cancelling(fix) || qbot_fail(error, QBOT_ERROR_FAILED, "the job still cannot start");
 }
 
+/* Without --pick, --yes runs the first fix only where that is what a support desk would do unasked. */
+static gboolean
+check_first_is_safe(const json_t *entry, GError **error)
+{
+    const json_t *first = json_array_get(json_object_get(entry, "fixes"), 0);
+
+    if (is_cancelling(nth_runnable(entry, 1)))
+        return qbot_fail(error, QBOT_ERROR_FAILED, "the only command is to cancel; to do that, add --pick 1");
+    if (first != nth_runnable(entry, 1))
+        return qbot_fail(error, QBOT_ERROR_FAILED,
+                         "nothing was changed, because the best course is the advice above. To run a "
+                         "numbered fix all the same, add --pick 1");
+    if (g_strcmp0(qbot_json_text(first, "rank"), "dependency") == 0)
+        return qbot_fail(
+            error, QBOT_ERROR_FAILED,
+            "nothing was changed, because the first fix drops a dependency. To do that, add --pick 1");
+    return TRUE;
+}
+
+static void
+note_other_owner(const QbotJobQuery *query, const json_t *entry)
+{
+    g_autofree char *owner = query->job_owner != getuid() ? qbot_user_name(query->job_owner, NULL) : NULL;
+
+    if (query->job_owner == getuid())
+        return;
+    qbot_show_note(query, "other-owner",
+                   json_pack("{s:O, s:s}", "job", json_object_get(entry, "job"), "owner",
+                             owner != NULL ? owner : "another user"));
+    putchar('\n');
+}
+
 static const json_t *
 choose(const json_t *entry, guint count, int pick, gboolean yes, GError **error)
 {
@@ -115,11 +148,8 @@ choose(const json_t *entry, guint count, int pick, gboolean yes, GError **error)
                     count);
         return NULL;
     }
-    if (yes && pick == 0 && is_cancelling(nth_runnable(entry, 1))) {
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_FAILED,
-                    "the only command is to cancel; to do that, add --pick 1");
+    if (yes && pick == 0 && !check_first_is_safe(entry, error))
         return NULL;
-    }
 
     guint number = yes ? (guint)MAX(pick, 1) : ask(count, (guint)pick);
 
@@ -160,7 +190,8 @@ qbot_cli_fix(const QbotInvocation *invocation, GError **error)
     int pick = G_MININT;
     const GOptionEntry options[] = {
         {"pick", 0, 0, G_OPTION_ARG_INT, &pick, "Run the fix with this number", "N"},
-        {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Do not ask; without --pick, run the first", NULL},
+        {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes,
+         "Do not ask; without --pick, run the first unless it is advice", NULL},
         {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Fix all of my jobs that have the same problem", NULL},
         {0},
     };
@@ -177,6 +208,7 @@ qbot_cli_fix(const QbotInvocation *invocation, GError **error)
 
     if (entry == NULL)
         return FALSE;
+    note_other_owner(&query, entry);
 
     guint count = qbot_show_entry(entry);
     const char *verdict = qbot_json_text(entry, "verdict");

@@ -45,6 +45,19 @@ qbot_job_query_parse_id(const char *word, QbotJobId *id, GError **error)
                      "\"%s\" is not a job id; those look like 4701, 4701_5 or 4701+1", shown);
 }
 
+/* A login node follows the daemon's [site] where it has none of its own. With no daemon there is none. */
+const QbotSite *
+qbot_job_query_site(QbotJobQuery *query)
+{
+    if (!query->has_asked_for_site && !qbot_site_is_complete(&query->config->site)) {
+        g_autoptr(json_t) answer = qbot_client_try(query->config, "site", NULL);
+
+        qbot_site_fill_in(&query->config->site, answer);
+    }
+    query->has_asked_for_site = TRUE;
+    return &query->config->site;
+}
+
 static gboolean
 survey(QbotJobQuery *query, QbotScope scope, GError **error)
 {
@@ -56,7 +69,7 @@ survey(QbotJobQuery *query, QbotScope scope, GError **error)
         return FALSE;
     g_clear_pointer(&query->survey, qbot_survey_unref);
     query->scope = scope;
-    query->survey = qbot_survey_new(snapshot, (const char *const *)query->config->site.never_suggest);
+    query->survey = qbot_survey_new(snapshot, qbot_job_query_site(query));
     return TRUE;
 }
 
@@ -104,8 +117,8 @@ ask_daemon(const QbotJobQuery *query, const QbotJob *job, const char *word, Qbot
     return json_is_object(entry) ? json_incref(entry) : NULL;
 }
 
-static const QbotJob *
-find_job(QbotJobQuery *query, const QbotJobId *id, GError **error)
+const QbotJob *
+qbot_job_query_find(QbotJobQuery *query, const QbotJobId *id, GError **error)
 {
     const QbotJob *job = query->survey != NULL ? qbot_explain_find(query->survey, id) : NULL;
     guint32 owner = 0;
@@ -124,24 +137,51 @@ find_job(QbotJobQuery *query, const QbotJobId *id, GError **error)
     return job;
 }
 
+gboolean
+qbot_job_query_may_explain(const QbotJobQuery *query, guint32 job, guint32 owner, GError **error)
+{
+    return owner == getuid() || is_staff(query) ||
+           qbot_fail(error, QBOT_ERROR_DENIED, "job %u is someone else's; qbot explains only your own", job);
+}
+
+/* slurmdbd may know a job that slurmctld has forgotten. */
+static json_t *
+explain_unlisted(QbotJobQuery *query, const char *word, const QbotJobId *id, GError *failure, GError **error)
+{
+    if (failure->code != QBOT_ERROR_NOT_FOUND) {
+        g_propagate_error(error, g_error_copy(failure));
+        return NULL;
+    }
+    return query->survey != NULL || survey_owner(query, getuid(), error)
+               ? qbot_job_query_ended(query, word, id, error)
+               : NULL;
+}
+
 json_t *
 qbot_job_query_one(QbotJobQuery *query, const char *word, QbotExplainFlags flags, GError **error)
 {
     QbotJobId id;
-    const QbotJob *job = qbot_job_query_parse_id(word, &id, error) ? find_job(query, &id, error) : NULL;
+    g_autoptr(GError) failure = NULL;
+
+    if (!qbot_job_query_parse_id(word, &id, error))
+        return NULL;
+
+    const QbotJob *job = qbot_job_query_find(query, &id, &failure);
 
     if (job == NULL)
+        return explain_unlisted(query, word, &id, failure, error);
+    query->job_owner = job->uid;
+    if (!qbot_job_query_may_explain(query, id.job, job->uid, error))
         return NULL;
-    if (job->uid != getuid() && !is_staff(query)) {
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED,
-                    "job %u is someone else's; qbot explains only your own", id.job);
-        return NULL;
-    }
+    if (job->state == QBOT_JOB_ENDED)
+        return qbot_job_query_ended(query, word, &id, error);
+
     QbotScope scope = job->state == QBOT_JOB_PENDING
                           ? qbot_scope_needed(query->survey, job, query->waits_on_others)
                           : QBOT_SCOPE_OWNER;
 
-    if (scope > query->scope && (!survey(query, scope, error) || (job = find_job(query, &id, error)) == NULL))
+    if (scope > query->scope &&
+        (!survey(query, scope, error) || (job = qbot_job_query_find(query, &id, error)) == NULL))
         return NULL;
 
     json_t *entry = ask_daemon(query, job, word, flags);

@@ -12,7 +12,8 @@ typedef struct {
     QbotRenderContext context;
     QbotCluster *cluster; /* nullable */
     guint32 owner;        /* the user whose jobs cluster was opened for */
-    gboolean slurm_staff, waits_on_others;
+    guint32 job_owner;    /* of the job that was explained last */
+    gboolean slurm_staff, waits_on_others, has_asked_for_site;
     QbotScope scope;    /* of the survey */
     QbotSurvey *survey; /* nullable: the latest */
 } QbotJobQuery;
@@ -22,8 +23,21 @@ gboolean qbot_job_query_open(QbotJobQuery *query, const QbotInvocation *invocati
 void qbot_job_query_clear(QbotJobQuery *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotJobQuery, qbot_job_query_clear)
 
+/* [site], with what it leaves empty taken from the daemon. The first call asks the daemon. */
+const QbotSite *qbot_job_query_site(QbotJobQuery *query);
+
 /* The error is QBOT_ERROR_USAGE. */
 gboolean qbot_job_query_parse_id(const char *word, QbotJobId *id, GError **error);
+
+/* Returns: (nullable): the record that the id is most about, in query->survey. The job may be anyone's. */
+const QbotJob *qbot_job_query_find(QbotJobQuery *query, const QbotJobId *id, GError **error);
+
+/* Only its owner and staff may have a job explained. */
+gboolean qbot_job_query_may_explain(const QbotJobQuery *query, guint32 job, guint32 owner, GError **error);
+
+/* Returns: (transfer full) (nullable): the entry for a job that has ended, or that slurmctld does not list.
+ */
+json_t *qbot_job_query_ended(QbotJobQuery *query, const char *word, const QbotJobId *id, GError **error);
 
 /* Returns: (transfer full) (nullable): the entry for one job, which must be the caller's unless they are
  * staff. */

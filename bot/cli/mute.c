@@ -1,24 +1,6 @@
 /* qbot mute and qbot unmute. */
 #include "bot/cli/account.h"
 
-/* Slurm's own commands take "1,2" as well as "1 2". */
-static json_t *
-list_jobs(GStrv words)
-{
-    json_t *jobs = json_array();
-
-    for (; *words != NULL; words++) {
-        /* The commas in "4701_[1,5]" separate array tasks, not jobs. */
-        g_auto(GStrv) pieces = g_regex_split_simple(",(?![^\\[]*\\])", *words, 0, 0);
-
-        for (char **piece = pieces; *piece != NULL; piece++) {
-            if (**piece != '\0')
-                json_array_append_new(jobs, json_string(*piece));
-        }
-    }
-    return jobs;
-}
-
 static char *
 name_job(const json_t *entry)
 {
@@ -44,7 +26,8 @@ qbot_cli_mute(const QbotInvocation *invocation, GError **error)
         return FALSE;
 
     g_autoptr(json_t) answer = qbot_account_call(
-        invocation, "mute", user, json_pack("{so ss*}", "jobs", list_jobs(words), "for", duration), error);
+        invocation, "mute", user,
+        json_pack("{so ss*}", "jobs", qbot_account_split_jobs(words), "for", duration), error);
     g_autofree char *until =
         answer != NULL ? qbot_account_time(answer, "until", qbot_json_text(answer, "timezone")) : NULL;
     const json_t *jobs = json_object_get(answer, "jobs");
@@ -75,8 +58,8 @@ qbot_cli_unmute(const QbotInvocation *invocation, GError **error)
     if (words == NULL)
         return FALSE;
 
-    g_autoptr(json_t) answer =
-        qbot_account_call(invocation, "unmute", user, json_pack("{so}", "jobs", list_jobs(words)), error);
+    g_autoptr(json_t) answer = qbot_account_call(
+        invocation, "unmute", user, json_pack("{so}", "jobs", qbot_account_split_jobs(words)), error);
     const json_t *jobs = json_object_get(answer, "jobs");
 
     for (gsize i = 0; i < json_array_size(jobs); i++) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 enum {
-    MUTES_SHOWN = 20
+    JOBS_SHOWN = 20
 };
 
 static gboolean
@@ -112,7 +112,7 @@ print_mutes(const json_t *status)
 
     if (json_array_size(mutes) == 0)
         return;
-    for (gsize i = 0; i < MIN(json_array_size(mutes), MUTES_SHOWN); i++) {
+    for (gsize i = 0; i < MIN(json_array_size(mutes), JOBS_SHOWN); i++) {
         const json_t *mute = json_array_get(mutes, i);
         g_autofree char *until = time_of(status, mute, "until");
 
@@ -121,10 +121,21 @@ print_mutes(const json_t *status)
         if (until != NULL)
             g_string_append_printf(text, " (until %s)", until);
     }
-    if (json_array_size(mutes) > MUTES_SHOWN)
-        g_string_append_printf(text, ", and %zu more", json_array_size(mutes) - MUTES_SHOWN);
+    if (json_array_size(mutes) > JOBS_SHOWN)
+        g_string_append_printf(text, ", and %zu more", json_array_size(mutes) - JOBS_SHOWN);
     printf("\n");
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "Muted: %s", text->str);
+}
+
+static void
+print_watches(const json_t *status)
+{
+    g_autofree char *jobs = qbot_account_list_jobs(json_object_get(status, "watches"), JOBS_SHOWN);
+
+    if (*jobs == '\0')
+        return;
+    printf("\n");
+    qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "Watching: %s", jobs);
 }
 
 static void
@@ -209,6 +220,7 @@ qbot_cli_status(const QbotInvocation *invocation, GError **error)
     print_channels(status);
     print_settings(status);
     print_mutes(status);
+    print_watches(status);
     print_deliveries(status);
     print_poll(status);
     print_pauses(status);

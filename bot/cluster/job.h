@@ -59,6 +59,13 @@ typedef struct {
 
 /* One of the controller's job records. The pending tasks of an array may share a record, and a heterogeneous
  * job (a hetjob) has one for each component. The records of one array or hetjob are called a family here. */
+/* What only a job that has started has. */
+typedef struct {
+    const char *nodes;        /* as in "c[1-4]" */
+    gint64 memory;            /* MB on each node, on average; 0 is unknown */
+    const char *unopened_log; /* nullable: the path that slurmd could not open, which failed the job */
+} QbotRun;
+
 typedef struct QbotJob {
     guint32 id;
     guint32 family; /* the id that people know: the array's, the heterogeneous job's, else its own */
@@ -97,6 +104,7 @@ typedef struct QbotJob {
     guint32 throttle;         /* 0 is none */
     QbotSize size;
     const QbotExtras *extras; /* never NULL */
+    const QbotRun *run;       /* NULL while it is pending, and if it ended without starting */
     QbotDependency dependency;
 
     /* qbot_snapshot_finish() fills these in. */

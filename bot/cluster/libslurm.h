@@ -39,6 +39,14 @@ qbot_slurm_minutes(uint32_t minutes)
 }
 
 /* Slurm sets the top bit of an amount of memory to say that it is for each CPU. */
+static inline QbotJobState
+qbot_slurm_job_state(uint32_t base)
+{
+    if (base == JOB_PENDING)
+        return QBOT_JOB_PENDING;
+    return base == JOB_RUNNING || base == JOB_SUSPENDED ? QBOT_JOB_RUNNING : QBOT_JOB_ENDED;
+}
+
 static inline QbotMemory
 qbot_slurm_memory(uint64_t packed)
 {

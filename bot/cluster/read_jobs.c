@@ -65,9 +65,7 @@ name_state(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
     QbotArena *arena = jobs->reader->snapshot->arena;
     uint32_t base = info->job_state & JOB_STATE_BASE;
 
-    job->state = base == JOB_PENDING                            ? QBOT_JOB_PENDING
-                 : base == JOB_RUNNING || base == JOB_SUSPENDED ? QBOT_JOB_RUNNING
-                                                                : QBOT_JOB_ENDED;
+    job->state = qbot_slurm_job_state(base);
     job->succeeded = base == JOB_COMPLETE;
     job->state_name = g_hash_table_lookup(jobs->states, GUINT_TO_POINTER(base));
     if (job->state_name == NULL) {
@@ -123,6 +121,25 @@ count_gpus(const QbotJob *job, const char *totals)
     return count;
 }
 
+static const QbotRun *
+read_run(QbotArena *arena, const slurm_job_info_t *info)
+{
+    if (info->nodes == NULL || *info->nodes == '\0')
+        return NULL;
+
+    QbotRun *run = qbot_arena_new(arena, QbotRun, 1);
+    QbotMemory memory = qbot_slurm_memory(info->pn_min_memory);
+    char log[PATH_MAX] = "";
+
+    run->nodes = qbot_arena_intern(arena, info->nodes);
+    run->memory = memory.per_cpu ? memory.size * info->num_cpus / MAX(info->num_nodes, 1) : memory.size;
+    if (info->exit_code == ESLURMD_IO_ERROR) {
+        slurm_get_job_stdout(log, sizeof log, (job_info_t *)info);
+        run->unopened_log = qbot_arena_take(arena, g_strdup(log));
+    }
+    return run;
+}
+
 static void
 read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
 {
@@ -168,6 +185,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
                    ? last->qos
                    : resolve(snapshot, jobs->qos_lists, job->qos_name, find_qos);
     name_state(jobs, job, info);
+    job->run = job->state != QBOT_JOB_PENDING ? read_run(arena, info) : NULL;
     read_family(arena, job, info);
     qbot_read_size(job, info);
     job->total_cpus = job->size.cpus;

@@ -100,6 +100,8 @@ qbot_read_settings(QbotReader *reader)
     snapshot->slurm_version = qbot_arena_intern(snapshot->arena, conf->version);
     snapshot->settings = (QbotSettings){
         .release = release,
+        .keeps_accounting = g_strcmp0(conf->accounting_storage_type, "accounting_storage/slurmdbd") == 0,
+        .min_job_age = conf->min_job_age,
         .enforces_associations = (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .enforces_limits = (conf->accounting_storage_enforce & ENFORCE_LIMITS) != 0,
         .enforces_qos = (conf->accounting_storage_enforce & ENFORCE_QOS) != 0,

@@ -38,6 +38,8 @@ typedef struct {
     gint64 half_life;  /* of usage; 0 is no decay */
     gint64 next_reset; /* of usage; 0 is none */
     gint64 weight_age, weight_fair_share, weight_qos, max_age;
+    gboolean keeps_accounting; /* slurmdbd has a record of past jobs */
+    gint64 min_job_age;        /* for how long slurmctld lists a job that has ended; 0 is for ever */
 } QbotSettings;
 
 /* What an array or a heterogeneous job has as a whole. */

@@ -2,7 +2,7 @@
  * a path is absolute. */
 #pragma once
 
-#include "bot/base/base.h"
+#include "bot/config/site.h"
 
 #define QBOT_CONFIG_DEFAULT_PATH "/etc/qbot/qbot.ini"
 
@@ -37,10 +37,7 @@ typedef struct {
     struct {
         GArray *announce; /* gint64 seconds, longest first; empty is off */
     } maintenance;
-    struct {
-        char *support, *templates;
-        GStrv never_suggest;
-    } site;
+    QbotSite site;
     struct {
         char *to; /* every message goes to this mail address instead */
     } trial;

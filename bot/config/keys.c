@@ -37,6 +37,7 @@ static const QbotKey keys[] = {
     {KEY(site, support, text)},
     {KEY(site, templates, path)},
     {KEY(site, never_suggest, names), .fallback = ""},
+    {KEY(site, never_change, change_kinds), .fallback = ""},
 
     {KEY(trial, to, address)},
 

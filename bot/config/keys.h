@@ -44,7 +44,7 @@ const QbotField *qbot_config_field(const QbotConfig *config, const char *section
 
 extern const QbotValueKind qbot_value_duration, qbot_value_duration_or_off, qbot_value_marks,
     qbot_value_count, qbot_value_choice, qbot_value_text, qbot_value_name, qbot_value_names, qbot_value_path,
-    qbot_value_socket, qbot_value_command, qbot_value_schedule;
+    qbot_value_socket, qbot_value_command, qbot_value_schedule, qbot_value_change_kinds;
 /* The path of a file that holds a secret. `qbot doctor` checks who can read it. */
 extern const QbotValueKind qbot_value_secret_file;
 extern const QbotValueKind qbot_value_url, qbot_value_endpoint, qbot_value_domain, qbot_value_hosts,

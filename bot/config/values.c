@@ -163,3 +163,18 @@ const QbotValueKind qbot_value_secret_file = {.parse = parse_text, .free = g_fre
 const QbotValueKind qbot_value_socket = {.parse = parse_socket, .free = g_free, .is_path = TRUE};
 const QbotValueKind qbot_value_command = {.parse = parse_command, .free = g_free, .is_prose = TRUE};
 const QbotValueKind qbot_value_schedule = {.parse = parse_schedule, .free = g_free};
+
+static gboolean
+parse_change_kinds(const QbotKey *key G_GNUC_UNUSED, const char *text, gpointer field, GError **error)
+{
+    g_auto(GStrv) words = qbot_value_split(text);
+
+    *(guint *)field = 0;
+    for (char **word = words; *word != NULL; word++) {
+        if (!qbot_change_kind_parse(*word, field, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+const QbotValueKind qbot_value_change_kinds = {.parse = parse_change_kinds, .is_list = TRUE};

@@ -13,6 +13,7 @@ enum {
     CONNECT_SECONDS = 5,
     ANSWER_SECONDS = 30,
     SLOW_ANSWER_SECONDS = 300,
+    TRY_SECONDS = 2,
     BUSY_SECONDS = 10, /* how long a busy daemon is asked again */
 };
 
@@ -21,6 +22,7 @@ typedef struct {
     const char *route;
     const char *body;
     gint64 retry_until;
+    long seconds; /* for the whole answer */
 } Call;
 
 static size_t
@@ -37,8 +39,6 @@ static gboolean
 post(const Call *call, const char *socket_path, const char *body, QbotReply *reply, gboolean *reached,
      GError **error)
 {
-    /* These routes wait for the channels' services to answer. */
-    static const char *const slow_routes[] = {"test", "doctor", NULL};
     const char *place = socket_path != NULL ? socket_path : call->config->control.server;
     g_autofree char *url =
         g_strdup_printf("http://%s/v1/%s", socket_path != NULL ? "localhost" : place, call->route);
@@ -52,9 +52,7 @@ post(const Call *call, const char *socket_path, const char *body, QbotReply *rep
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(
-        curl, CURLOPT_TIMEOUT,
-        (long)(g_strv_contains(slow_routes, call->route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, call->seconds);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
 
@@ -192,11 +190,12 @@ ask(const Call *call, QbotReply *reply, GError **error)
         problem->message, config->path != NULL ? config->path : QBOT_CONFIG_DEFAULT_PATH);
 }
 
-json_t *
-qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error)
+static json_t *
+call_within(const QbotConfig *config, const char *route, const json_t *body, long seconds, GError **error)
 {
     g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : g_strdup("{}");
-    Call call = {config, route, text, g_get_monotonic_time() + BUSY_SECONDS * G_TIME_SPAN_SECOND};
+    Call call = {config, route, text,
+                 g_get_monotonic_time() + MIN(BUSY_SECONDS, seconds) * G_TIME_SPAN_SECOND, seconds};
     g_auto(QbotReply) reply = {0};
 
     if (text == NULL || strlen(text) > QBOT_MAX_REQUEST) {
@@ -205,4 +204,20 @@ qbot_client_call(const QbotConfig *config, const char *route, const json_t *body
         return NULL;
     }
     return ask(&call, &reply, error) ? qbot_reply_read(&reply, error) : NULL;
+}
+
+json_t *
+qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error)
+{
+    /* These routes wait for the channels' services to answer. */
+    static const char *const slow_routes[] = {"test", "doctor", NULL};
+
+    return call_within(config, route, body,
+                       g_strv_contains(slow_routes, route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS, error);
+}
+
+json_t *
+qbot_client_try(const QbotConfig *config, const char *route, const json_t *body)
+{
+    return call_within(config, route, body, TRY_SECONDS, NULL);
 }

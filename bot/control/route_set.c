@@ -1,6 +1,7 @@
 #include "bot/control/account.h"
 #include "bot/store/alert_state.h"
 #include "bot/store/settings.h"
+#include "bot/store/watches.h"
 
 static json_t *
 describe(const QbotRequest *request, const QbotPerson *person, const char *key)
@@ -11,6 +12,22 @@ describe(const QbotRequest *request, const QbotPerson *person, const char *key)
         qbot_json_time(qbot_schedule_next(&person->digest, person->zone, request->now), person->zone),
         "reachable", qbot_person_is_reachable(person), "by_email",
         qbot_person_address(person, qbot_mail_notifier->channel.name) != NULL);
+}
+
+/* Failures count from the moment at which they were asked for, and a watch holds that moment. */
+static void
+follow_failures(QbotTransaction *transaction, const QbotRequest *request, const QbotPerson *person)
+{
+    QbotWatch watch = {.user = person->user,
+                       .job = QBOT_WATCH_FAILURES,
+                       .uid = request->uid,
+                       .created = request->now,
+                       .started = TRUE};
+
+    if (person->failures)
+        qbot_watches_add(transaction, &watch);
+    else
+        qbot_watches_remove(transaction, &watch);
 }
 
 json_t *
@@ -30,6 +47,7 @@ qbot_route_set(const QbotRequest *request, GError **error)
     if (!qbot_setting_change(person, setting, value != NULL ? value : "", request->now, error))
         return NULL;
     qbot_people_save(transaction, person);
+    follow_failures(transaction, request, person);
     qbot_drafts_hold(transaction, request->setup->config, request->user, request->now);
     return qbot_transaction_commit(transaction, error) ? describe(request, person, setting->name) : NULL;
 }

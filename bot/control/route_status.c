@@ -6,6 +6,7 @@
 #include "bot/store/outbox.h"
 #include "bot/store/pauses.h"
 #include "bot/store/settings.h"
+#include "bot/store/watches.h"
 
 enum {
     DELIVERIES = 10,
@@ -194,6 +195,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
     const QbotPerson *person = qbot_people_get(people, request->user);
     g_autoptr(GArray) mutes = qbot_mutes_list(transaction, request->user, request->now);
     g_autoptr(json_t) deliveries = describe_deliveries(transaction, person);
+    g_autoptr(json_t) watches = qbot_watches_list(transaction, request->user);
     g_autoptr(json_t) pauses = describe_pauses(transaction, request, person->zone);
     g_autoptr(GArray) subscriptions = load_subscriptions(transaction, request);
 
@@ -209,6 +211,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
         status, "next_digest",
         qbot_json_time(qbot_schedule_next(&person->digest, person->zone, request->now), person->zone));
     json_object_set_new(status, "mutes", describe_mutes(request, mutes, person->zone));
+    json_object_set(status, "watches", watches);
     json_object_set(status, "deliveries", deliveries);
     json_object_set_new(status, "poll", describe_poll(request, person->zone));
     json_object_set(status, "pauses", pauses);

@@ -15,12 +15,15 @@ typedef struct {
 
 static const Route routes[] = {
     {"why", qbot_route_why, FALSE},
+    {"site", qbot_route_site, FALSE},
     {"subscribe", qbot_route_subscribe, FALSE},
     {"confirm", qbot_route_confirm, FALSE},
     {"unsubscribe", qbot_route_unsubscribe, FALSE},
     {"set", qbot_route_set, FALSE},
     {"mute", qbot_route_mute, FALSE},
     {"unmute", qbot_route_unmute, FALSE},
+    {"watch", qbot_route_watch, FALSE},
+    {"unwatch", qbot_route_unwatch, FALSE},
     {"status", qbot_route_status, FALSE},
     {"test", qbot_route_test, FALSE},
     {"broadcast", qbot_route_broadcast, TRUE},

@@ -19,9 +19,10 @@ typedef struct {
 typedef json_t *QbotRoute(const QbotRequest *request, GError **error);
 
 /* Anyone */
-QbotRoute qbot_route_why;
+QbotRoute qbot_route_why, qbot_route_site;
 QbotRoute qbot_route_subscribe, qbot_route_confirm, qbot_route_unsubscribe, qbot_route_set;
 QbotRoute qbot_route_mute, qbot_route_unmute, qbot_route_status, qbot_route_test;
+QbotRoute qbot_route_watch, qbot_route_unwatch;
 
 /* Staff */
 QbotRoute qbot_route_broadcast, qbot_route_broadcast_list, qbot_route_broadcast_cancel;

@@ -17,8 +17,7 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
     if (snapshot->hidden != 0)
         qbot_warn_of_hidden(snapshot->hidden);
 
-    g_autoptr(QbotSurvey) survey =
-        qbot_survey_new(snapshot, (const char *const *)setup->config->site.never_suggest);
+    g_autoptr(QbotSurvey) survey = qbot_survey_new(snapshot, &setup->config->site);
     const QbotPoll poll = {.config = setup->config,
                            .templates = setup->templates,
                            .survey = survey,

@@ -4,6 +4,7 @@
 
 #include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
+#include "bot/alert/watches.h"
 #include "bot/cluster/cluster.h"
 
 struct QbotPoller {
@@ -69,7 +70,7 @@ survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
     else if (snapshot->hidden != poller->hidden)
         g_message("Slurm's PrivateData no longer hides anything from qbot");
     poller->hidden = snapshot->hidden;
-    return qbot_survey_new(snapshot, (const char *const *)config->site.never_suggest);
+    return qbot_survey_new(snapshot, &config->site);
 }
 
 static gboolean
@@ -77,6 +78,7 @@ poll_and_plan(QbotPoller *poller, GError **error)
 {
     QbotDaemon *daemon = poller->daemon;
     g_autoptr(QbotSetup) setup = qbot_daemon_setup(daemon);
+    gint64 began = qbot_now();
     g_autoptr(QbotSurvey) survey = survey_cluster(poller, setup->config, error);
 
     if (survey == NULL)
@@ -89,7 +91,8 @@ poll_and_plan(QbotPoller *poller, GError **error)
     gboolean remembered = qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
 
     publish(daemon, survey);
-    return remembered && qbot_alert_plan(daemon->store, &poll, error);
+    return remembered && qbot_alert_plan(daemon->store, &poll, error) &&
+           qbot_alert_watches(daemon->store, &poll, began, qbot_slurmdbd_read_jobs, error);
 }
 
 static void

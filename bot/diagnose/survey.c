@@ -1,12 +1,13 @@
 #include "bot/diagnose/survey.h"
 
 #include "bot/diagnose/fix/context.h"
+#include "bot/diagnose/fix/harm.h"
 #include "bot/diagnose/queue/chains.h"
 #include "bot/diagnose/queue/ranking.h"
 #include "bot/diagnose/rules/reservations.h"
 
 static QbotSurvey *
-survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const char *const *never_suggest)
+survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const QbotSite *site)
 {
     QbotSurvey *survey = g_new0(QbotSurvey, 1);
     QbotQueue *queue = qbot_arena_new(snapshot->arena, QbotQueue, 1);
@@ -18,21 +19,21 @@ survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const char *const *neve
     *survey = (QbotSurvey){.snapshot = snapshot,
                            .problems = qbot_group_into_problems(queue),
                            .queue = queue,
-                           .fix_context = qbot_fix_context_new(queue, never_suggest),
+                           .fix_context = qbot_fix_context_new(queue, site),
                            .references = 1};
     return survey;
 }
 
 QbotSurvey *
-qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest)
+qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site)
 {
-    return survey_with(g_async_queue_new_full((GDestroyNotify)g_hash_table_unref), snapshot, never_suggest);
+    return survey_with(g_async_queue_new_full((GDestroyNotify)g_hash_table_unref), snapshot, site);
 }
 
 QbotSurvey *
-qbot_survey_new_without_caches(QbotSnapshot *snapshot, const char *const *never_suggest)
+qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site)
 {
-    return survey_with(NULL, snapshot, never_suggest);
+    return survey_with(NULL, snapshot, site);
 }
 
 QbotSurvey *
@@ -84,7 +85,8 @@ qbot_survey_misses(QbotSurvey *survey, const QbotJob *job, const QbotReservation
     *fitting_time = job->is_cron || qbot_job_status(survey->queue, job)->verdict == QBOT_VERDICT_NEVER
                         ? 0
                         : qbot_time_within(reservation->start - earliest);
-    if (*fitting_time < job->time_min)
+    if (*fitting_time < job->time_min || survey->fix_context->site->never_change & QBOT_CHANGE_TIME ||
+        (double)*fitting_time < QBOT_LEAST_KEPT_FOR_SOONER * (double)job->time_limit)
         *fitting_time = 0;
     return runs_at_all && !runs_anyway;
 }

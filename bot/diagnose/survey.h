@@ -1,6 +1,7 @@
 /* Every pending job of a snapshot, diagnosed and grouped into problems. Any thread may read it. */
 #pragma once
 
+#include "bot/config/site.h"
 #include "bot/diagnose/queue/problems.h"
 
 typedef struct {
@@ -12,10 +13,10 @@ typedef struct {
 } QbotSurvey;
 
 /* The survey takes ownership of the snapshot. never_suggest, which may be NULL, need not outlive the call. */
-QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const char *const *never_suggest);
+QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site);
 
 /* Gives the same answers more slowly, so that a test can check the caches against it. */
-QbotSurvey *qbot_survey_new_without_caches(QbotSnapshot *snapshot, const char *const *never_suggest);
+QbotSurvey *qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site);
 
 QbotSurvey *qbot_survey_ref(QbotSurvey *survey);
 void qbot_survey_unref(QbotSurvey *survey);

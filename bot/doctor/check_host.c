@@ -38,6 +38,7 @@ check_snapshot(QbotDoctor *doctor, const QbotSnapshot *snapshot)
 
         doctor->job_owner = g_strdup(qbot_snapshot_user_name(snapshot, newest->uid));
     }
+    qbot_doctor_check_site(doctor, snapshot);
     if (snapshot->hidden == 0) {
         qbot_doctor_note(doctor, "visibility", QBOT_CHECK_OK, "PrivateData hides nothing from user %s",
                          doctor->user);

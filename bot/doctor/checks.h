@@ -28,6 +28,7 @@ void qbot_doctor_advise(QbotDoctor *doctor, const char *format, ...) G_GNUC_PRIN
 const char *qbot_doctor_config_file(const QbotDoctor *doctor);
 
 void qbot_doctor_check_slurm(QbotDoctor *doctor);
+void qbot_doctor_check_site(QbotDoctor *doctor, const QbotSnapshot *snapshot);
 void qbot_doctor_check_munge(QbotDoctor *doctor);
 void qbot_doctor_check_store(QbotDoctor *doctor);
 void qbot_doctor_check_staff(QbotDoctor *doctor);

@@ -1,7 +1,9 @@
 /* Puts the fixes of a diagnosis into words, and adds advice for what no command can put right. */
+#include "bot/base/schedule.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/values.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Nobody would paste a longer script, and a chat message would not hold it, so `qbot fix` is offered instead.
@@ -19,6 +21,7 @@ typedef struct {
     QbotExplainFlags flags;
     json_t *fixes;
     guint runnable; /* how many of them have commands */
+    gboolean advised_rerun;
 } Writer;
 
 static json_t *
@@ -43,13 +46,14 @@ commands_of(const Writer *writer, const QbotFix *fix)
 
 /* Takes ownership of text and commands. */
 static void
-add_entry(Writer *writer, const char *effect, char *text, json_t *commands)
+add_entry(Writer *writer, const char *effect, QbotRank rank, char *text, json_t *commands)
 {
     json_t *entry = json_object();
 
     text[0] = g_ascii_toupper(text[0]);
     writer->runnable += json_array_size(commands) > 0;
     json_object_set_new_nocheck(entry, "effect", json_string_nocheck(effect));
+    json_object_set_new_nocheck(entry, "rank", json_string_nocheck(qbot_rank_name(rank)));
     qbot_values_take(entry, "text", text);
     json_object_set_new_nocheck(entry, "commands", commands);
     json_array_append_new(writer->fixes, entry);
@@ -77,6 +81,29 @@ explain_step(const Writer *writer, const QbotFix *fix, guint index)
     return entry;
 }
 
+/* "50", "2.5", "1.02": two figures at least, and enough that a higher cost never reads as 1. */
+static char *
+say_multiple(double multiple)
+{
+    double scale = multiple >= 10 ? 1 : multiple >= 1.1 ? 10 : 100;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.10g", round(multiple * scale) / scale));
+}
+
+static void
+set_harm(json_t *values, const QbotFix *fix)
+{
+    if (isinf(fix->worst.cost))
+        qbot_values_set_flag(values, "no_longer_free", TRUE);
+    else if (fix->worst.cost > 1)
+        qbot_values_take(values, "cost_multiple", say_multiple(fix->worst.cost));
+    qbot_values_set_flag(values, "cost_varies", fix->others.cost > fix->harm.cost);
+    qbot_values_set_flag(values, "others_cut", fix->others.kept < 1 && fix->harm.kept >= 1);
+    qbot_values_set_flag(values, "others_lose_dependency",
+                         fix->others.drops_dependency && !fix->harm.drops_dependency);
+}
+
 static json_t *
 values_of(const Writer *writer, const QbotFix *fix)
 {
@@ -86,6 +113,7 @@ values_of(const Writer *writer, const QbotFix *fix)
         json_array_append_new(steps, explain_step(writer, fix, i));
     json_object_set_new_nocheck(values, "steps", steps);
     qbot_values_set_flag(values, "alternative", json_array_size(writer->fixes) > 0);
+    set_harm(values, fix);
     qbot_values_set_flag(values, "varies", fix->varies);
     qbot_values_set_count(values, "left_out", fix->left_out);
     return values;
@@ -98,7 +126,7 @@ add_change(Writer *writer, const QbotFix *fix)
     gboolean sooner = fix->effect == QBOT_EFFECT_SOONER;
 
     qbot_values_set_flag(values, "sooner", sooner);
-    add_entry(writer, sooner ? "sooner" : "unblocks",
+    add_entry(writer, sooner ? "sooner" : "unblocks", fix->rank,
               qbot_paragraph_render(writer->context, "fixes/change", values), commands_of(writer, fix));
 }
 
@@ -114,8 +142,8 @@ add_partial(Writer *writer, const QbotFix *fix)
         g_str_has_prefix(json_string_value(json_array_get(commands, 0)), "qbot"))
         return;
     json_object_set(values, "commands", commands);
-    add_entry(writer, "advice", qbot_templates_render(writer->context->templates, "fixes/partial", values),
-              json_array());
+    add_entry(writer, "advice", fix->rank,
+              qbot_templates_render(writer->context->templates, "fixes/partial", values), json_array());
 }
 
 static void
@@ -128,8 +156,32 @@ add_cancel(Writer *writer, const QbotFix *fix)
     qbot_values_set_count(values, "jobs", fix->tasks > 1 ? fix->tasks : 0);
     qbot_values_set_count(values, "followers", fix->dependents);
     qbot_values_set_flag(values, "frees_others", qbot_count_tasks(diagnosis->dependents) > fix->dependents);
-    add_entry(writer, "cancels", qbot_paragraph_render(writer->context, "fixes/cancel", values),
+    add_entry(writer, "cancels", fix->rank, qbot_paragraph_render(writer->context, "fixes/cancel", values),
               commands_of(writer, fix));
+}
+
+static gboolean
+has_change(const QbotDiagnosis *diagnosis)
+{
+    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
+        if (fix->steps->len > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Returns: (transfer full): what a template of fixes/advice/ is given. */
+static json_t *
+advice_values(const Writer *writer, const QbotJob *job, const json_t *facts)
+{
+    json_t *values = facts != NULL ? json_copy((json_t *)facts) : json_object();
+
+    qbot_values_set_flag(values, "has_fix", has_change(writer->diagnosis));
+    qbot_values_set_text(values, "support", writer->context->config->site.support);
+    qbot_values_take(values, "job", qbot_job_name(writer->snapshot, job));
+    qbot_values_set_flag(values, "many_alike",
+                         writer->diagnosis->similar->len >= 20 && !writer->diagnosis->job->is_array);
+    return values;
 }
 
 static void
@@ -140,20 +192,59 @@ add_advice(Writer *writer, const char *cause, const QbotJob *job, const json_t *
     if (!qbot_templates_has(writer->context->templates, name))
         return;
 
-    g_autoptr(json_t) values = facts != NULL ? json_copy((json_t *)facts) : json_object();
-
-    qbot_values_set_flag(values, "has_fix", writer->runnable > 0);
-    qbot_values_set_text(values, "support", writer->context->config->site.support);
-    qbot_values_take(values, "job", qbot_job_name(writer->snapshot, job));
-    qbot_values_set_flag(values, "many_alike",
-                         writer->diagnosis->similar->len >= 20 && !writer->diagnosis->job->is_array);
-
+    g_autoptr(json_t) values = advice_values(writer, job, facts);
     char *text = qbot_paragraph_render(writer->context, name, values);
 
     if (*text != '\0')
-        add_entry(writer, "advice", text, json_array());
+        add_entry(writer, "advice", QBOT_RANK_ADVICE, text, json_array());
     else
         g_free(text);
+}
+
+/* The owner must fill in an id, so the commands are lines of the text and `qbot fix` never runs them. */
+static void
+add_rerun(Writer *writer, const QbotFix *fix, const json_t *findings)
+{
+    const QbotFindings *found = &writer->diagnosis->findings;
+    gsize index = (gsize)(qbot_findings_find(found, QBOT_CAUSE_DEPENDENCY_FAILED) - found->items);
+    g_autoptr(json_t) values =
+        advice_values(writer, fix->job, json_object_get(json_array_get(findings, index), "facts"));
+
+    qbot_values_set_flag(values, "with_command", TRUE);
+    qbot_values_set_flag(values, "several_reruns", fix->tasks > 1);
+
+    g_autofree char *words = qbot_paragraph_render(writer->context, "fixes/advice/dependency-failed", values);
+    GString *text = g_string_new(words);
+
+    for (guint i = 0; i < MIN(fix->commands->len, MOST_LINES); i++)
+        g_string_append_printf(text, "\n    %s", (const char *)fix->commands->pdata[i]);
+    add_entry(writer, "advice", fix->rank, g_string_free(text, FALSE), json_array());
+    writer->advised_rerun = TRUE;
+}
+
+/* Waiting is named where it is known to end, or where the best that could replace it has a price. */
+static void
+add_waiting(Writer *writer)
+{
+    const QbotDiagnosis *diagnosis = writer->diagnosis;
+    const QbotFix *best = diagnosis->fixes->len > 0 ? diagnosis->fixes->pdata[0] : NULL;
+    gboolean blocked = diagnosis->verdict == QBOT_VERDICT_BLOCKED;
+    gint64 until = blocked ? qbot_blocked_until(&diagnosis->findings) : diagnosis->estimated_start;
+    gboolean has_price =
+        best != NULL && (diagnosis->verdict == QBOT_VERDICT_SCHEDULED ||
+                         (diagnosis->verdict == QBOT_VERDICT_WAITING && best->rank != QBOT_RANK_WHOLE));
+
+    if (blocked ? until == 0 : !has_price)
+        return;
+
+    g_autoptr(json_t) values = json_object();
+
+    qbot_values_set_flag(values, "many", diagnosis->similar->len > 0);
+    if (until > 0)
+        qbot_values_take(values, blocked ? "until" : "estimate",
+                         qbot_time_format(until, writer->context->zone));
+    add_entry(writer, "advice", QBOT_RANK_WAIT, qbot_paragraph_render(writer->context, "fixes/wait", values),
+              json_array());
 }
 
 static void
@@ -169,9 +260,28 @@ add_all_advice(Writer *writer, const json_t *findings)
     }
     for (guint i = 0; i < diagnosis->findings.count && json_array_size(writer->fixes) < most; i++) {
         if (items[i].verdict >= MIN(diagnosis->verdict, QBOT_VERDICT_BLOCKED) &&
+            !(writer->advised_rerun && items[i].key.cause == QBOT_CAUSE_DEPENDENCY_FAILED) &&
             (i == 0 || items[i].key.cause != items[i - 1].key.cause))
             add_advice(writer, qbot_cause_name(items[i].key.cause), items[i].job,
                        json_object_get(json_array_get(findings, i), "facts"));
+    }
+}
+
+static void
+add_fix(Writer *writer, const QbotFix *fix, const json_t *findings)
+{
+    switch (fix->effect) {
+    case QBOT_EFFECT_PARTIAL:
+        add_partial(writer, fix);
+        break;
+    case QBOT_EFFECT_RERUN:
+        add_rerun(writer, fix, findings);
+        break;
+    case QBOT_EFFECT_CANCELS:
+        add_cancel(writer, fix);
+        break;
+    default:
+        add_change(writer, fix);
     }
 }
 
@@ -184,19 +294,17 @@ qbot_explain_fixes(const QbotRenderContext *context, const QbotSnapshot *snapsho
                      .diagnosis = diagnosis,
                      .flags = flags,
                      .fixes = json_array()};
+    gboolean advised = FALSE;
 
+    add_waiting(&writer);
     QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
-        if (fix->effect == QBOT_EFFECT_UNBLOCKS || fix->effect == QBOT_EFFECT_SOONER)
-            add_change(&writer, fix);
+        if (fix->rank > QBOT_RANK_ADVICE && !advised) {
+            add_all_advice(&writer, findings);
+            advised = TRUE;
+        }
+        add_fix(&writer, fix, findings);
     }
-    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
-        if (fix->effect == QBOT_EFFECT_PARTIAL)
-            add_partial(&writer, fix);
-    }
-    add_all_advice(&writer, findings);
-    QBOT_EACH (const QbotFix, fix, diagnosis->fixes) {
-        if (fix->effect == QBOT_EFFECT_CANCELS)
-            add_cancel(&writer, fix);
-    }
+    if (!advised)
+        add_all_advice(&writer, findings);
     return writer.fixes;
 }

@@ -10,10 +10,11 @@ const char *
 qbot_letter_kind_name(QbotLetterKind kind)
 {
     static const char *const names[] = {
-        [QBOT_LETTER_ALERT] = "alert",   [QBOT_LETTER_REMINDER] = "reminder",
-        [QBOT_LETTER_DIGEST] = "digest", [QBOT_LETTER_NOTICE] = "notice",
-        [QBOT_LETTER_EDIT] = "edit",     [QBOT_LETTER_BROADCAST] = "broadcast",
-        [QBOT_LETTER_REPORT] = "report", [QBOT_LETTER_ACCOUNT] = "account",
+        [QBOT_LETTER_ALERT] = "alert",     [QBOT_LETTER_REMINDER] = "reminder",
+        [QBOT_LETTER_DIGEST] = "digest",   [QBOT_LETTER_NOTICE] = "notice",
+        [QBOT_LETTER_EDIT] = "edit",       [QBOT_LETTER_BROADCAST] = "broadcast",
+        [QBOT_LETTER_REPORT] = "report",   [QBOT_LETTER_ACCOUNT] = "account",
+        [QBOT_LETTER_STARTED] = "started", [QBOT_LETTER_ENDED] = "ended",
     };
 
     return names[kind];

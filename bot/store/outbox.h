@@ -5,16 +5,19 @@
 #include "bot/store/destination.h"
 #include "bot/store/store.h"
 
+/* The store holds the first four by their numbers, and the rest only by name. */
 typedef enum {
     /* These speak of the queue as it is, so they leave only while the last good poll is recent. */
-    QBOT_LETTER_ALERT,
-    QBOT_LETTER_REMINDER,
-    QBOT_LETTER_DIGEST,
-    QBOT_LETTER_NOTICE,
+    QBOT_LETTER_ALERT = 0,
+    QBOT_LETTER_REMINDER = 1,
+    QBOT_LETTER_DIGEST = 2,
+    QBOT_LETTER_NOTICE = 3,
+    QBOT_LETTER_STARTED, /* a watched job has started */
     /* These do not need Slurm. */
     QBOT_LETTER_EDIT, /* replaces its parent; post it only to the channels that can edit */
     QBOT_LETTER_BROADCAST,
     QBOT_LETTER_REPORT,
+    QBOT_LETTER_ENDED,   /* a watched job has ended, or a job has failed */
     QBOT_LETTER_ACCOUNT, /* a code, or word that another of the person's channels has stopped */
 } QbotLetterKind;
 

@@ -45,7 +45,7 @@ choose(QbotTransaction *transaction, const QbotClaim *claim, gint64 now)
                                       "is", now, claim->channel);
 
     while (qbot_rows_next(rows)) {
-        gboolean speaks_of_queue = kind_named(qbot_rows_text(rows, 1)) <= QBOT_LETTER_NOTICE;
+        gboolean speaks_of_queue = kind_named(qbot_rows_text(rows, 1)) <= QBOT_LETTER_STARTED;
 
         if (speaks_of_queue && !claim->queue_is_known)
             continue;

@@ -23,7 +23,7 @@ typedef struct {
     GHashTable *mutes;              /* nullable; read it through qbot_person_mutes() */
 
     /* The settings. Each has a row in settings.c. */
-    gboolean alerts;
+    gboolean alerts, failures;
     gint64 pending_after; /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     gint64 remind_after;  /* or QBOT_SITE_DEFAULT; QBOT_UNLIMITED is off */
     QbotSchedule digest;

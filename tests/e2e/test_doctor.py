@@ -106,3 +106,16 @@ def test_private_data_is_judged_as_the_daemons_user_and_the_cure_works(cluster, 
     assert "hides jobs" in office.qbot("status")
     lab.sh(f"{cure} -i")
     lab.expect(lambda: troubles(office, None) == {}, "the cure does not work")
+
+
+@pytest.mark.office(
+    site={"never_suggest": "long, bigmen", "support": "help@example.edu"}, control={"listen": "127.0.0.1:7817"}
+)
+def test_the_sites_rules_are_checked_and_reach_a_login_node(cheap_cluster, office, scratch):
+    finds(office, "site", "failed", '"bigmen"', "Did you mean bigmem?")
+    login = "[control]\nsocket = /nonexistent\nserver = 127.0.0.1:7817\ndaemon_user = dee\n"
+    (scratch / "follows.ini").write_text(login)
+    (scratch / "own.ini").write_text(f"{login}[site]\nnever_suggest = gpu\n")
+    job = cheap_cluster.submit("-t 3-0")
+    assert "Partition=long" not in office.qbot(f"why {job}", config=scratch / "follows.ini")
+    assert "Partition=long" in office.qbot(f"why {job}", config=scratch / "own.ini")

@@ -212,7 +212,7 @@ add_job(gpointer id, gpointer value, gpointer data)
         .qos = snapshot->qos,
         .submit_time = planned->submit_time,
         .waiting_since = planned->submit_time,
-        .time_limit = 10 * QBOT_HOUR,
+        .time_limit = 8 * QBOT_HOUR,
         .priority = 100,
         .total_cpus = 1,
         .size = {.min_nodes = 1, .tasks = 1, .cpus_per_task = 1, .cpus = 1, .cpus_per_node = 1},
@@ -241,5 +241,5 @@ queue_survey(Queue *queue, gint64 now)
     else
         g_hash_table_foreach(queue->jobs, add_job, snapshot);
     qbot_snapshot_finish(snapshot);
-    return qbot_survey_new(snapshot, (const char *const[]){NULL});
+    return qbot_survey_new(snapshot, NULL);
 }

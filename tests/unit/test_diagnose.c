@@ -129,15 +129,16 @@ test_scattered_jobs_are_left_to_qbot_fix(void)
 }
 
 static void
-test_a_job_that_differs_gets_its_own_change(void)
+test_a_job_that_differs_is_not_cut_on_the_side(void)
 {
     QbotSample sample = qbot_sample_new(NOW);
 
     too_long(&sample);
+    /* This one is too wide for long, and a fix that reads as harmless must not cut it. */
     qbot_sample_ask_size(too_long(&sample), 3, 3, 1);
     assert_first(&sample, QBOT_EXPLAIN_WHOLE_PROBLEM,
-                 "never | unblocks: scontrol update JobId=4701 Partition=long; "
-                 "scontrol update JobId=4702 TimeLimit=2-00:00:00 | *");
+                 "never | unblocks: scontrol update JobId=4701 Partition=long | "
+                 "unblocks: scontrol update JobId=4701,4702 TimeLimit=2-00:00:00 | *");
 }
 
 static void
@@ -313,8 +314,8 @@ test_what_must_not_be_suggested(void)
         sample.longer->deny_accounts = way == 2 ? "astro" : NULL;
         qbot_snapshot_finish(sample.snapshot);
 
-        g_autoptr(QbotSurvey) survey =
-            qbot_survey_new(sample.snapshot, (const char *[]){way == 3 ? "LONG" : NULL, NULL});
+        g_autoptr(QbotSurvey) survey = qbot_survey_new(
+            sample.snapshot, &(QbotSite){.never_suggest = (char *[]){way == 3 ? "LONG" : NULL, NULL}});
 
         assert_answer(survey, 4701, 0,
                       "never | unblocks: scontrol update JobId=4701 TimeLimit=2-00:00:00 | cancels: *");
@@ -370,7 +371,7 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/each-cause", test_each_cause_has_a_sample_and_words);
     g_test_add_func("/diagnose/similar-jobs", test_similar_jobs_get_one_short_command);
     g_test_add_func("/diagnose/scattered-jobs", test_scattered_jobs_are_left_to_qbot_fix);
-    g_test_add_func("/diagnose/jobs-that-differ", test_a_job_that_differs_gets_its_own_change);
+    g_test_add_func("/diagnose/jobs-that-differ", test_a_job_that_differs_is_not_cut_on_the_side);
     g_test_add_func("/diagnose/deep-chain", test_a_deep_chain_is_one_problem);
     g_test_add_func("/diagnose/dependencies", test_dependencies_on_stuck_jobs);
     g_test_add_func("/diagnose/cancelling", test_cancelling_spares_a_job_that_it_frees);

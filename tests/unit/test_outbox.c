@@ -154,9 +154,9 @@ test_unknown_queue(World *world, G_GNUC_UNUSED gconstpointer data)
     for (QbotLetterKind kind = 0; kind <= QBOT_LETTER_ACCOUNT; kind++)
         post(world, kind, qbot_letter_kind_name(kind), 0);
     world->queue_is_known = FALSE;
-    assert_mailed(world, "report;account;broadcast;");
+    assert_mailed(world, "report;ended;account;broadcast;");
     world->queue_is_known = TRUE;
-    assert_mailed(world, "alert;reminder;digest;notice;");
+    assert_mailed(world, "alert;reminder;started;digest;notice;");
 }
 
 static void

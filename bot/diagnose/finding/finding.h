@@ -19,6 +19,7 @@ typedef struct {
     const QbotJob *job;  /* the job that it is about */
     guint adjustments;   /* a mask of those that may remove it */
     gint64 fitting_time; /* for QBOT_ADJUST_TIME: a time limit that would do */
+    gint64 until;        /* for what blocks a job: when that passes by itself, or 0 */
     gboolean under_way;  /* for maintenance: it has begun */
     QbotFacts facts;
 } QbotFinding;

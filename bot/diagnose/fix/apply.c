@@ -244,6 +244,29 @@ would_grow(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob
            snapshot->reservations->len > 0 && qbot_shows_max_time(job);
 }
 
+/* A new QOS resets the time limit on some releases of Slurm, so the update gives the time again. */
+static gboolean
+restates_time(const QbotFixContext *context, const QbotChange *change, const QbotJob *job, QbotAction action)
+{
+    return change->qos != NULL && action == QBOT_ACTION_UPDATE && job->time_limit != QBOT_UNLIMITED &&
+           !(context->site->never_change & QBOT_CHANGE_TIME);
+}
+
+/* Which of the kinds that [site] never_change can name the change is of. */
+static guint
+kinds_of(const QbotChange *change, const QbotJob *job, const QbotJob *changed)
+{
+    const guint of_size = ~(QBOT_KEEPING_REQUEST | QBOT_BY(TIME) | QBOT_BY(NAMED_NODES) |
+                            QBOT_BY(EXCLUDED_NODES) | QBOT_BY(RESERVATION) | QBOT_BY(FEATURES));
+
+    return (change->partition != NULL ? QBOT_CHANGE_PARTITION : 0) |
+           (change->qos != NULL ? QBOT_CHANGE_QOS : 0) | (change->account != NULL ? QBOT_CHANGE_ACCOUNT : 0) |
+           (changed->dependency.terms != job->dependency.terms ? QBOT_CHANGE_DEPENDENCY : 0) |
+           (change->adjustments & QBOT_BY(TIME) || changed->time_given != job->time_given ? QBOT_CHANGE_TIME
+                                                                                          : 0) |
+           (change->adjustments & of_size ? QBOT_CHANGE_SIZE : 0);
+}
+
 gboolean
 qbot_change_apply(const QbotFixContext *context, const QbotChange *change, const QbotJob *job,
                   QbotAction action, QbotArena *arena, QbotJob *changed)
@@ -290,5 +313,8 @@ qbot_change_apply(const QbotFixContext *context, const QbotChange *change, const
         changed->priority = MAX(changed->priority, 1);
         changed->reason = "None";
     }
+    changed->time_given |= restates_time(context, change, job, action);
+    if (kinds_of(change, job, changed) & context->site->never_change)
+        return FALSE;
     return action == QBOT_ACTION_SUBMIT || !qbot_change_is_refused(context->snapshot, change, job, changed);
 }

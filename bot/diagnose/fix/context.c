@@ -1,13 +1,17 @@
 #include "bot/diagnose/fix/context.h"
 
-static gboolean
-is_ruled_out(const char *const *never_suggest, const char *name)
+/* A reload may free the configuration while the survey is still in use. */
+static const QbotSite *
+copy_rules(QbotArena *arena, const QbotSite *site)
 {
-    for (; never_suggest != NULL && *never_suggest != NULL; never_suggest++) {
-        if (g_ascii_strcasecmp(*never_suggest, name) == 0)
-            return TRUE;
-    }
-    return FALSE;
+    QbotSite *copy = qbot_arena_new(arena, QbotSite, 1);
+    guint count = site != NULL ? g_strv_length(site->never_suggest) : 0;
+
+    copy->never_change = site != NULL ? site->never_change : 0;
+    copy->never_suggest = qbot_arena_new(arena, char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        copy->never_suggest[i] = (char *)qbot_arena_take(arena, g_strdup(site->never_suggest[i]));
+    return copy;
 }
 
 /* Partitions with less memory and a shorter MaxTime come first, so that a job is not sent to scarce nodes, or
@@ -33,25 +37,26 @@ add_list_of_one(QbotFixContext *context, gpointer item)
 }
 
 const QbotFixContext *
-qbot_fix_context_new(const QbotQueue *queue, const char *const *never_suggest)
+qbot_fix_context_new(const QbotQueue *queue, const QbotSite *site)
 {
     QbotFixContext *context = qbot_arena_new(queue->arena, QbotFixContext, 1);
 
     context->snapshot = queue->snapshot;
     context->queue = queue;
+    context->site = copy_rules(queue->arena, site);
     context->destinations = qbot_arena_list(queue->arena);
     context->qos_choices = qbot_arena_list(queue->arena);
     context->lists_of_one = qbot_arena_table(queue->arena, NULL, NULL);
     QBOT_EACH (QbotPartition, partition, context->snapshot->partitions) {
         add_list_of_one(context, partition);
         if (partition->accepts && partition->starts && !partition->hidden && !partition->preemptible &&
-            !is_ruled_out(never_suggest, partition->name))
+            qbot_site_may_suggest(context->site, partition->name))
             g_ptr_array_add(context->destinations, partition);
     }
     g_ptr_array_sort(context->destinations, compare_scarcity);
     QBOT_EACH (QbotQos, qos, context->snapshot->qos) {
         add_list_of_one(context, qos);
-        if (!qos->preemptible && !is_ruled_out(never_suggest, qos->name))
+        if (!qos->preemptible && qbot_site_may_suggest(context->site, qos->name))
             g_ptr_array_add(context->qos_choices, qos);
     }
     return context;

@@ -2,7 +2,10 @@
 
 #include "bot/diagnose/fix/apply.h"
 #include "bot/diagnose/fix/commands.h"
+#include "bot/diagnose/fix/rerun.h"
 #include "bot/diagnose/fix/search.h"
+#include "bot/diagnose/fix/sooner.h"
+#include "bot/diagnose/fix/trial.h"
 #include "bot/diagnose/queue/problems.h"
 #include "bot/diagnose/queue/roots.h"
 #include "bot/diagnose/quirks/node_selection.h"
@@ -33,6 +36,8 @@ typedef struct {
 typedef struct {
     QbotFix *fix;
     QbotVerdict blocker;
+    double least_kept; /* a job that would lose more than this is left out */
+    gboolean optional; /* the jobs that are being added are only similar ones */
     QbotChange changes[MOST_CHANGES];
     guint change_count, searches;
     GPtrArray *batches, *released;
@@ -57,6 +62,14 @@ batch_for(const Planner *planner, Plan *plan, const QbotUpdate *update)
     return batch;
 }
 
+static void
+add_harm(QbotHarm *sum, const QbotHarm *harm)
+{
+    sum->kept = MIN(sum->kept, harm->kept);
+    sum->cost = MAX(sum->cost, harm->cost);
+    sum->drops_dependency |= harm->drops_dependency;
+}
+
 static Batch *
 try_changes(const Planner *planner, Plan *plan, const QbotJob *job, guint from, GPtrArray *steps)
 {
@@ -64,13 +77,16 @@ try_changes(const Planner *planner, Plan *plan, const QbotJob *job, guint from, 
     QbotJob changed;
 
     for (guint i = from; i < plan->change_count; i++) {
-        if (!qbot_change_works(planner->context, &plan->changes[i], job, plan->blocker, arena, &changed))
+        if (!qbot_change_works(planner->context, &plan->changes[i], job, plan->blocker, arena, &changed) ||
+            qbot_share_kept(job, &changed) < plan->least_kept)
             continue;
 
         QbotUpdate update =
             qbot_update_between(planner->context->snapshot, &plan->changes[i], job, &changed, arena, steps);
 
         plan->fix->varies |= i > 0;
+        if (i > 0)
+            add_harm(steps != NULL ? &plan->fix->harm : &plan->fix->others, &plan->changes[i].harm);
         return batch_for(planner, plan, &update);
     }
     return NULL;
@@ -103,7 +119,9 @@ add_change_for(const Planner *planner, Plan *plan, const QbotJob *job)
     QbotChanges found =
         qbot_find_changes(planner->context, job, QBOT_ACTION_UPDATE, plan->blocker, planner->target->arena);
 
-    if (found.count == 0)
+    /* A fix that reads as harmless must not cut some other job on the side. */
+    if (found.count == 0 ||
+        (plan->optional && qbot_harm_rank(&found.items[0].harm) > qbot_harm_rank(&plan->fix->harm)))
         return FALSE;
     found.items[0].drops_stuck_terms = plan->changes[0].drops_stuck_terms;
     found.items[0].adjustments |= plan->changes[0].adjustments & QBOT_BY(FAILED_DEPENDENCIES);
@@ -157,6 +175,8 @@ new_fix(const QbotFixTarget *target, QbotEffect effect, const QbotJob *job)
 
     *fix = (QbotFix){.effect = effect,
                      .job = job,
+                     .harm = QBOT_NO_HARM,
+                     .others = QBOT_NO_HARM,
                      .steps = qbot_arena_list(target->arena),
                      .commands = qbot_arena_list(target->arena)};
     return fix;
@@ -169,6 +189,22 @@ script_for(const Planner *planner, QbotFix *fix)
                         .arena = planner->target->arena,
                         .for_shell = planner->for_shell,
                         .lines = fix->commands};
+}
+
+/* Ranks the fix by the worst that it does to any job, and puts it after those that do no more harm. */
+static void
+offer(const Planner *planner, QbotFix *fix)
+{
+    QbotFix *const *fixes = (QbotFix *const *)planner->fixes->pdata;
+    guint place = planner->fixes->len;
+
+    fix->worst = fix->others;
+    add_harm(&fix->worst, &fix->harm);
+    fix->rank = fix->effect == QBOT_EFFECT_CANCELS ? QBOT_RANK_CANCEL : qbot_harm_rank(&fix->worst);
+    while (place > 0 && fix->rank != QBOT_RANK_CANCEL &&
+           qbot_harm_is_less(&fix->worst, &fixes[place - 1]->worst))
+        place--;
+    g_ptr_array_insert(planner->fixes, (gint)place, fix);
 }
 
 static void
@@ -187,7 +223,7 @@ add_other_jobs(const Planner *planner, Plan *plan, const GPtrArray *jobs, GHashT
 /* Builds a fix from a change. It is dropped unless it helps all the jobs that are needed, and it covers as
  * many of the similar jobs as it can. */
 static void
-add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
+add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change, double least_kept)
 {
     const QbotFixTarget *target = planner->target;
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
@@ -197,12 +233,14 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
         .fix =
             new_fix(target, planner->also_blocked ? QBOT_EFFECT_PARTIAL : effect, planner->needed->pdata[0]),
         .blocker = effect == QBOT_EFFECT_PARTIAL ? QBOT_VERDICT_NEVER : QBOT_VERDICT_BLOCKED,
+        .least_kept = least_kept,
         .changes = {*change},
         .change_count = 1,
         .batches = batches,
         .released = released,
     };
 
+    plan.fix->harm = change->harm;
     QBOT_EACH (const QbotJob, job, planner->needed) {
         if ((effect != QBOT_EFFECT_PARTIAL ||
              qbot_job_status(planner->context->queue, job)->own_verdict == QBOT_VERDICT_NEVER) &&
@@ -210,6 +248,7 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
             return;
         g_hash_table_add(covered, (gpointer)job);
     }
+    plan.optional = TRUE;
     add_other_jobs(planner, &plan, target->own, covered);
     add_other_jobs(planner, &plan, target->similar, covered);
 
@@ -221,7 +260,7 @@ add_fix(const Planner *planner, QbotEffect effect, const QbotChange *change)
     }
     qbot_script_release(&script, released);
     if (plan.fix->steps->len > 0)
-        g_ptr_array_add(planner->fixes, plan.fix);
+        offer(planner, plan.fix);
 }
 
 /* A job that passes at the optimistic bound may fail at the pessimistic one, and then the fix must change it
@@ -262,15 +301,22 @@ find_needed(Planner *planner, gboolean upstream)
     return roots != QBOT_ROOTS_OUT_OF_REACH;
 }
 
-/* Whether a change that leaves the job blocked takes less from it than the best change that does not. */
-static gboolean
-gives_up_less(const QbotChange *partial, const QbotChanges *changes)
+gint64
+qbot_blocked_until(const QbotFindings *findings)
 {
-    const QbotChange *full = &changes->items[0];
+    gint64 until = 0;
 
-    return changes->count == 0 || qbot_change_keeps_request(partial) ||
-           (partial->adjustments == full->adjustments &&
-            partial->values[QBOT_ADJUST_TIME] > full->values[QBOT_ADJUST_TIME]);
+    for (const QbotFinding *finding = findings->items; finding < findings->items + findings->count;
+         finding++) {
+        /* The root of a chain is among the findings too, and speaks for the chain. */
+        if (finding->verdict < QBOT_VERDICT_BLOCKED || finding->key.cause == QBOT_CAUSE_DEPENDENCY_STUCK ||
+            finding->key.cause >= QBOT_CAUSE_FIRST_NOTE)
+            continue;
+        if (finding->until == 0 || finding->verdict == QBOT_VERDICT_NEVER)
+            return 0;
+        until = MAX(until, finding->until);
+    }
+    return until;
 }
 
 static gboolean
@@ -283,33 +329,45 @@ has_finding(const QbotFixTarget *target, QbotVerdict verdict)
     return FALSE;
 }
 
+/* With maintenance ahead, it may be best for a job to keep more of its request and start afterwards. Returns
+ * the share that it then keeps, or 0 if there is no such change. */
+static double
+add_partial(const Planner *planner, const QbotChanges *full)
+{
+    const QbotFixTarget *target = planner->target;
+
+    if (target->verdict != QBOT_VERDICT_NEVER ||
+        (full->count > 0 && qbot_harm_is_none(&full->items[0].harm)) ||
+        (!has_finding(target, QBOT_VERDICT_BLOCKED) && planner->context->snapshot->reservations->len == 0))
+        return 0;
+
+    QbotChanges partial = qbot_find_changes(planner->context, planner->needed->pdata[0], QBOT_ACTION_UPDATE,
+                                            QBOT_VERDICT_NEVER, target->arena);
+
+    if (partial.count == 0 ||
+        (full->count > 0 && !qbot_harm_is_less(&partial.items[0].harm, &full->items[0].harm)))
+        return 0;
+    add_fix(planner, QBOT_EFFECT_PARTIAL, &partial.items[0], 0);
+    return partial.items[0].harm.kept;
+}
+
 static void
 add_unblocking(Planner *planner)
 {
     const QbotFixTarget *target = planner->target;
-    const QbotJob *first = planner->needed->pdata[0];
-    QbotChanges changes =
-        qbot_find_changes(planner->context, first, QBOT_ACTION_UPDATE, QBOT_VERDICT_BLOCKED, target->arena);
-    QbotCause cause = qbot_job_status(planner->context->queue, first)->key.cause;
+    QbotChanges changes = qbot_find_changes(planner->context, planner->needed->pdata[0], QBOT_ACTION_UPDATE,
+                                            QBOT_VERDICT_BLOCKED, target->arena);
+    /* What the job keeps if its owner is patient. A change that only saves the wait must keep half of that.
+     */
+    double with_patience = qbot_blocked_until(target->findings) > 0 ? 1 : add_partial(planner, &changes);
 
-    /* With maintenance ahead, it may be best for a job to keep its request and start afterwards. */
-    if (target->verdict == QBOT_VERDICT_NEVER &&
-        (changes.count == 0 || !qbot_change_keeps_request(&changes.items[0])) &&
-        (has_finding(target, QBOT_VERDICT_BLOCKED) || planner->context->snapshot->reservations->len > 0)) {
-        QbotChanges partial =
-            qbot_find_changes(planner->context, first, QBOT_ACTION_UPDATE, QBOT_VERDICT_NEVER, target->arena);
+    for (const QbotChange *change = changes.items; change < changes.items + changes.count; change++) {
+        gboolean only_sooner =
+            target->verdict == QBOT_VERDICT_BLOCKED && with_patience > 0 && change->harm.kept < 1;
 
-        if (partial.count > 0 && gives_up_less(&partial.items[0], &changes))
-            add_fix(planner, QBOT_EFFECT_PARTIAL, &partial.items[0]);
-    }
-    for (guint i = 0; i < changes.count; i++) {
-        gboolean ends_before_reservation =
-            target->verdict == QBOT_VERDICT_BLOCKED &&
-            (cause == QBOT_CAUSE_MAINTENANCE || cause == QBOT_CAUSE_NODES_RESERVED) &&
-            (changes.items[i].adjustments & QBOT_BY(TIME)) != 0;
-
-        add_fix(planner, ends_before_reservation ? QBOT_EFFECT_SOONER : QBOT_EFFECT_UNBLOCKS,
-                &changes.items[i]);
+        if (with_patience == 0 || !change->harm.takes_scarce_nodes)
+            add_fix(planner, only_sooner ? QBOT_EFFECT_SOONER : QBOT_EFFECT_UNBLOCKS, change,
+                    with_patience * QBOT_LEAST_KEPT_FOR_SOONER);
     }
 }
 
@@ -325,7 +383,8 @@ add_dropping_dependency(Planner *planner)
         return;
     changes.items[0].adjustments |= QBOT_BY(FAILED_DEPENDENCIES);
     changes.items[0].drops_stuck_terms = TRUE;
-    add_fix(planner, QBOT_EFFECT_UNBLOCKS, &changes.items[0]);
+    changes.items[0].harm.drops_dependency = TRUE;
+    add_fix(planner, QBOT_EFFECT_UNBLOCKS, &changes.items[0], 0);
 }
 
 static gboolean
@@ -377,7 +436,7 @@ add_cancelling(const Planner *planner)
     qbot_script_cancel(&script, all);
     fix->tasks = qbot_count_tasks(all);
     fix->dependents = fix->tasks - MIN(own_tasks, fix->tasks);
-    g_ptr_array_add(planner->fixes, fix);
+    offer(planner, fix);
 }
 
 /* That there is space for one job does not mean that there is for others like it, so these fixes change only
@@ -398,11 +457,12 @@ add_sooner(const Planner *planner)
         QbotUpdate update =
             qbot_update_between(script.snapshot, &changes.items[i], job, &changed, target->arena, fix->steps);
 
+        fix->harm = changes.items[i].harm;
         g_ptr_array_set_size(planner->needed, 0);
         g_ptr_array_add(planner->needed, (gpointer)job);
         qbot_script_update(&script, planner->needed, &update);
 
-        g_ptr_array_add(planner->fixes, fix);
+        offer(planner, fix);
     }
 }
 
@@ -421,6 +481,27 @@ add_for_waiting_job(Planner *planner)
     add_unblocking(planner);
 }
 
+/* This comes before every fix that drops the dependency, and each other fix of such a job does. */
+static void
+add_rerun(const Planner *planner)
+{
+    const QbotFixTarget *target = planner->target;
+    const QbotFinding *failed = qbot_findings_find(target->findings, QBOT_CAUSE_DEPENDENCY_FAILED);
+
+    if (failed == NULL || planner->context->site->never_change & QBOT_CHANGE_DEPENDENCY)
+        return;
+
+    QbotFix *fix = new_fix(target, QBOT_EFFECT_RERUN, failed->job);
+    QbotScript script = script_for(planner, fix);
+    g_autoptr(GPtrArray) others = g_ptr_array_copy(target->own, NULL, NULL);
+
+    g_ptr_array_extend(others, target->similar, NULL, NULL);
+    fix->rank = QBOT_RANK_RERUN;
+    fix->tasks = qbot_script_repoint(&script, failed->job, others);
+    if (fix->tasks > 0)
+        g_ptr_array_insert(planner->fixes, 0, fix);
+}
+
 static void
 add_for_stuck_job(Planner *planner)
 {
@@ -430,7 +511,37 @@ add_for_stuck_job(Planner *planner)
         return;
     if (qbot_findings_find(planner->target->findings, QBOT_CAUSE_DEPENDENCY_STUCK) != NULL)
         add_dropping_dependency(planner);
+    add_rerun(planner);
     add_cancelling(planner);
+}
+
+/* The owner chose the throttle, so this only doubles it. Slurm keeps it with the tasks that have no record of
+ * their own yet, and an update of the whole array would fail on those that have ended. */
+static void
+add_higher_throttle(const Planner *planner)
+{
+    const QbotFixTarget *target = planner->target;
+    const QbotJob *job = target->job;
+
+    if (target->findings->items[0].key.cause != QBOT_CAUSE_ARRAY_THROTTLE)
+        return;
+
+    const QbotJob *unsplit = qbot_snapshot_family(planner->context->snapshot, job->family)->unsplit;
+
+    if (unsplit == NULL)
+        return;
+
+    QbotFix *fix = new_fix(target, QBOT_EFFECT_SOONER, job);
+    QbotStep *step = qbot_arena_new(target->arena, QbotStep, 1);
+    QbotScript script = script_for(planner, fix);
+    g_autofree char *keys = g_strdup_printf("ArrayTaskThrottle=%u", 2 * job->throttle);
+
+    step->name = "throttle";
+    qbot_fact_count(step, "tasks", 2 * (gint64)job->throttle);
+    g_ptr_array_add(fix->steps, step);
+    g_ptr_array_add(planner->needed, (gpointer)unsplit);
+    qbot_script_update(&script, planner->needed, &(QbotUpdate){.keys = keys});
+    offer(planner, fix);
 }
 
 GPtrArray *
@@ -448,7 +559,9 @@ qbot_plan_fixes(const QbotFixContext *context, const QbotFixTarget *target, gboo
         return planner.fixes;
     if (target->verdict == QBOT_VERDICT_WAITING)
         add_for_waiting_job(&planner);
-    else if (target->verdict != QBOT_VERDICT_SCHEDULED)
+    else if (target->verdict == QBOT_VERDICT_SCHEDULED)
+        add_higher_throttle(&planner);
+    else
         add_for_stuck_job(&planner);
     return planner.fixes;
 }

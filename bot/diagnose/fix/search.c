@@ -1,11 +1,8 @@
 #include "bot/diagnose/fix/search.h"
 
-#include "bot/diagnose/fix/apply.h"
 #include "bot/diagnose/fix/ranges.h"
-#include "bot/diagnose/queue/ranking.h"
-#include "bot/diagnose/quirks/job_updates.h"
+#include "bot/diagnose/fix/trial.h"
 #include "bot/diagnose/rules/access.h"
-#include "bot/diagnose/rules/open_nodes.h"
 #include "bot/diagnose/rules/reservations.h"
 
 #define WITHOUT_VALUE                                                                                        \
@@ -13,83 +10,27 @@
      QBOT_BY(FEATURES))
 #define EVERY_ADJUSTMENT (~0U)
 
-/* These bound what one search costs, however many partitions, QOS and accounts there are. */
+/* One change holds at most this many adjustments. */
 enum {
-    MOST_TRIALS = 2000,
     MOST_STEPS = 6
 };
 
 typedef struct {
-    const QbotFixContext *context;
-    const QbotJob *job;
-    QbotAction action; /* by which a change would be made */
-    QbotArena *arena;
+    QbotTrials trials;
     QbotVerdict blocker; /* the mildest verdict that a change must get rid of */
-    int trials_left;
+    QbotTrial unchanged;
+    gboolean only_cuts; /* what keeps the request whole has been looked for already */
+    gboolean found;
+    QbotChange best; /* the least harmful that has worked so far */
 } Search;
-
-typedef struct {
-    QbotJob job;
-    QbotFindings findings;
-    QbotRuleContext c;
-} Trial;
-
-static void
-judge_trial(const Search *search, Trial *trial)
-{
-    trial->c = (QbotRuleContext){.job = &trial->job,
-                                 .bound = QBOT_PESSIMISTIC,
-                                 .action = search->action,
-                                 .before = search->action == QBOT_ACTION_UPDATE ? search->job : NULL,
-                                 .findings = &trial->findings};
-    qbot_queue_judge(search->context->queue, &trial->c);
-}
-
-/* Judges a copy of the job with the change. Returns FALSE if the change cannot be made. */
-static gboolean
-try_change(Search *search, const QbotChange *change, Trial *trial)
-{
-    if (search->trials_left-- <= 0 ||
-        !qbot_change_apply(search->context, change, search->job, search->action, search->arena, &trial->job))
-        return FALSE;
-    judge_trial(search, trial);
-    /* Slurm does not always show whether a job asked for --exclusive. The change must then work
-     * either way. */
-    if (trial->job.size.maybe_exclusive && qbot_verdict_so_far(&trial->c) < QBOT_VERDICT_BLOCKED) {
-        trial->job.size.exclusive = TRUE;
-        judge_trial(search, trial);
-    }
-    /* If some partition of the job's list fails, the fix narrows the list to the best one. Slurm does not
-     * allow that if the best one takes no new jobs. */
-    if (trial->c.some_partition_fails && !trial->c.partition->accepts &&
-        qbot_has_quirk(&search->context->snapshot->settings, QBOT_QUIRK_UPDATE_TESTS_ONE_PARTITION))
-        return FALSE;
-    return trial->c.partition != NULL || (search->context->snapshot->hidden & QBOT_HIDDEN_PARTITIONS) != 0;
-}
-
-gboolean
-qbot_change_works(const QbotFixContext *context, const QbotChange *change, const QbotJob *job,
-                  QbotVerdict blocker, QbotArena *arena, QbotJob *changed)
-{
-    Search search = {
-        .context = context, .job = job, .action = QBOT_ACTION_UPDATE, .arena = arena, .trials_left = 1};
-    Trial trial;
-
-    if (!try_change(&search, change, &trial) || qbot_verdict_so_far(&trial.c) >= blocker)
-        return FALSE;
-    *changed = trial.job;
-    if (trial.c.some_partition_fails)
-        changed->partition = trial.c.partition->name;
-    return TRUE;
-}
 
 /* Whether the change gets rid of the finding with this key. */
 static gboolean
 clears(Search *search, const QbotChange *change, const QbotFindingKey *key)
 {
-    Trial trial;
+    QbotTrial trial;
 
-    if (!try_change(search, change, &trial))
+    if (!qbot_try_change(&search->trials, change, &trial))
         return FALSE;
     for (guint i = 0; i < trial.findings.count; i++) {
         if (trial.findings.items[i].verdict >= search->blocker &&
@@ -130,7 +71,7 @@ find_value(Search *search, QbotChange *change, QbotAdjustment adjustment, const 
 
 /* Adds one adjustment to the change, and returns whether that helps against the finding. */
 static gboolean
-adjust(Search *search, QbotChange *change, QbotAdjustment adjustment, const Trial *trial,
+adjust(Search *search, QbotChange *change, QbotAdjustment adjustment, const QbotTrial *trial,
        const QbotFinding *finding)
 {
     change->adjustments |= 1U << adjustment;
@@ -143,57 +84,80 @@ adjust(Search *search, QbotChange *change, QbotAdjustment adjustment, const Tria
     return trial->c.partition != NULL && find_value(search, change, adjustment, &trial->c, &finding->key);
 }
 
-/* Adds allowed adjustments to the change, each against the worst finding that is left, until the job is no
- * longer stuck. It backtracks where one leads nowhere. */
 static gboolean
-repair(Search *search, QbotChange *change, guint allowed,
-       int steps) // NOLINT(misc-no-recursion): steps bounds it
+is_settled(const Search *search)
 {
-    Trial trial;
-
-    if (!try_change(search, change, &trial))
-        return FALSE;
-
-    const QbotFinding *worst = qbot_findings_worst(&trial.findings);
-
-    if (worst->verdict < search->blocker)
-        return TRUE;
-    for (guint i = 0; i < trial.findings.count; i++) {
-        if (trial.findings.items[i].verdict >= search->blocker &&
-            (trial.findings.items[i].adjustments & allowed) == 0)
-            return FALSE;
-    }
-    for (QbotAdjustment adjustment = 0; steps > 0 && adjustment < QBOT_ADJUST_COUNT; adjustment++) {
-        QbotChange next = *change;
-
-        if ((worst->adjustments & allowed & ~(change->adjustments & WITHOUT_VALUE) & (1U << adjustment)) !=
-                0 &&
-            adjust(search, &next, adjustment, &trial, worst) && repair(search, &next, allowed, steps - 1)) {
-            *change = next;
-            return TRUE;
-        }
-    }
-    return FALSE;
+    return search->trials.left <= 0 || (search->found && qbot_harm_is_none(&search->best.harm));
 }
 
-static gboolean
-may_move_to(const QbotJob *job, const QbotPartition *partition)
+static void
+keep_if_best(Search *search, const QbotChange *change, const QbotTrial *trial)
 {
-    return !g_ptr_array_find(job->partitions, partition, NULL) &&
-           (job->total_gpus > 0 || !partition->only_gpu_nodes);
+    QbotHarm harm = qbot_harm_of(&search->unchanged.c, &trial->c);
+
+    if ((search->only_cuts && harm.kept >= 1) ||
+        (search->found && !qbot_harm_is_less(&harm, &search->best.harm)))
+        return;
+    search->found = TRUE;
+    search->best = *change;
+    search->best.harm = harm;
+}
+
+/* Further adjustments only take more away, so a change that already cuts deeper than the best is dropped. */
+static gboolean
+may_become_best(const Search *search, const QbotTrial *trial, guint allowed)
+{
+    QbotHarm at_best = {.kept = qbot_share_kept(search->trials.job, &trial->job),
+                        .cost = 1,
+                        .drops_dependency = search->best.harm.drops_dependency};
+
+    for (guint i = 0; i < trial->findings.count; i++) {
+        if (trial->findings.items[i].verdict >= search->blocker &&
+            (trial->findings.items[i].adjustments & allowed) == 0)
+            return FALSE;
+    }
+    return !search->found || qbot_harm_is_less(&at_best, &search->best.harm);
+}
+
+/* Adds allowed adjustments to the change, each against the worst finding that is left, until the job is no
+ * longer stuck. It tries each way of doing so, and leaves the least harmful in search->best. */
+static void
+repair(Search *search, const QbotChange *change, guint allowed, int steps)
+{
+    QbotTrial trial;
+
+    if (!qbot_try_change(&search->trials, change, &trial))
+        return;
+
+    const QbotFinding *worst = qbot_findings_worst(&trial.findings);
+    guint untried = worst->adjustments & allowed & ~(change->adjustments & WITHOUT_VALUE);
+
+    if (worst->verdict < search->blocker) {
+        keep_if_best(search, change, &trial);
+        return;
+    }
+    if (steps == 0 || !may_become_best(search, &trial, allowed))
+        return;
+    for (QbotAdjustment adjustment = 0; adjustment < QBOT_ADJUST_COUNT && !is_settled(search); adjustment++) {
+        QbotChange next = *change;
+
+        if (untried & (1U << adjustment) && adjust(search, &next, adjustment, &trial, worst))
+            repair(search, &next, allowed, steps - 1);
+    }
 }
 
 static void
 list_options(const Search *search, GPtrArray *partitions, GPtrArray *qos_list, GPtrArray *accounts)
 {
-    const QbotJob *job = search->job;
-    const QbotAssociation *first = qbot_snapshot_user(search->context->snapshot, job->uid)->first_association;
+    const QbotJob *job = search->trials.job;
+    const QbotAssociation *first =
+        qbot_snapshot_user(search->trials.context->snapshot, job->uid)->first_association;
 
-    QBOT_EACH (QbotPartition, partition, search->context->destinations) {
-        if (may_move_to(job, partition))
+    QBOT_EACH (QbotPartition, partition, search->trials.context->destinations) {
+        if (qbot_may_move_to(job, partition))
             g_ptr_array_add(partitions, partition);
     }
-    QBOT_EACH (QbotQos, qos, search->context->qos_choices) {
+    QBOT_EACH (QbotQos, qos, search->trials.context->qos_choices) {
         const QbotAssociation *own = first;
 
         while (own != NULL && !qbot_association_has_qos(own, qos))
@@ -203,31 +167,30 @@ list_options(const Search *search, GPtrArray *partitions, GPtrArray *qos_list, G
     }
     for (const QbotAssociation *own = first; own != NULL; own = own->next_of_user) {
         if ((own->account != job->account || job->association == NULL) &&
-            !g_ptr_array_find(accounts, own->account, NULL))
+            !g_ptr_array_find(accounts, own->account, NULL) &&
+            qbot_site_may_suggest(search->trials.context->site, own->account))
             g_ptr_array_add(accounts, (gpointer)own->account);
     }
 }
 
-static gboolean
-find_reservation(Search *search, guint allowed, QbotChange *found)
+static void
+try_reservations(Search *search, guint allowed)
 {
-    const QbotSnapshot *snapshot = search->context->snapshot;
+    const QbotSnapshot *snapshot = search->trials.context->snapshot;
+    const QbotJob *job = search->trials.job;
 
     QBOT_EACH (const QbotReservation, reservation, snapshot->reservations) {
-        *found = (QbotChange){.reservation = reservation};
-        if (!reservation->maintenance && reservation->start <= snapshot->now &&
-            !qbot_list_has(search->job->extras->reservation, reservation->name) &&
-            qbot_reservation_admits(snapshot, reservation, search->job, FALSE) &&
-            repair(search, found, allowed, MOST_STEPS))
-            return TRUE;
+        if (!search->found && !reservation->maintenance && reservation->start <= snapshot->now &&
+            !qbot_list_has(job->extras->reservation, reservation->name) &&
+            qbot_reservation_admits(snapshot, reservation, job, FALSE))
+            repair(search, &(QbotChange){.reservation = reservation}, allowed, MOST_STEPS);
     }
-    return FALSE;
 }
 
 /* Tries other partitions, QOS and accounts, and lastly reservations. It changes one thing before two, and the
  * account last, because that may spend other money. */
-static gboolean
-find_elsewhere(Search *search, guint allowed, QbotChange *found)
+static void
+try_elsewhere(Search *search, guint allowed)
 {
     enum {
         PARTITION = 1,
@@ -245,131 +208,76 @@ find_elsewhere(Search *search, guint allowed, QbotChange *found)
         guint p_count = *way & PARTITION ? partitions->len : 1, q_count = *way & QOS ? qos->len : 1;
         guint total = p_count * q_count * (*way & ACCOUNT ? accounts->len : 1);
 
-        for (guint i = 0; i < total && search->trials_left > 0; i++) {
-            *found = (QbotChange){
+        if (*way & ACCOUNT && search->found && !search->best.harm.takes_scarce_nodes)
+            break;
+        for (guint i = 0; i < total && !is_settled(search); i++) {
+            QbotChange move = {
                 .partition = *way & PARTITION ? partitions->pdata[i % p_count] : NULL,
                 .qos = *way & QOS ? qos->pdata[i / p_count % q_count] : NULL,
                 .account = *way & ACCOUNT ? accounts->pdata[i / p_count / q_count] : NULL,
             };
-            if (repair(search, found, allowed, MOST_STEPS))
-                return TRUE;
+
+            repair(search, &move, allowed, MOST_STEPS);
         }
     }
-    return find_reservation(search, allowed, found);
+    try_reservations(search, allowed);
+}
+
+/* Starts another search for the same job. It must beat to_beat, unless that is NULL. */
+static void
+restart(Search *search, const QbotChange *to_beat)
+{
+    search->trials.left = QBOT_MOST_TRIALS;
+    search->found = to_beat != NULL;
+    search->best = to_beat != NULL ? *to_beat : (QbotChange){0};
+}
+
+/* Offers one cut, the smallest. A job that can stay whole at no cost is not sent elsewhere to be cut. */
+static void
+add_cut(Search *search, QbotChanges *changes, const QbotChange *cut_here)
+{
+    restart(search, cut_here);
+    search->only_cuts = changes->count > 0;
+    if (changes->count == 0 || !qbot_harm_is_none(&changes->items[0].harm))
+        try_elsewhere(search, EVERY_ADJUSTMENT);
+    if (search->found && (changes->count == 0 || search->best.harm.kept < 1))
+        qbot_changes_insert(changes, &search->best);
 }
 
 QbotChanges
 qbot_find_changes(const QbotFixContext *context, const QbotJob *job, QbotAction action, QbotVerdict blocker,
                   QbotArena *arena)
 {
-    Search search = {.context = context,
-                     .job = job,
-                     .action = action,
-                     .arena = arena,
-                     .blocker = blocker,
-                     .trials_left = MOST_TRIALS};
-    QbotChanges changes = {0};
-    QbotChange here = {0}, otherwise = {0};
-    gboolean works_here = repair(&search, &here, EVERY_ADJUSTMENT, MOST_STEPS);
-
-    search.trials_left = MOST_TRIALS;
-    if (!works_here || !qbot_change_keeps_request(&here))
-        changes.count += find_elsewhere(&search, QBOT_KEEPING_REQUEST, &changes.items[0]);
-    search.trials_left = MOST_TRIALS;
-    if (!works_here) {
-        if (changes.count == 0)
-            changes.count += find_elsewhere(&search, EVERY_ADJUSTMENT, &changes.items[0]);
-        return changes;
-    }
-    changes.items[changes.count++] = here;
-
-    /* Less time and other nodes are different kinds of loss, so the owner is offered both. */
-    guint taken = here.adjustments & (WITHOUT_VALUE | QBOT_BY(TIME)) & ~QBOT_KEEPING_REQUEST;
-
-    if (taken != 0 && repair(&search, &otherwise, ~taken, MOST_STEPS))
-        changes.items[changes.count++] = otherwise;
-    return changes;
-}
-
-static gboolean
-starts_at_once(Search *search, const QbotChange *change)
-{
-    Trial trial;
-
-    return try_change(search, change, &trial) && trial.c.partition != NULL &&
-           qbot_findings_worst(&trial.findings)->key.cause == QBOT_CAUSE_QUEUE &&
-           qbot_fits_now(&trial.c, QBOT_NEED_ALL) &&
-           (change->partition == NULL || qbot_count_ahead(search->context->queue, &trial.c) == 0);
-}
-
-static void
-add_if_it_starts(Search *search, QbotChanges *changes, QbotChange change)
-{
-    if (changes->count < QBOT_CHANGES_MOST && starts_at_once(search, &change))
-        changes->items[changes->count++] = change;
-}
-
-/* A time limit with which the job would fit into what running jobs have left of a limit or a budget, or 0. */
-static gint64
-time_under_limit(Search *search)
-{
-    Trial trial;
-
-    if (!try_change(search, &(QbotChange){0}, &trial))
-        return 0;
-
-    const QbotFinding *worst = qbot_findings_worst(&trial.findings);
-
-    return worst->verdict == QBOT_VERDICT_WAITING && worst->fitting_time >= 5 * QBOT_MINUTE
-               ? worst->fitting_time
-               : 0;
-}
-
-QbotChanges
-qbot_find_sooner_changes(const QbotFixContext *context, const QbotJob *job, QbotArena *arena)
-{
-    const QbotSnapshot *snapshot = context->snapshot;
-    const QbotPartition *home = qbot_job_status(context->queue, job)->partition;
-    Search search = {.context = context,
-                     .job = job,
-                     .action = QBOT_ACTION_UPDATE,
-                     .arena = arena,
-                     .trials_left = MOST_TRIALS};
+    Search search = {.trials = {.context = context, .job = job, .action = action, .arena = arena},
+                     .blocker = blocker};
     QbotChanges changes = {0};
 
-    if (home == NULL || job->is_component || starts_at_once(&search, &(QbotChange){0}))
+    qbot_judge_unchanged(&search.trials, &search.unchanged);
+    restart(&search, NULL);
+    repair(&search, &(QbotChange){0}, EVERY_ADJUSTMENT, MOST_STEPS);
+
+    gboolean works_here = search.found;
+    QbotChange here = search.best;
+
+    if (works_here && qbot_change_keeps_request(&here)) {
+        qbot_changes_insert(&changes, &here);
         return changes;
-
-    /* A job that stays in its old partition as well loses nothing if the idle nodes are gone by the time the
-     * owner acts. Slurm allows no such list where associations are by partition. */
-    gboolean may_keep = home->accepts && job->partitions->len == 1;
-
-    for (const QbotAssociation *own = qbot_snapshot_user(snapshot, job->uid)->first_association; own != NULL;
-         own = own->next_of_user)
-        may_keep &= own->partition == NULL;
-    QBOT_EACH (const QbotPartition, partition, context->destinations) {
-        if (changes.count == 0 && partition->free_groups->len > 0 && may_move_to(job, partition))
-            add_if_it_starts(&search, &changes,
-                             (QbotChange){.partition = partition, .keeps_partition = may_keep});
     }
-    if (job->extras->named != NULL)
-        add_if_it_starts(&search, &changes, (QbotChange){.adjustments = QBOT_BY(NAMED_NODES)});
-    if (job->extras->excluded != NULL)
-        add_if_it_starts(&search, &changes, (QbotChange){.adjustments = QBOT_BY(EXCLUDED_NODES)});
-
-    gint64 longest = time_under_limit(&search);
-
-    QBOT_EACH (const QbotReservation, reservation, snapshot->reservations) {
-        QbotChange shorter = {.adjustments = QBOT_BY(TIME),
-                              .values[QBOT_ADJUST_TIME] =
-                                  qbot_time_within(reservation->start - snapshot->now)};
-
-        if (shorter.values[QBOT_ADJUST_TIME] > longest &&
-            shorter.values[QBOT_ADJUST_TIME] < job->time_limit && starts_at_once(&search, &shorter))
-            longest = shorter.values[QBOT_ADJUST_TIME];
+    restart(&search, NULL);
+    try_elsewhere(&search, QBOT_KEEPING_REQUEST);
+    if (search.found)
+        qbot_changes_insert(&changes, &search.best);
+    if (works_here && here.harm.kept >= 1) {
+        /* An owner who needs those very nodes may prefer a cut, so that is looked for without this change. */
+        qbot_changes_insert(&changes, &here);
+        restart(&search, NULL);
+        repair(&search, &(QbotChange){0}, ~here.adjustments | QBOT_KEEPING_REQUEST, MOST_STEPS);
+        works_here = search.found;
+        here = search.best;
     }
-    if (longest > 0)
-        add_if_it_starts(&search, &changes,
-                         (QbotChange){.adjustments = QBOT_BY(TIME), .values[QBOT_ADJUST_TIME] = longest});
+    add_cut(&search, &changes, works_here ? &here : NULL);
+    /* Scarce nodes are offered only to a job that has no other way to start. */
+    while (changes.count > 1 && changes.items[changes.count - 1].harm.takes_scarce_nodes)
+        changes.count--;
     return changes;
 }

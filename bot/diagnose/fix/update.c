@@ -78,9 +78,8 @@ diff_place(Diff *diff, const QbotChange *change)
         qbot_fact_text(step, "partition", changed->partition);
         if (old != NULL && job->time_limit > old->max_time)
             qbot_fact_duration(step, "allowed", change->partition->max_time);
-        qbot_fact_flag(step, "billed_differently",
-                       change->partition->billing_weights != NULL ||
-                           (old != NULL && old->billing_weights != NULL));
+        qbot_fact_flag(step, "scarce", change->harm.takes_scarce_nodes);
+        qbot_fact_flag(step, "billed_differently", change->harm.cost > 1);
     }
     if (change->account != NULL) {
         set_text(diff, "Account", changed->account);
@@ -91,7 +90,7 @@ diff_place(Diff *diff, const QbotChange *change)
 
         set_text(diff, "QOS", changed->qos_name);
         qbot_fact_text(step, "qos", changed->qos_name);
-        qbot_fact_flag(step, "costs_more", change->qos->usage_factor > 1);
+        qbot_fact_flag(step, "costs_more", change->harm.cost > 1);
     }
     if (changed->extras->reservation != job->extras->reservation) {
         set_text(diff, "ReservationName", changed->extras->reservation);

@@ -122,14 +122,14 @@ add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates,
 
 /* Billing is the sum of the TRES times the partition's TRESBillingWeights. With PriorityFlags=MAX_TRES, only
  * the largest of a node's own resources counts. */
-static gint64
-billing_of(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gint64 *amounts)
+double
+qbot_billing(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gint64 *amounts)
 {
     const double *weights = request->partition->billing_weights;
     double sum = 0, largest = 0;
 
     if (weights == NULL)
-        return amounts[QBOT_TRES_CPU];
+        return (double)amounts[QBOT_TRES_CPU];
     for (guint i = 0; i < snapshot->tres->len; i++) {
         double cost = weights[i] * (double)amounts[i];
 
@@ -139,7 +139,7 @@ billing_of(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gi
         else
             sum += cost;
     }
-    return (gint64)CLAMP(sum + largest, 0, 1e18);
+    return CLAMP(sum + largest, 0, 1e18);
 }
 
 void
@@ -182,5 +182,5 @@ qbot_tres_totals(const QbotSnapshot *snapshot, const QbotJobRequest *request, co
     if (!request->settings->counts_memory && !upper &&
         qbot_has_quirk(request->settings, QBOT_QUIRK_UNCOUNTED_MEMORY_IS_ZERO))
         amounts[QBOT_TRES_MEMORY] = 0;
-    amounts[QBOT_TRES_BILLING] = billing_of(snapshot, request, amounts);
+    amounts[QBOT_TRES_BILLING] = (gint64)qbot_billing(snapshot, request, amounts);
 }

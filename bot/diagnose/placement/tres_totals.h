@@ -8,3 +8,7 @@
  * counts the request alone. Where Slurm may or may not round up, upper says to assume that it does. */
 void qbot_tres_totals(const QbotSnapshot *snapshot, const QbotJobRequest *request,
                       const QbotCandidate *candidates, guint count, gboolean upper, gint64 *amounts);
+
+/* What these amounts cost in the request's partition. Limits see this rounded down, but usage is charged
+ * whole. */
+double qbot_billing(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gint64 *amounts);

@@ -62,6 +62,7 @@ report_reservation(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdic
     QbotFinding *finding = qbot_report(c, cause, verdict, reservation->name);
     gboolean begun = reservation->start <= c->snapshot->now;
 
+    finding->until = qbot_reservation_ends(c->snapshot, reservation);
     finding->under_way = begun && reservation->maintenance;
     finding->fitting_time = qbot_time_within(reservation->start - c->earliest);
     finding->adjustments = QBOT_BY(TIME) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES);

@@ -55,6 +55,7 @@ check_licence(const QbotRuleContext *c, const QbotLicenceRequest *asked)
         finding = qbot_report(c, QBOT_CAUSE_TOO_FEW_LICENCES, QBOT_VERDICT_NEVER, licence->name);
     } else if (reservation != NULL && asked->count > licence->total - reserved) {
         finding = qbot_report(c, QBOT_CAUSE_LICENCES_RESERVED, QBOT_VERDICT_BLOCKED, licence->name);
+        finding->until = qbot_reservation_ends(c->snapshot, reservation);
         qbot_fact_count(finding, "reserved", reserved);
         qbot_fact_text(finding, "reservation", reservation->name);
         qbot_fact_time(finding, "ends", reservation->end);

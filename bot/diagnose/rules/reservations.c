@@ -116,3 +116,9 @@ qbot_check_own_reservation(QbotRuleContext *c)
         !(c->snapshot->hidden & QBOT_HIDDEN_NODES))
         qbot_fact_text(report_unusable(c, "elsewhere"), "partition", c->partition->name);
 }
+
+gint64
+qbot_reservation_ends(const QbotSnapshot *snapshot, const QbotReservation *reservation)
+{
+    return reservation->end - snapshot->now < 300 * QBOT_DAY ? reservation->end : 0;
+}

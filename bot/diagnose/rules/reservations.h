@@ -17,3 +17,6 @@ gint64 qbot_time_within(gint64 gap);
 
 /* Checks the reservation that the job names, and narrows c->filter to its nodes. */
 void qbot_check_own_reservation(QbotRuleContext *c);
+
+/* When waiting for the reservation will be over, or 0 if it is open-ended: Slurm gives those a year. */
+gint64 qbot_reservation_ends(const QbotSnapshot *snapshot, const QbotReservation *reservation);

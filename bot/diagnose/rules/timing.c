@@ -1,5 +1,21 @@
 #include "bot/diagnose/rules/timing.h"
 
+/* slurmctld forgets a task some minutes after its end, so only those that it still lists are counted. */
+static void
+describe_progress(const QbotFamily *family, QbotFinding *finding)
+{
+    gint64 pending = 0, ended = 0, failed = 0;
+
+    for (const QbotJob *task = family->first; task != NULL; task = task->next_of_family) {
+        pending += task->state == QBOT_JOB_PENDING ? task->tasks : 0;
+        ended += task->state == QBOT_JOB_ENDED ? task->tasks : 0;
+        failed += task->state == QBOT_JOB_ENDED && !task->succeeded ? task->tasks : 0;
+    }
+    qbot_fact_count(finding, "pending", pending);
+    qbot_fact_count(finding, "ended", ended);
+    qbot_fact_count(finding, "failed", failed);
+}
+
 static void
 check_throttle(const QbotRuleContext *c)
 {
@@ -13,6 +29,8 @@ check_throttle(const QbotRuleContext *c)
 
     qbot_fact_count(finding, "allowed", job->throttle);
     qbot_fact_count(finding, "running", family->running);
+    if (c->details != NULL)
+        describe_progress(family, finding);
 }
 
 void

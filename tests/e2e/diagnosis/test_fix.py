@@ -83,5 +83,5 @@ def test_live_dependencies_are_kept(slurm):
     job = slurm.submit(f"-d afterok:{first}:{second}:{array}")
     lab.sh(f"scancel {first}", "ana")
     lab.expect(lambda: "failed" in slurm.field(job, "%E"), "the dependency did not fail")
-    lab.sh(f"qbot fix {job} --yes", "ana")
+    lab.sh(f"qbot fix {job} --pick 1 --yes", "ana")
     assert re.findall(r"\d+", slurm.field(job, "%E")) == [second, array]

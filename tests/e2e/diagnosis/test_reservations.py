@@ -30,7 +30,7 @@ partial = Scene(before=reserve_some_nodes)
 
 @ahead
 def test_runs_into_maintenance(me):
-    job = me.submit("-t 10:00:00")
+    job = me.submit("-t 8:00:00")
     return Stuck(job, "blocked", says=("maintenance", "firmware"), sooner=f"{UPDATE}{job} TimeLimit=4:30:00")
 
 
@@ -52,7 +52,7 @@ def test_maintenance_under_way(me):
 
 @partial
 def test_maintenance_on_half_of_the_nodes(me):
-    job = me.submit("-N3 -t 10:00:00")
+    job = me.submit("-N3 -t 6:00:00")
     return Stuck(job, "blocked", says=("maintenance",), sooner=f"{UPDATE}{job} TimeLimit=4:30:00")
 
 
@@ -64,14 +64,14 @@ def test_other_nodes_are_only_busy(me):
 
 @partial
 def test_runs_into_a_daily_reservation(me):
-    job = me.submit("-p bigmem --mem 200G -t 10:00:00")
+    job = me.submit("-p bigmem --mem 200G -t 4:00:00")
     return Stuck(job, "blocked", says=("backup",), sooner=f"{UPDATE}{job} TimeLimit=2:30:00")
 
 
 @partial
 def test_longer_than_the_gap_between_daily_reservations(me):
     job = me.submit("-p bigmem --mem 200G -t 24:00:00")
-    return Stuck(job, "never", says=("backup",), unblock=f"{UPDATE}{job} TimeLimit=2:30:00")
+    return Stuck(job, "never", says=("backup", "TimeLimit=20:30"), no_fix="TimeLimit=2:")
 
 
 @partial
@@ -126,5 +126,6 @@ def test_own_reservation_has_ended(me):
 @partial
 def test_a_fix_does_not_count_on_time_min_with_counted_features(me):
     options = f"-t 900 --time-min 30 -N 3 --ntasks-per-node 2 -c 4 -C 'intel*2' -q {(qos := me.qos())}"
-    job = me.submit_before_staff(options, f"modify qos {qos} set MaxWall=600")
-    return Stuck(job, "never", says=("TimeLimit=4:",), unblock=f"{UPDATE}{job} TimeLimit=120")
+    job = me.submit_before_staff(options, f"modify qos {qos} set MaxWall=400")
+    site = "never_suggest = normal"
+    return Stuck(job, "never", site=site, says=("TimeLimit=4:",), unblock=f"{UPDATE}{job} TimeLimit=120")

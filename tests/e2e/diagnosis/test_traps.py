@@ -133,7 +133,7 @@ def test_dead_dependency_with_time_min_over_the_partition(me):
 def test_every_part_stops_waiting_for_a_stuck_job(me):
     parent = me.stranger.submit("-t 3-0")
     job = me.submit(f"-d afterok:{parent} -t 3-0 : -p gpu --gres gpu:1 -t 2-0")
-    return Stuck(job, "never", first_fix="Dependency=.*Dependency=")
+    return Stuck(job, "never", says=("Dependency=.*Dependency=",), first_fix_never="Dependency=")
 
 
 @odd

@@ -124,11 +124,15 @@ def test_licences_in_use(me):
     return Stuck(me.submit("-p gpu -L matlab:1"), "waiting", says=("matlab",), never_says=OTHERS)
 
 
-@batch_full
+@Scene(before=lambda cluster: fill(cluster, "-w c[1-2] --exclusive"), twins=2, **lab.NO_ACCOUNTING)
 def test_another_partition_is_idle(me):
-    job = me.submit("-c 8")
-    sooner = f"{UPDATE}{job} Partition=bigmem"
-    return Stuck(job, "waiting", never_says=("Partition=gpu",), sooner=sooner, first_fix="bigmem")
+    job = me.submit(f"-p {me.partition('Nodes=c1')} -c 4")
+    return Stuck(job, "waiting", sooner=f"{UPDATE}{job} Partition=long", first_fix="long")
+
+
+@batch_full
+def test_idle_gpu_and_big_memory_nodes_are_left_to_others(me):
+    return Stuck(me.submit("-c 8"), "waiting", no_fix="Partition=")
 
 
 @batch_full

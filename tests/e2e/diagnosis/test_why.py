@@ -75,7 +75,8 @@ def test_an_array_or_heterogeneous_job_is_one_entry(queue):
 def test_a_job_that_is_not_pending(queue):
     for job, state in [(queue.running, "running"), (queue.failed, "failed")]:
         (entry,) = why(job, "ana")
-        assert (entry["verdict"], entry["fixes"]) == (None, [])
+        assert entry["verdict"] is None
+        assert not any(fix["commands"] for fix in entry["fixes"])
         assert state in entry["summary"].lower()
 
 

@@ -93,6 +93,7 @@ qbot_check_budget(const QbotLimitCheck *l)
         QbotFinding *finding = report(l, &budget, QBOT_CAUSE_BUDGET_SPENT,
                                       refills > 0 ? QBOT_VERDICT_BLOCKED : QBOT_VERDICT_NEVER);
 
+        finding->until = refills;
         if (refills > 0)
             qbot_fact_time(finding, refills == c->snapshot->settings.next_reset ? "resets" : "decays",
                            refills);
