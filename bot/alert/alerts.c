@@ -73,22 +73,25 @@ revise(QbotRecipient *recipient, QbotDraft *draft)
 }
 
 /* Returns whether the person may have another alert now. This is a token bucket kept in one number: each
- * alert moves burst_clock one ALERT_GAP further into the future, and it may be at most `burst` gaps ahead. */
+ * alert moves burst_clock one ALERT_GAP further into the future, and it may be at most `burst` gaps ahead. An
+ * alert that only follows up an earlier one does not get the last token, so that jobs which keep changing
+ * cannot silence a new problem. */
 static gboolean
-take_burst_token(QbotRecipient *recipient)
+take_burst_token(QbotRecipient *recipient, gboolean is_repeat)
 {
     QbotAlertState *alert_state = recipient->alert_state;
-    gint64 most_ahead = MAX(recipient->poll->config->watch.burst, 1) * ALERT_GAP;
+    gint64 burst = MAX(recipient->poll->config->watch.burst, 1);
+    gint64 latest = recipient->now + burst * ALERT_GAP;
     gint64 next = MAX(alert_state->burst_clock, recipient->now) + ALERT_GAP;
-    gint64 clock = MIN(next, recipient->now + most_ahead);
+    gboolean granted = next <= (is_repeat && burst > 1 ? latest - ALERT_GAP : latest);
 
     /* A refused alert leaves the clock alone, unless the system time was set back and left it too far ahead.
      */
-    if (clock == next || clock < alert_state->burst_clock) {
-        alert_state->burst_clock = clock;
+    if (granted || latest < alert_state->burst_clock) {
+        alert_state->burst_clock = MIN(next, latest);
         alert_state->state = QBOT_ROW_CHANGED;
     }
-    return clock == next;
+    return granted;
 }
 
 static gboolean
@@ -123,9 +126,25 @@ has_news(const QbotRecipient *recipient)
     return FALSE;
 }
 
-static void
-count_as_told(QbotRecord *record, gint64 now)
+static gboolean
+has_only_repeats(const QbotRecipient *recipient)
 {
+    for (guint i = 0; i < recipient->entries->len; i++) {
+        const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
+
+        if (entry->due && entry->record->told_at == 0 && !qbot_tracked_job_is_repeat(entry))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void
+count_as_told(const QbotTrackedProblem *tracked, gint64 now)
+{
+    QbotRecord *record = tracked->record;
+
+    /* The record may have been opened while the job was only waiting. */
+    record->verdict = MAX(record->verdict, (int)tracked->problem->verdict);
     /* Two problems may share a record, which must count this letter only once. */
     if (record->just_told)
         return;
@@ -142,7 +161,7 @@ tell(QbotRecipient *recipient, const GPtrArray *problems, gboolean with_news)
     const QbotTrackedProblem *worst = problems->pdata[0];
 
     QBOT_EACH (QbotTrackedProblem, tracked, problems) {
-        count_as_told(tracked->record, recipient->now);
+        count_as_told(tracked, recipient->now);
         qbot_recipient_add_problem(recipient, tracked, FALSE, &contents);
     }
     if (with_news)
@@ -167,7 +186,7 @@ qbot_recipient_alert(QbotRecipient *recipient)
     if (!recipient->person->alerts || recipient->quiet_until != 0)
         return;
 
-    gboolean with_news = has_news(recipient) && take_burst_token(recipient);
+    gboolean with_news = has_news(recipient) && take_burst_token(recipient, has_only_repeats(recipient));
     g_autoptr(GPtrArray) problems = g_ptr_array_new();
 
     for (guint i = 0; i < recipient->problems->len; i++) {

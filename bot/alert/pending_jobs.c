@@ -3,10 +3,13 @@
  * job. */
 #include "bot/alert/recipient.h"
 
-#include <string.h>
+#include "bot/alert/job_clocks.h"
 
 /* Seconds by which the controller's clock may be ahead of the daemon's. */
 #define CLOCK_SKEW 5
+
+/* A job that is requeued this soon after it started has done no real work, so its wait has not ended. */
+#define LAUNCH_TIME (10 * QBOT_MINUTE)
 
 /* The threshold and pause that apply to a list of partitions. They are kept from one job to the next, since
  * most jobs of a problem have the same list. */
@@ -17,66 +20,30 @@ typedef struct {
 } PartitionRules;
 
 static guint32
-status_of(const QbotProblem *problem)
+status_of(const QbotProblem *problem, const QbotJob *job)
 {
-    gboolean would_start =
-        problem->verdict == QBOT_VERDICT_WAITING || problem->verdict == QBOT_VERDICT_BLOCKED;
-
-    return problem->in_maintenance && would_start ? QBOT_STATUS_MAINTENANCE : problem->verdict;
+    /* Slurm pauses a job briefly after a requeue, which is no break in its wait. */
+    if (problem->verdict == QBOT_VERDICT_SCHEDULED && qbot_job_was_requeued(job) && job->begin_time != 0 &&
+        job->begin_time - job->submit_time < LAUNCH_TIME)
+        return QBOT_STATUS_STARTING;
+    if (problem->in_maintenance && problem->verdict != QBOT_VERDICT_NEVER)
+        return QBOT_STATUS_MAINTENANCE;
+    return problem->verdict;
 }
 
-/* A waiting job is often held up by one thing and then another, which needs no new alert. A new reason why it
- * can never start does. During maintenance a record is kept, so that the job is not told again afterwards. */
-static gboolean
-record_still_applies(const QbotRecord *record, const QbotTrackedJob *entry)
+/* Returns: (nullable): NULL for a job that the last poll did not see waiting. */
+static const QbotJobHistory *
+last_history(const QbotRecipient *recipient, const QbotJob *job)
 {
-    if (entry->status == QBOT_STATUS_MAINTENANCE)
-        return record->verdict != QBOT_VERDICT_NEVER;
-    if (record->verdict != (int)entry->status)
-        return FALSE;
-    return record->verdict != QBOT_VERDICT_NEVER || strcmp(record->key, entry->problem->key) == 0;
+    return qbot_recipient_is_new_job(recipient, job)
+               ? NULL
+               : qbot_seen_jobs_find(recipient->alert_state->seen_jobs, job->id);
 }
 
-static void
-restore_last_poll(const QbotRecipient *recipient, QbotTrackedJob *entry)
+gboolean
+qbot_recipient_is_new_job(const QbotRecipient *recipient, const QbotJob *job)
 {
-    const QbotAlertState *alert_state = recipient->alert_state;
-    const QbotSeenJobs *seen = qbot_seen_jobs_find(alert_state->seen_jobs, entry->job->id);
-
-    /* A controller that has lost its saved state gives old ids to new jobs, which the submit time reveals. */
-    if (seen == NULL || entry->job->submit_time > alert_state->newest_submit)
-        return;
-    entry->changed_at =
-        seen->status == entry->status ? MIN(seen->changed_at, recipient->now) : recipient->now;
-
-    QbotRecord *record = qbot_alert_state_find_record(alert_state, seen->record);
-
-    if (record == NULL)
-        return;
-    if (record_still_applies(record, entry)) {
-        entry->record = record;
-        record->has_jobs = TRUE;
-    } else if ((int)entry->problem->verdict >= MIN(record->verdict, QBOT_VERDICT_BLOCKED)) {
-        record->left_jobs_stuck = TRUE;
-    }
-}
-
-/* Returns the time from which the job's wait counts towards its threshold. */
-static gint64
-start_clock(const QbotRecipient *recipient, QbotTrackedJob *entry)
-{
-    gint64 since = entry->job->waiting_since;
-
-    /* The job seems to come from the future, because a clock was set back or the controller's is ahead. Its
-     * wait is counted from the first poll that saw it. */
-    if (since > recipient->now) {
-        entry->changed_at = entry->changed_at != 0 ? entry->changed_at : recipient->now;
-        return entry->changed_at;
-    }
-    if (entry->changed_at <= since)
-        entry->changed_at = 0;
-    since = MAX(since, entry->changed_at);
-    return entry->status == QBOT_VERDICT_NEVER ? since : MAX(since, recipient->reopened_at);
+    return job->submit_time > recipient->alert_state->newest_submit && !qbot_job_was_requeued(job);
 }
 
 /* A mute applies to the job that had this id when the mute was made, and not to a later job that reuses the
@@ -112,34 +79,78 @@ decide_if_due(const QbotRecipient *recipient, QbotTrackedJob *entry, PartitionRu
         *rules = (PartitionRules){partitions, qbot_recipient_threshold(recipient, entry->problem, partitions),
                                   qbot_recipient_paused_until(recipient, partitions)};
 
-    gint64 waited = recipient->now - start_clock(recipient, entry);
+    gint64 since = qbot_job_history_clock(&entry->history);
 
+    if (entry->history.status != QBOT_VERDICT_NEVER)
+        since = MAX(since, recipient->reopened_at);
     entry->paused_until = rules->paused_until;
-    entry->due = waited >= rules->threshold && !entry->muted && entry->paused_until == 0;
+    entry->due = recipient->now - since >= rules->threshold && !entry->muted && entry->paused_until == 0 &&
+                 entry->history.outdated_since == 0;
 }
 
 static void
 observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTrackedJob *entries)
 {
-    guint32 status = status_of(problem);
-    gboolean may_alert = status != QBOT_VERDICT_SCHEDULED && status != QBOT_STATUS_MAINTENANCE;
+    gboolean may_alert = problem->verdict == QBOT_VERDICT_NEVER ||
+                         (problem->verdict != QBOT_VERDICT_SCHEDULED && !problem->in_maintenance);
     QbotTrackedProblem tracked = {.problem = problem, .entries = entries};
     PartitionRules rules = {0};
 
     for (guint i = 0; i < problem->jobs->len; i++) {
+        const QbotJob *job = problem->jobs->pdata[i];
         QbotTrackedJob *entry = &entries[i];
 
-        *entry = (QbotTrackedJob){.job = problem->jobs->pdata[i], .problem = problem, .status = status};
-        restore_last_poll(recipient, entry);
+        *entry = (QbotTrackedJob){.job = job, .problem = problem};
+        entry->history = qbot_job_history_update(last_history(recipient, job), job, status_of(problem, job),
+                                                 recipient->now);
+        qbot_recipient_find_record(recipient, entry);
         entry->muted = is_muted(recipient, entry);
         if (may_alert)
             decide_if_due(recipient, entry, &rules);
-        else
-            entry->changed_at = 0;
         tracked.due |= entry->due;
     }
     if (may_alert)
         g_array_append_val(recipient->problems, tracked);
+}
+
+/* Slurm counts a job as running while its nodes boot and while it is launched, and requeues it if either
+ * fails. Until that is past, the job keeps its clocks. */
+static void
+observe_running_job(QbotRecipient *recipient, const QbotJob *job)
+{
+    gboolean starting = job->is_configuring || recipient->now - job->start_time < LAUNCH_TIME;
+    const QbotJobHistory *last = starting ? last_history(recipient, job) : NULL;
+    QbotSeenJobs seen = {job->id, job->id, {.status = QBOT_STATUS_RUNNING}};
+
+    if (last != NULL) {
+        /* A job that has never failed to start has most likely started for good, and its alert should say so.
+         */
+        QbotRecord *record = job->is_configuring || qbot_job_was_requeued(job)
+                                 ? qbot_alert_state_find_record(recipient->alert_state, (guint32)last->record)
+                                 : NULL;
+
+        seen.history = qbot_job_history_update(last, job, QBOT_STATUS_STARTING, recipient->now);
+        seen.history.record = record != NULL ? record->id : 0;
+        if (record != NULL)
+            record->has_jobs = TRUE;
+        recipient->newest_submit = MAX(recipient->newest_submit, job->submit_time);
+    }
+    g_array_append_val(recipient->running, seen);
+}
+
+static void
+observe_running_jobs(QbotRecipient *recipient)
+{
+    const QbotUser *user = g_hash_table_lookup(recipient->users, recipient->person->user);
+
+    g_array_set_size(recipient->running, 0);
+    recipient->newest_submit = 0;
+    if (user == NULL || recipient->entries->len + recipient->alert_state->seen_jobs->len == 0)
+        return;
+    for (const QbotJob *job = user->first_job; job != NULL; job = job->next_of_user) {
+        if (job->state == QBOT_JOB_RUNNING)
+            observe_running_job(recipient, job);
+    }
 }
 
 void
@@ -153,24 +164,26 @@ qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *problems, g
     g_array_set_size(recipient->problems, 0);
     for (guint i = 0, first = 0; i < count; first += problems[i++]->jobs->len)
         observe_problem(recipient, problems[i], &g_array_index(recipient->entries, QbotTrackedJob, first));
+    observe_running_jobs(recipient);
 }
 
 void
 qbot_recipient_remember(QbotRecipient *recipient)
 {
     QbotAlertState *alert_state = recipient->alert_state;
-    g_autoptr(GArray) seen_jobs =
-        g_array_sized_new(FALSE, FALSE, sizeof(QbotSeenJobs), recipient->entries->len);
-    gint64 newest_submit = 0;
+    g_autoptr(GArray) seen_jobs = g_array_sized_new(FALSE, FALSE, sizeof(QbotSeenJobs),
+                                                    recipient->entries->len + recipient->running->len);
+    gint64 newest_submit = recipient->newest_submit;
 
     for (guint i = 0; i < recipient->entries->len; i++) {
         const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
-        QbotSeenJobs seen = {entry->job->id, entry->job->id, entry->status,
-                             entry->record != NULL ? entry->record->id : 0, entry->changed_at};
+        QbotSeenJobs seen = {entry->job->id, entry->job->id, entry->history};
 
+        seen.history.record = entry->record != NULL ? entry->record->id : 0;
         g_array_append_val(seen_jobs, seen);
         newest_submit = MAX(newest_submit, entry->job->submit_time);
     }
+    g_array_append_vals(seen_jobs, recipient->running->data, recipient->running->len);
     qbot_seen_jobs_pack(seen_jobs);
     if (newest_submit == alert_state->newest_submit &&
         qbot_seen_jobs_equal(seen_jobs, alert_state->seen_jobs))

@@ -40,6 +40,23 @@ list_unsent(QbotTransaction *transaction, GHashTable *alert_states)
     return unsent;
 }
 
+static GHashTable *
+index_users(const QbotSnapshot *snapshot)
+{
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter iterator;
+    gpointer value = NULL;
+
+    g_hash_table_iter_init(&iterator, snapshot->users);
+    while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+        const QbotUser *user = value;
+
+        if (user->first_job != NULL)
+            g_hash_table_insert(by_name, (gpointer)user->name, value);
+    }
+    return by_name;
+}
+
 static QbotRecipient
 recipient_new(const QbotPoll *poll, QbotTransaction *transaction, GHashTable *alert_states)
 {
@@ -50,6 +67,8 @@ recipient_new(const QbotPoll *poll, QbotTransaction *transaction, GHashTable *al
         .now = poll->now,
         .transaction = transaction,
         .batch = qbot_letter_batch_new(poll),
+        .users = index_users(poll->survey->snapshot),
+        .running = g_array_new(FALSE, FALSE, sizeof(QbotSeenJobs)),
         .pauses = qbot_pauses_load(transaction, poll->now),
         .unsent = list_unsent(transaction, alert_states),
         .maintenance = maintenance,
@@ -63,6 +82,8 @@ static void
 recipient_clear(QbotRecipient *recipient)
 {
     qbot_letter_batch_free(recipient->batch);
+    g_hash_table_unref(recipient->users);
+    g_array_unref(recipient->running);
     g_ptr_array_unref(recipient->pauses);
     g_hash_table_unref(recipient->unsent);
     g_ptr_array_unref(recipient->maintenance);
@@ -140,7 +161,6 @@ plan_for_owners(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_
 static void
 plan_for_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *alert_states)
 {
-    const QbotSnapshot *snapshot = recipient->poll->survey->snapshot;
     g_autoptr(GPtrArray) known = qbot_people_list(people);
     GHashTableIter iterator;
     gpointer value = NULL;
@@ -148,13 +168,9 @@ plan_for_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *aler
     QBOT_EACH (const QbotPerson, person, known)
         qbot_alert_states_get(alert_states, person->user);
     if (recipient->poll->config->users.opt_out && recipient->maintenance->len > 0) {
-        g_hash_table_iter_init(&iterator, snapshot->users);
-        while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-            const QbotUser *user = value;
-
-            if (user->first_job != NULL)
-                qbot_alert_states_get(alert_states, qbot_snapshot_user_name(snapshot, user->uid));
-        }
+        g_hash_table_iter_init(&iterator, recipient->users);
+        while (g_hash_table_iter_next(&iterator, &value, NULL))
+            qbot_alert_states_get(alert_states, value);
     }
     g_hash_table_iter_init(&iterator, alert_states);
     while (g_hash_table_iter_next(&iterator, NULL, &value))

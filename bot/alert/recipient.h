@@ -11,10 +11,9 @@
 typedef struct {
     const QbotJob *job;
     const QbotProblem *problem;
-    QbotRecord *record;  /* nullable */
-    gint64 changed_at;   /* when qbot saw its status change, or 0 */
+    QbotJobHistory history;
+    QbotRecord *record;  /* nullable; it is stored as history.record */
     gint64 paused_until; /* or 0 */
-    guint32 status;      /* as in QbotSeenJobs */
     gboolean muted;
     gboolean due; /* past its threshold, and neither muted nor paused */
 } QbotTrackedJob;
@@ -34,6 +33,7 @@ typedef struct {
     gint64 now;
     QbotTransaction *transaction;
     QbotLetterBatch *batch;
+    GHashTable *users;      /* QbotUser by name */
     GPtrArray *pauses;      /* QbotPause */
     GHashTable *unsent;     /* gint64 ids of letters */
     GPtrArray *maintenance; /* QbotReservation, soonest first */
@@ -42,9 +42,11 @@ typedef struct {
     /* These are set anew for each person. */
     const QbotPerson *person;
     QbotAlertState *alert_state;
-    gint64 quiet_until; /* 0 outside quiet hours */
-    GArray *entries;    /* QbotTrackedJob, problem by problem */
-    GArray *problems;   /* QbotTrackedProblem, worst first */
+    gint64 quiet_until;   /* 0 outside quiet hours */
+    GArray *entries;      /* QbotTrackedJob, problem by problem */
+    GArray *problems;     /* QbotTrackedProblem, worst first */
+    GArray *running;      /* QbotSeenJobs, one for each running job */
+    gint64 newest_submit; /* among the running jobs that keep their clocks */
 } QbotRecipient;
 
 /* pending_jobs.c */
@@ -54,6 +56,19 @@ void qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *proble
 
 /* Saves the status and clock of each job for the next poll. */
 void qbot_recipient_remember(QbotRecipient *recipient);
+
+/* Returns whether the job was submitted after the last poll. Its id alone does not tell, because a controller
+ * that has lost its saved state gives old ids to new jobs. */
+gboolean qbot_recipient_is_new_job(const QbotRecipient *recipient, const QbotJob *job);
+
+/* job_records.c */
+
+/* Sets the job's record to the one that it had at the last poll, unless the job has changed for good. */
+void qbot_recipient_find_record(const QbotRecipient *recipient, QbotTrackedJob *entry);
+
+/* Returns whether an alert about the job would only follow up an earlier one. The first news that it can
+ * never start does not count as that. */
+gboolean qbot_tracked_job_is_repeat(const QbotTrackedJob *entry);
 
 /* thresholds.c */
 

@@ -59,7 +59,7 @@ choose_record(const QbotRecipient *recipient, QbotTrackedProblem *tracked)
     for (guint i = 0; i < tracked->problem->jobs->len; i++) {
         QbotRecord *record = tracked->entries[i].record;
 
-        if (record == NULL || tracked->entries[i].muted)
+        if (record == NULL || tracked->entries[i].muted || tracked->entries[i].history.outdated_since != 0)
             continue;
         if (record->told_at == 0)
             held_back = record;
@@ -91,8 +91,7 @@ resolution_of(const QbotRecipient *recipient, const QbotRecord *record)
 
     if (record->left_jobs_stuck)
         return QBOT_RESOLUTION_CHANGED;
-    if (job == NULL || job->state == QBOT_JOB_ENDED ||
-        job->submit_time > recipient->alert_state->newest_submit)
+    if (job == NULL || job->state == QBOT_JOB_ENDED || qbot_recipient_is_new_job(recipient, job))
         return QBOT_RESOLUTION_LEFT;
     return job->state == QBOT_JOB_RUNNING ? QBOT_RESOLUTION_STARTED : QBOT_RESOLUTION_FREED;
 }
@@ -142,35 +141,44 @@ is_included(const QbotTrackedJob *entry, gboolean even_if_paused)
 
 /* Chooses the job that the message explains. In a chain of jobs that can never start, the survey has put the
  * job at fault first. Otherwise a job that is past its threshold makes the better example. */
-static const QbotJob *
+static const QbotTrackedJob *
 choose_first_job(const QbotTrackedProblem *tracked, gboolean even_if_paused)
 {
     gboolean must_be_due = tracked->due && tracked->problem->verdict != QBOT_VERDICT_NEVER;
+    const QbotTrackedJob *changing = NULL;
 
     for (guint i = 0; i < tracked->problem->jobs->len; i++) {
         const QbotTrackedJob *entry = &tracked->entries[i];
 
-        if (must_be_due ? entry->due : is_included(entry, even_if_paused))
-            return entry->job;
+        if (must_be_due ? !entry->due : !is_included(entry, even_if_paused))
+            continue;
+        if (entry->history.outdated_since == 0)
+            return entry;
+        changing = changing != NULL ? changing : entry;
     }
-    return NULL;
+    return changing;
 }
 
 gboolean
 qbot_recipient_add_problem(QbotRecipient *recipient, QbotTrackedProblem *tracked, gboolean even_if_paused,
                            QbotContents *contents)
 {
-    const QbotJob *first = choose_first_job(tracked, even_if_paused);
+    const QbotTrackedJob *example = choose_first_job(tracked, even_if_paused);
 
-    if (first == NULL)
+    if (example == NULL)
         return FALSE;
-    if (tracked->record == NULL)
+
+    const QbotJob *first = example->job;
+
+    if (tracked->record == NULL && example->record == NULL)
         open_record(recipient, tracked, first);
 
-    QbotRecord *record = tracked->record;
+    /* A job that has only just changed still has the record of its last problem, which no other job may join.
+     */
+    QbotRecord *record = tracked->record != NULL ? tracked->record : example->record;
     QbotItem item = {
         .problem = *tracked->problem,
-        .waited = MAX(recipient->now - first->waiting_since, 0),
+        .waited = example->history.queued_at != 0 ? recipient->now - example->history.queued_at : 0,
         .told_before = record->reminders > 0,
         .last_reminder =
             record->reminders > 0 && qbot_recipient_next_reminder(recipient, record) == QBOT_UNLIMITED,
@@ -187,7 +195,7 @@ qbot_recipient_add_problem(QbotRecipient *recipient, QbotTrackedProblem *tracked
         if (entry->job != first)
             g_ptr_array_add(item.problem.jobs, (gpointer)entry->job);
         if (entry->record == NULL)
-            entry->record = record;
+            entry->record = tracked->record;
         item.problem.tasks += entry->job->tasks;
     }
     /* If two problems share a record, it is named after the first. */

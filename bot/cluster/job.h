@@ -97,6 +97,7 @@ typedef struct QbotJob {
     guint32 restarts;
     int exit_code, exit_signal;
     gboolean is_array, is_component, is_cron, succeeded;
+    gboolean is_configuring;  /* it counts as running, but its nodes are still booting */
     gboolean reason_is_early; /* the reason dates from submission, before any scheduler ran */
     gboolean time_given;      /* only in a changed copy: the fix sets its time limit */
     guint32 task;             /* an array's task, a component's number, or QBOT_NO_TASK */

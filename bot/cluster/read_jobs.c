@@ -174,6 +174,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .restarts = info->restart_cnt,
         .reason_is_early = SLURM_AT_LEAST(23, 2) && info->last_sched_eval <= info->submit_time &&
                            snapshot->now < info->submit_time + 5 * QBOT_MINUTE,
+        .is_configuring = (info->job_state & JOB_CONFIGURING) != 0,
         .is_cron = (info->bitflags & CRON_JOB) != 0,
         .extras = qbot_read_extras(jobs->reader, info),
         .dependency = qbot_dependency_parse(arena, info->dependency),

@@ -1,6 +1,15 @@
 #include "bot/store/seen_jobs.h"
 
+#include "bot/diagnose/finding/cause.h"
+
 #include <stdlib.h>
+#include <string.h>
+
+#define FORMAT_MARK "v2 "
+
+/* Jobs share a range only if they began to wait in the same period of this length, so a job's first requeue
+ * can set its clock back by this much at most. */
+#define QUEUED_AT_PRECISION (15 * QBOT_MINUTE)
 
 static int
 compare_job_to_span(const void *job, const void *seen)
@@ -11,12 +20,16 @@ compare_job_to_span(const void *job, const void *seen)
     return (id > span->last_job) - (id < span->first_job);
 }
 
-const QbotSeenJobs *
+const QbotJobHistory *
 qbot_seen_jobs_find(const GArray *seen_jobs, guint32 job)
 {
     if (seen_jobs->len == 0)
         return NULL;
-    return bsearch(&job, seen_jobs->data, seen_jobs->len, sizeof(QbotSeenJobs), compare_job_to_span);
+
+    const QbotSeenJobs *range =
+        bsearch(&job, seen_jobs->data, seen_jobs->len, sizeof *range, compare_job_to_span);
+
+    return range != NULL ? &range->history : NULL;
 }
 
 static int
@@ -29,24 +42,33 @@ compare_by_job(gconstpointer a, gconstpointer b)
 }
 
 static gboolean
-have_same_state(const QbotSeenJobs *a, const QbotSeenJobs *b)
+can_share_a_range(const QbotJobHistory *a, QbotJobHistory b)
 {
-    return a->status == b->status && a->record == b->record && a->changed_at == b->changed_at;
+    if (a->queued_at / QUEUED_AT_PRECISION != b.queued_at / QUEUED_AT_PRECISION)
+        return FALSE;
+    b.queued_at = a->queued_at;
+    return memcmp(a, &b, sizeof b) == 0;
 }
 
 void
 qbot_seen_jobs_pack(GArray *seen_jobs)
 {
+    QbotSeenJobs *range = NULL;
     guint kept = 0;
 
     g_array_sort(seen_jobs, compare_by_job);
     for (guint i = 0; i < seen_jobs->len; i++) {
-        QbotSeenJobs *all = &g_array_index(seen_jobs, QbotSeenJobs, 0);
+        const QbotSeenJobs *next = &g_array_index(seen_jobs, QbotSeenJobs, i);
 
-        if (kept > 0 && have_same_state(&all[kept - 1], &all[i]))
-            all[kept - 1].last_job = all[i].last_job;
-        else
-            all[kept++] = all[i];
+        if (next->history.status == QBOT_STATUS_RUNNING) {
+            range = NULL;
+        } else if (range != NULL && can_share_a_range(&range->history, next->history)) {
+            range->last_job = next->last_job;
+            range->history.queued_at = MAX(range->history.queued_at, next->history.queued_at);
+        } else {
+            range = &g_array_index(seen_jobs, QbotSeenJobs, kept++);
+            *range = *next;
+        }
     }
     g_array_set_size(seen_jobs, kept);
 }
@@ -54,31 +76,27 @@ qbot_seen_jobs_pack(GArray *seen_jobs)
 gboolean
 qbot_seen_jobs_equal(const GArray *a, const GArray *b)
 {
-    if (a->len != b->len)
-        return FALSE;
-    for (guint i = 0; i < a->len; i++) {
-        const QbotSeenJobs *left = &g_array_index(a, QbotSeenJobs, i);
-        const QbotSeenJobs *right = &g_array_index(b, QbotSeenJobs, i);
-
-        if (left->first_job != right->first_job || left->last_job != right->last_job ||
-            !have_same_state(left, right))
-            return FALSE;
-    }
-    return TRUE;
+    return a->len == b->len && (a->len == 0 || memcmp(a->data, b->data, a->len * sizeof(QbotSeenJobs)) == 0);
 }
 
 char *
 qbot_seen_jobs_format(const GArray *seen_jobs)
 {
-    GString *stored = g_string_new(NULL);
+    GString *stored = g_string_new(FORMAT_MARK);
 
     for (guint i = 0; i < seen_jobs->len; i++) {
-        const QbotSeenJobs *seen = &g_array_index(seen_jobs, QbotSeenJobs, i);
-        char numbers[80];
-        int length = g_snprintf(numbers, sizeof numbers, "%u %u %u %u %" G_GINT64_FORMAT " ", seen->first_job,
-                                seen->last_job, seen->status, seen->record, seen->changed_at);
+        const QbotSeenJobs *range = &g_array_index(seen_jobs, QbotSeenJobs, i);
+        const QbotJobHistory *job = &range->history;
+        const gint64 numbers[] = {range->first_job,    range->last_job,    job->status,      job->record,
+                                  job->queued_at,      job->waiting_clock, job->never_clock, job->switched_at,
+                                  job->outdated_since, job->was_told,      job->changes};
 
-        g_string_append_len(stored, numbers, length);
+        for (guint n = 0; n < G_N_ELEMENTS(numbers); n++) {
+            char digits[24];
+
+            g_string_append_len(stored, digits,
+                                g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT " ", numbers[n]));
+        }
     }
     return g_string_free(stored, FALSE);
 }
@@ -93,17 +111,45 @@ next_number(const char **stored)
     return number;
 }
 
+/* Release 1.0.0 stored only one clock, that of the job's status. */
+static void
+parse_one_clock(QbotJobHistory *job, const char **stored)
+{
+    gint64 clock = next_number(stored);
+    gboolean waits = job->status == QBOT_VERDICT_WAITING || job->status == QBOT_VERDICT_BLOCKED;
+
+    job->waiting_clock = waits ? clock : QBOT_CLOCK_STOPPED;
+    job->never_clock = job->status == QBOT_VERDICT_NEVER ? clock : QBOT_CLOCK_STOPPED;
+}
+
+static void
+parse_history(QbotJobHistory *job, const char **stored)
+{
+    job->queued_at = next_number(stored);
+    job->waiting_clock = next_number(stored);
+    job->never_clock = next_number(stored);
+    job->switched_at = next_number(stored);
+    job->outdated_since = next_number(stored);
+    job->was_told = next_number(stored);
+    job->changes = next_number(stored);
+}
+
 void
 qbot_seen_jobs_parse(GArray *seen_jobs, const char *stored)
 {
-    while (*stored != '\0') {
-        QbotSeenJobs seen;
+    gboolean has_history = g_str_has_prefix(stored, FORMAT_MARK);
 
-        seen.first_job = (guint32)next_number(&stored);
-        seen.last_job = (guint32)next_number(&stored);
-        seen.status = (guint32)next_number(&stored);
-        seen.record = (guint32)next_number(&stored);
-        seen.changed_at = next_number(&stored);
-        g_array_append_val(seen_jobs, seen);
+    for (stored += has_history ? strlen(FORMAT_MARK) : 0; *stored != '\0';) {
+        QbotSeenJobs range = {0};
+
+        range.first_job = (guint32)next_number(&stored);
+        range.last_job = (guint32)next_number(&stored);
+        range.history.status = next_number(&stored);
+        range.history.record = next_number(&stored);
+        if (has_history)
+            parse_history(&range.history, &stored);
+        else
+            parse_one_clock(&range.history, &stored);
+        g_array_append_val(seen_jobs, range);
     }
 }

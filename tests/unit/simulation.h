@@ -7,6 +7,7 @@
  *
  *   submit 1 too-long [gpu]   kinds: too-long, too-wide, held, waits, capped, blocked, later, orphan
  *   become 1 waits · start 1 · cancel 1
+ *   boot 1 · requeue 1        it gets nodes that must boot; Slurm puts it back, and pauses it for two minutes
  *   reserve NAME FROM LENGTH [daily|weekly|floating|some|plain] · unreserve NAME      FROM is such a time
  *   set KEY VALUE · mute 1|all [FOR] · subscribe · unsubscribe · pause FOR [PARTITION] · resume
  *   outage · repair           the channels fail, and work again

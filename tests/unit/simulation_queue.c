@@ -10,8 +10,9 @@
 
 typedef struct {
     const char *kind, *partition; /* interned */
-    gint64 submit_time;
-    gboolean running;
+    gint64 submit_time, start_time;
+    guint32 restarts;
+    gboolean running, booting;
 } Job;
 
 struct Queue {
@@ -68,14 +69,21 @@ queue_act(Queue *queue, char **words, gint64 origin, gint64 now)
     Job *job = g_hash_table_lookup(queue->jobs, id);
 
     if (g_str_equal(words[0], "submit")) {
-        Job submitted = {g_intern_string(words[2]), g_intern_string(words[3] != NULL ? words[3] : "batch"),
-                         now, FALSE};
+        Job submitted = {.kind = g_intern_string(words[2]),
+                         .partition = g_intern_string(words[3] != NULL ? words[3] : "batch"),
+                         .submit_time = now};
 
         g_hash_table_insert(queue->jobs, id, g_memdup2(&submitted, sizeof submitted));
     } else if (g_str_equal(words[0], "become")) {
         job->kind = g_intern_string(words[2]);
-    } else if (g_str_equal(words[0], "start")) {
+    } else if (g_str_equal(words[0], "start") || g_str_equal(words[0], "boot")) {
         job->running = TRUE;
+        job->booting = g_str_equal(words[0], "boot");
+        job->start_time = now;
+    } else if (g_str_equal(words[0], "requeue")) {
+        job->running = job->booting = FALSE;
+        job->submit_time = now;
+        job->restarts++;
     } else if (g_str_equal(words[0], "cancel")) {
         g_hash_table_remove(queue->jobs, id);
     } else if (g_str_equal(words[0], "reserve")) {
@@ -213,6 +221,9 @@ add_job(gpointer id, gpointer value, gpointer data)
         .submit_time = planned->submit_time,
         .waiting_since = planned->submit_time,
         .time_limit = 8 * QBOT_HOUR,
+        .start_time = planned->start_time,
+        .restarts = planned->restarts,
+        .is_configuring = planned->booting,
         .priority = 100,
         .total_cpus = 1,
         .size = {.min_nodes = 1, .tasks = 1, .cpus_per_task = 1, .cpus = 1, .cpus_per_node = 1},
@@ -221,6 +232,10 @@ add_job(gpointer id, gpointer value, gpointer data)
     QBOT_EACH (QbotPartition, partition, snapshot->partitions) {
         if (strstr(planned->partition, partition->name) != NULL)
             g_ptr_array_add(job->partitions, partition);
+    }
+    if (planned->restarts > 0 && snapshot->now < planned->submit_time + 2 * QBOT_MINUTE) {
+        job->begin_time = planned->submit_time + 2 * QBOT_MINUTE;
+        job->reason = "BeginTime";
     }
     give_cause(snapshot, job, planned->kind);
     g_ptr_array_add(snapshot->jobs, job);
