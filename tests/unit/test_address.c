@@ -44,6 +44,55 @@ test_maps_as_people_save_them(void)
 }
 
 static void
+test_a_persons_name_is_never_taken_for_a_user(void)
+{
+    static const char *const clear[] = {
+        "name\tuser\temail\nSmith, Ben\tbsmith\tb@example.edu\n",
+        "Name\tLogin\tE-mail\r\n\"Smith, Ben\"\tbsmith\tb@example.edu\t\t\r\n",
+        "name;user;email\nSmith, Ben;bsmith;b@example.edu\n",
+        "name,user,email\n\"Smith, \"\"Ben\"\"\",bsmith,b@example.edu\n",
+        "name, user, email\n\u201cSmith, Ben\u201d, bsmith\u200b, b@example.edu\n",
+        "name,user,email\n\"Smith\nben x@example.edu\",bsmith,b@example.edu\n",
+        "name,user,email\n\"Ann,ann,a@example.edu\n\"Smith, Ben\",bsmith,b@example.edu\n",
+        "| Name | **User** | Email |\n|--|--|--|\n| Smith, Ben | `bsmith` | b@example.edu |\n",
+        "Name         User     Email\nSmith, Ben   bsmith   b@example.edu\n",
+        "# name\tuser\temail\nSmith; Ben | PhD\tbsmith\tmailto:b@example.edu\n",
+        "User,Login,PI email,Email (work)\nBen,bsmith,pi@example.edu,b@example.edu\n",
+        "user,email,note\nbsmith,b@example.edu,for ben, ask x@example.edu\n",
+        "user\t\temail\nbsmith\tb@example.edu\n",
+        "user,email\nann,a@example.edu\n\nname\tuser\temail\nBen\tbsmith\tb@example.edu\n",
+    };
+    static const char *const doubtful[] = {
+        "name,user,email\nSmith, Ben,bsmith,b@example.edu\n",
+        "name,user,email,phone\nsmith,ben,bsmith,b@example.edu\n",
+        "email,name,user,phone\nb@example.edu,Smith, Ben,bsmith\n",
+        "name user email\nSmith Ben bsmith b@example.edu\n",
+        "user,account,email\nBen Smith,bsmith,b@example.edu\n",
+        "first name,account,email\nben,bsmith,b@example.edu\n",
+        "#\nben smith\tbsmith\tb@example.edu\n",
+        "#\nBen,Smith,bsmith,b@example.edu\n",
+        "#\nBen Smith bsmith b@example.edu\n",
+    };
+    GError *error = NULL;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(clear); i++) {
+        g_test_message("clear %zu", i);
+        assert_text(look_up(clear[i], "bsmith", NULL), "b@example.edu");
+        g_assert_null(look_up(clear[i], "ben", NULL));
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(doubtful); i++) {
+        g_autofree char *with_ben = g_strconcat("ben ben@example.edu\n", doubtful[i], NULL);
+
+        g_test_message("doubtful %zu", i);
+        g_assert_null(look_up(doubtful[i], "ben", NULL));
+        g_assert_null(look_up(doubtful[i], "bsmith", &error));
+        assert_complaint(&error, QBOT_ERROR_FAILED, "map:2: *");
+        if (i < 5)
+            assert_text(look_up(with_ben, "ben", NULL), "ben@example.edu");
+    }
+}
+
+static void
 test_a_doubtful_line_is_named(void)
 {
     static const char *const cases[][2] = {
@@ -92,6 +141,8 @@ main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/address/maps-as-people-save-them", test_maps_as_people_save_them);
+    g_test_add_func("/address/a-persons-name-is-never-taken-for-a-user",
+                    test_a_persons_name_is_never_taken_for_a_user);
     g_test_add_func("/address/a-doubtful-line-is-named", test_a_doubtful_line_is_named);
     g_test_add_func("/address/site-address", test_site_address);
     return g_test_run();
