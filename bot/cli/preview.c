@@ -40,6 +40,8 @@ compose_sample(const QbotRenderContext *context, const char *name, gint64 now, G
 {
     g_autofree char *cause = g_ascii_strdown(name, -1);
 
+    if (g_str_equal(cause, "digest"))
+        return qbot_compose_sample_digest(context, now);
     if (g_str_equal(cause, "notice") || g_str_equal(cause, "cleared"))
         return compose_news(context, g_str_equal(cause, "notice"), now);
 
@@ -47,7 +49,7 @@ compose_sample(const QbotRenderContext *context, const char *name, gint64 now, G
     g_autoptr(json_t) explanation = qbot_explain_sample(context, cause, &unknown);
 
     if (explanation == NULL) {
-        g_set_error(error, QBOT_ERROR, unknown->code, "%s. You can also preview notice and cleared",
+        g_set_error(error, QBOT_ERROR, unknown->code, "%s. You can also preview digest, notice and cleared",
                     unknown->message);
         return NULL;
     }

@@ -22,6 +22,9 @@ QbotMessage *qbot_compose_alert(const QbotComposer *composer, const QbotContents
 QbotMessage *qbot_compose_digest(const QbotComposer *composer, const QbotContents *contents);
 QbotMessage *qbot_compose_notice(const QbotComposer *composer, const QbotContents *contents);
 
+/* Returns a digest of made-up jobs, with a section of each kind. */
+QbotMessage *qbot_compose_sample_digest(const QbotRenderContext *context, gint64 now);
+
 /* report is what `qbot report --json` prints. */
 QbotMessage *qbot_compose_report(const QbotTemplates *templates, const json_t *report);
 

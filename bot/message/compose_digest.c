@@ -48,23 +48,28 @@ add_needs(const QbotComposer *composer, QbotMessage *message, const GArray *item
                           in_full, end);
 }
 
+/* Each problem has a titled section of its own, so that the reader sees where one ends and the next begins.
+ */
 static void
 add_waits(const QbotComposer *composer, QbotMessage *message, const GArray *items, guint from)
 {
-    QbotSection *section = add_titled(composer, message, QBOT_TONE_NEUTRAL, "digest/waiting");
+    const QbotTemplates *templates = composer->context.templates;
     guint in_full = MIN(items->len, from + WAITS_IN_FULL);
 
     for (guint i = from; i < in_full; i++) {
         g_autoptr(json_t) explanation = qbot_compose_explain(composer, &g_array_index(items, QbotItem, i));
+        g_autofree char *title = qbot_templates_render(templates, "digest/wait-title", explanation);
+        QbotSection *section = qbot_message_add_section(message, QBOT_TONE_NEUTRAL, title, NULL);
         const json_t *best = json_array_get(json_object_get(explanation, "fixes"), 0);
 
-        qbot_compose_block(composer->context.templates, section, QBOT_BLOCK_TEXT, "digest/wait",
-                           json_incref(explanation));
+        qbot_compose_block(templates, section, QBOT_BLOCK_TEXT, "digest/wait", json_incref(explanation));
         if (json_array_size(json_object_get(best, "commands")) > 0 &&
             g_strcmp0(json_string_value(json_object_get(best, "effect")), "cancels") != 0)
             qbot_compose_fix(section, best);
     }
-    qbot_compose_rest(composer->context.templates, section, items, in_full, items->len);
+    if (in_full < items->len)
+        qbot_compose_rest(templates, qbot_message_add_section(message, QBOT_TONE_NEUTRAL, NULL, NULL), items,
+                          in_full, items->len);
 }
 
 static QbotMessage *

@@ -3,6 +3,7 @@
 import email
 import email.policy
 import json
+import re
 
 from harness import lab, slack
 from harness.services import strings
@@ -21,6 +22,13 @@ def test_a_cause_is_shown_in_each_channel_with_no_configuration(host):
     blocks = json.loads(preview("--channel slack"))["blocks"]
     assert (command in strings(blocks), slack.block_breaches(blocks)) == (True, [])
     assert command in strings(json.loads(preview("--channel teams"))["attachments"])
+
+
+def test_the_digest_has_a_heading_for_each_problem(host):
+    text, page = (lab.sh(f"qbot preview digest {options}", "ana") for options in ("", "--html"))
+    headings = re.findall(r"^(.*)\n-{10,}$", text, re.MULTILINE)
+    assert [heading.split()[0] for heading in headings] == ["Needs", "Still", "Still", "Maintenance", "Cleared"]
+    assert page.count("<h2 ") == len(headings)
 
 
 def test_the_sites_templates_are_used_and_a_broken_one_is_named(scratch):
