@@ -182,7 +182,7 @@ sort_jobs(const QbotQueue *queue, QbotDiagnosis *diagnosis, const GPtrArray *job
 }
 
 QbotDiagnosis *
-qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shell)
+qbot_diagnose_without_fixes(const QbotSurvey *survey, const GPtrArray *jobs)
 {
     const QbotQueue *queue = survey->queue;
     QbotDiagnosis *diagnosis = g_new(QbotDiagnosis, 1);
@@ -204,9 +204,16 @@ qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shel
     diagnosis->dependents = qbot_arena_list(diagnosis->arena);
     sort_jobs(queue, diagnosis, jobs);
     gather_findings(queue, diagnosis);
+    diagnosis->fixes = qbot_arena_list(diagnosis->arena);
+    return diagnosis;
+}
 
+QbotDiagnosis *
+qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shell)
+{
+    QbotDiagnosis *diagnosis = qbot_diagnose_without_fixes(survey, jobs);
     const QbotFixTarget target = {.arena = diagnosis->arena,
-                                  .job = job,
+                                  .job = diagnosis->job,
                                   .verdict = diagnosis->verdict,
                                   .findings = &diagnosis->findings,
                                   .own = diagnosis->own,

@@ -22,6 +22,9 @@ typedef struct {
  * too. for_shell is as in QbotScript. */
 QbotDiagnosis *qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shell);
 
+/* Does the same, but skips the search for fixes, which is the slow part. */
+QbotDiagnosis *qbot_diagnose_without_fixes(const QbotSurvey *survey, const GPtrArray *jobs);
+
 void qbot_diagnosis_free(QbotDiagnosis *diagnosis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotDiagnosis, qbot_diagnosis_free)
 

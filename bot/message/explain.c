@@ -2,7 +2,6 @@
  * entry. */
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
-#include "bot/diagnose/fix/commands.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/reasons.h"
 #include "bot/message/values.h"
@@ -10,8 +9,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 60,
-    MOST_LISTED = 6
+    LONGEST_NAME = 60
 };
 
 typedef struct {
@@ -129,28 +127,6 @@ add_headline(const Writer *writer, json_t *entry)
     qbot_values_take(entry, "summary", qbot_paragraph_render(writer->context, "why/summary", values));
 }
 
-static void
-add_others(const Writer *writer, json_t *entry)
-{
-    const QbotDiagnosis *diagnosis = writer->diagnosis;
-    const QbotJob *job = diagnosis->job;
-    g_autoptr(json_t) values = json_object();
-
-    if (diagnosis->similar->len > 0)
-        qbot_values_set_text(
-            values, "twin_jobs",
-            qbot_list_jobs(writer->snapshot, diagnosis->similar, MOST_LISTED, diagnosis->arena));
-    if (diagnosis->dependents->len > 0)
-        qbot_values_set_text(
-            values, "follower_jobs",
-            qbot_list_jobs(writer->snapshot, diagnosis->dependents, MOST_LISTED, diagnosis->arena));
-    qbot_values_set_count(values, "twins", qbot_count_tasks(diagnosis->similar));
-    qbot_values_set_count(values, "followers", qbot_count_tasks(diagnosis->dependents));
-    if (!writer->reason_quoted && strcmp(job->reason, "None") != 0)
-        qbot_values_set_text(values, "slurm_reason", job->reason);
-    qbot_values_take(entry, "others", qbot_paragraph_render(writer->context, "why/others", values));
-}
-
 static json_t *
 new_entry(const QbotJob *job, char *label, guint64 tasks)
 {
@@ -186,11 +162,25 @@ qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, co
                          qbot_time_rfc3339(diagnosis->estimated_start, context->zone));
     qbot_values_set_text(entry, "problem", qbot_survey_problem_of(survey, diagnosis->job)->key);
     add_headline(&writer, entry);
-    add_others(&writer, entry);
+    qbot_explain_others(context, survey, diagnosis, !writer.reason_quoted, entry);
     json_object_set_new_nocheck(entry, "findings", findings);
     json_object_set_new_nocheck(entry, "fixes",
                                 qbot_explain_fixes(context, survey->snapshot, diagnosis, findings, flags));
     return entry;
+}
+
+char *
+qbot_explain_headline(const QbotRenderContext *context, const QbotSurvey *survey, const GPtrArray *jobs)
+{
+    g_autoptr(QbotDiagnosis) diagnosis = qbot_diagnose_without_fixes(survey, jobs);
+    g_autoptr(json_t) clauses = json_array();
+    g_autoptr(json_t) entry = new_entry(diagnosis->job, entry_label(survey->snapshot, diagnosis), 1);
+    Writer writer = {
+        .context = context, .snapshot = survey->snapshot, .diagnosis = diagnosis, .clauses = clauses};
+
+    json_decref(explain_finding(&writer, &diagnosis->findings.items[0]));
+    add_headline(&writer, entry);
+    return g_strdup(json_string_value(json_object_get(entry, "headline")));
 }
 
 json_t *
@@ -216,6 +206,7 @@ qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *l
     qbot_values_take(entry, "summary", qbot_paragraph_render(context, "why/not-pending", values));
     json_object_set(entry, "headline", json_object_get(entry, "summary"));
     json_object_set_new(entry, "others", json_string(""));
+    json_object_set_new(entry, "other_jobs", json_integer(0));
     json_object_set_new(entry, "findings", json_array());
     json_object_set_new(entry, "fixes", json_array());
     return entry;

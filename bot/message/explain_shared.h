@@ -31,3 +31,11 @@ json_t *qbot_explain_fixes(const QbotRenderContext *context, const QbotSnapshot 
 
 /* Returns the entry for a job that is not pending, and frees the label. */
 json_t *qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *label);
+
+/* Returns only the headline for the first of the jobs. */
+char *qbot_explain_headline(const QbotRenderContext *context, const QbotSurvey *survey,
+                            const GPtrArray *jobs);
+
+/* Adds "others" and "other_jobs" to the entry. With quote_reason, "others" also gives Slurm's reason. */
+void qbot_explain_others(const QbotRenderContext *context, const QbotSurvey *survey,
+                         const QbotDiagnosis *diagnosis, gboolean quote_reason, json_t *entry);
