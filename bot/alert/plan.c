@@ -2,6 +2,7 @@
 
 #include "bot/alert/recipient.h"
 #include "bot/alert/report.h"
+#include "bot/store/trial.h"
 
 static GHashTable *
 list_drafted(GHashTable *alert_states)
@@ -181,6 +182,9 @@ gboolean
 qbot_alert_plan(QbotStore *store, const QbotPoll *poll, GError **error)
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
+
+    qbot_trial_update(transaction, poll->config->trial.to != NULL, poll->now);
+
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, poll->config);
     g_autoptr(GHashTable) alert_states = qbot_alert_states_load(transaction);
     g_auto(QbotRecipient) recipient = recipient_new(poll, transaction, alert_states);

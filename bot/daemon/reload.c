@@ -1,5 +1,7 @@
 #include "bot/daemon/reload.h"
 
+#include "bot/store/alert_state.h"
+
 void
 qbot_log_setup(const QbotConfig *config)
 {
@@ -26,6 +28,18 @@ keep_until_restart(char **wanted, const char *in_use, const char *key)
     *wanted = g_strdup(in_use);
 }
 
+/* The next poll withdraws the letters that the trial left in the outbox, and none may be sent before then. */
+static void
+hold_trial_letters(QbotDaemon *daemon, const QbotConfig *config)
+{
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(daemon->store);
+    g_autoptr(GError) error = NULL;
+
+    qbot_drafts_hold(transaction, config, NULL, g_get_real_time() / G_USEC_PER_SEC);
+    if (!qbot_transaction_commit(transaction, &error))
+        g_warning("messages that the trial has not sent may be sent twice: %s", error->message);
+}
+
 void
 qbot_reload(QbotDaemon *daemon, const char *config_path)
 {
@@ -47,6 +61,8 @@ qbot_reload(QbotDaemon *daemon, const char *config_path)
     keep_until_restart(&config->store.path, old->config->store.path, "[store] path");
     keep_until_restart(&config->control.socket, old->config->control.socket, "[control] socket");
     keep_until_restart(&config->control.listen, old->config->control.listen, "[control] listen");
+    if (old->config->trial.to != NULL && config->trial.to == NULL)
+        hold_trial_letters(daemon, config);
     qbot_daemon_swap_setup(daemon, qbot_setup_ref(setup));
     qbot_log_setup(config);
     g_message("reloaded the configuration and templates");

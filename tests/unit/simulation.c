@@ -79,9 +79,14 @@ run_command(const Simulation *simulation, char **words, gint64 now)
     if (g_str_equal(words[0], "set")) {
         set(simulation, transaction, words + 1, now);
     } else if (g_str_equal(words[0], "mute")) {
-        QbotMute mute = {(guint32)g_ascii_strtoull(words[1], NULL, 10), now,
-                         words[2] != NULL ? now + simulation_duration(words[2]) : QBOT_UNLIMITED};
+        QbotMute mute = {
+            .job = (guint32)g_ascii_strtoull(words[1], NULL, 10), .created = now, .until = QBOT_UNLIMITED};
 
+        mute.whole_problem = words[2] != NULL && !g_ascii_isdigit(words[2][0]);
+        if (mute.whole_problem)
+            g_strlcpy(mute.problem, words[2], sizeof mute.problem);
+        else if (words[2] != NULL)
+            mute.until = now + simulation_duration(words[2]);
         qbot_mutes_add(transaction, USER, &mute);
     } else if (g_str_equal(words[0], "pause")) {
         qbot_pauses_add(transaction, words[2], "root", now, now + simulation_duration(words[1]));
@@ -106,6 +111,10 @@ simulation_act(Simulation *simulation, gint64 time, const char *what)
         simulation->down = g_str_equal(what, "down");
     else if (g_str_equal(what, "outage") || g_str_equal(what, "repair"))
         simulation->outage = g_str_equal(what, "outage");
+    else if (g_str_equal(what, "trial"))
+        simulation->config->trial.to = g_strdup("staff@example.edu");
+    else if (g_str_equal(what, "live"))
+        g_clear_pointer(&simulation->config->trial.to, g_free);
     else if (g_str_equal(words[0], "jump"))
         simulation->origin += simulation_duration(words[1]);
     else if (!g_str_equal(what, "end") && !queue_act(simulation->queue, words, simulation->origin, now))
@@ -135,13 +144,16 @@ deliver(const Simulation *simulation, const char *channel, gint64 time, GPtrArra
 {
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(simulation->store);
     g_autofree char *receipt = qbot_duration_format(time);
-    QbotClaim claim = {.channel = channel, .queue_is_known = TRUE, .accepts = accept_all};
+    QbotClaim claim = {.channel = channel,
+                       .queue_is_known = TRUE,
+                       .trial = simulation->config->trial.to != NULL,
+                       .accepts = accept_all};
     gint64 now = simulation->origin + time;
 
     for (QbotDelivery *delivery = NULL; (delivery = qbot_outbox_claim(transaction, &claim, now)) != NULL;) {
-        g_assert_false(g_str_equal(channel, "slack") && delivery->kind == QBOT_LETTER_DIGEST);
-        g_assert_false(g_str_equal(channel, "email") && delivery->kind == QBOT_LETTER_EDIT);
-        if (g_str_equal(channel, "email") || delivery->kind == QBOT_LETTER_EDIT)
+        g_assert_false(g_str_equal(delivery->channel, "slack") && delivery->kind == QBOT_LETTER_DIGEST);
+        g_assert_false(g_str_equal(delivery->channel, "email") && delivery->kind == QBOT_LETTER_EDIT);
+        if (g_str_equal(delivery->channel, "email") || delivery->kind == QBOT_LETTER_EDIT)
             g_ptr_array_add(arrived, transcribe(delivery));
         qbot_outbox_mark_sent(transaction, delivery, NULL, receipt, now);
         qbot_delivery_free(delivery);

@@ -9,8 +9,9 @@
  *   become 1 waits · start 1 · cancel 1
  *   boot 1 · requeue 1        it gets nodes that must boot; Slurm puts it back, and pauses it for two minutes
  *   reserve NAME FROM LENGTH [daily|weekly|floating|some|plain] · unreserve NAME      FROM is such a time
- *   set KEY VALUE · mute 1|all [FOR] · subscribe · unsubscribe · pause FOR [PARTITION] · resume
+ *   set KEY VALUE · mute 1|all [FOR|PROBLEM] · subscribe · unsubscribe · pause FOR [PARTITION] · resume
  *   outage · repair           the channels fail, and work again
+ *   trial · live              trial mode is on between these, and its messages count as arrived
  *   down · up                 there are no polls between these
  *   hide · show               PrivateData hides the jobs between these
  *   jump -1d                  the clock is set; the table's times go on as before
