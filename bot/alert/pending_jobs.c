@@ -4,9 +4,7 @@
 #include "bot/alert/recipient.h"
 
 #include "bot/alert/job_clocks.h"
-
-/* Seconds by which the controller's clock may be ahead of the daemon's. */
-#define CLOCK_SKEW 5
+#include "bot/alert/mutes.h"
 
 /* A job that is requeued this soon after it started has done no real work, so its wait has not ended. */
 #define LAUNCH_TIME (10 * QBOT_MINUTE)
@@ -46,30 +44,6 @@ qbot_recipient_is_new_job(const QbotRecipient *recipient, const QbotJob *job)
     return job->submit_time > recipient->alert_state->newest_submit && !qbot_job_was_requeued(job);
 }
 
-/* A mute applies to the job that had this id when the mute was made, and not to a later job that reuses the
- * id. A requeued job is still the same job, although Slurm gives it a new submit time. */
-static gboolean
-mutes_id(const QbotRecipient *recipient, guint32 id, const QbotJob *job)
-{
-    gint64 made = qbot_person_muted_at(recipient->person, id, recipient->now);
-
-    return made != 0 && (job->submit_time <= made + CLOCK_SKEW || job->restarts > 0);
-}
-
-/* An alert offers `qbot mute` with the one job that it names, so that mute covers the other jobs of its
- * record. */
-static gboolean
-is_muted(const QbotRecipient *recipient, const QbotTrackedJob *entry)
-{
-    const QbotJob *job = entry->job;
-
-    if (recipient->person->mutes == NULL)
-        return FALSE;
-    return qbot_person_mutes(recipient->person, 0, recipient->now) || mutes_id(recipient, job->family, job) ||
-           mutes_id(recipient, job->id, job) ||
-           (entry->record != NULL && mutes_id(recipient, entry->record->job, job));
-}
-
 static void
 decide_if_due(const QbotRecipient *recipient, QbotTrackedJob *entry, PartitionRules *rules)
 {
@@ -94,6 +68,7 @@ observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTracke
     gboolean may_alert = problem->verdict == QBOT_VERDICT_NEVER ||
                          (problem->verdict != QBOT_VERDICT_SCHEDULED && !problem->in_maintenance);
     QbotTrackedProblem tracked = {.problem = problem, .entries = entries};
+    const QbotMute *problem_mute = qbot_mute_of_problem(recipient->person, problem, recipient->now);
     PartitionRules rules = {0};
 
     for (guint i = 0; i < problem->jobs->len; i++) {
@@ -104,7 +79,9 @@ observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTracke
         entry->history = qbot_job_history_update(last_history(recipient, job), job, status_of(problem, job),
                                                  recipient->now);
         qbot_recipient_find_record(recipient, entry);
-        entry->muted = is_muted(recipient, entry);
+        entry->muted =
+            qbot_mute_of_job(recipient->person, job, problem_mute,
+                             entry->record != NULL ? entry->record->job : 0, recipient->now) != NULL;
         if (may_alert)
             decide_if_due(recipient, entry, &rules);
         tracked.due |= entry->due;

@@ -31,6 +31,7 @@ static const QbotCommandInfo commands[] = {
     {"mute", qbot_cli_mute, FALSE, "Say no more about a job, or about any job",
      "Examples:\n"
      "  qbot mute 4701           this job, with all of its array tasks\n"
+     "  qbot mute 4701 --all     and my other jobs that have the same problem\n"
      "  qbot mute all --for 3d   every job, for three days\n"},
     {"unmute", qbot_cli_unmute, FALSE, "Undo a mute", "\"qbot unmute all\" undoes every mute.\n"},
     {"status", qbot_cli_status, FALSE, "Show my channels, my settings and my latest messages", NULL},
@@ -64,8 +65,9 @@ static const QbotCommandInfo commands[] = {
      "alert is first checked against the queue, and dropped if it no longer holds.\n"},
     {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates",
      "CAUSE is a name from `qbot why --json`; an unknown one gets the list. `notice`\n"
-     "shows a maintenance notice, and `cleared` what an alert is edited to. For Slack\n"
-     "and Teams it prints the JSON that would be posted. Nothing is sent.\n\n"
+     "shows a maintenance notice, `digest` a digest, and `cleared` what an alert is\n"
+     "edited to. For Slack and Teams it prints the JSON that would be posted. Nothing\n"
+     "is sent.\n\n"
      "  qbot preview partition-time-limit\n"
      "  qbot preview held-by-owner --html >mail.html\n"
      "  qbot preview notice --channel slack\n"},

@@ -118,6 +118,8 @@ print_mutes(const json_t *status)
 
         g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
                                is(mute, "job", "all") ? "all jobs" : qbot_json_text(mute, "job"));
+        if (qbot_json_flag(mute, "whole_problem"))
+            g_string_append(text, " and the jobs with its problem");
         if (until != NULL)
             g_string_append_printf(text, " (until %s)", until);
     }

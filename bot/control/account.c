@@ -1,5 +1,6 @@
 #include "bot/control/account.h"
 
+#include "bot/alert/mutes.h"
 #include "bot/base/text.h"
 #include "bot/config/site_address.h"
 
@@ -75,6 +76,21 @@ qbot_mute_is_obsolete(const QbotMute *mute, GHashTable *own_jobs, gint64 now)
     /* A recent mute may be for a job that no poll has seen yet, so it is kept for a day. */
     return mute->job != 0 && own_jobs != NULL && mute->created < now - QBOT_DAY &&
            !g_hash_table_contains(own_jobs, GUINT_TO_POINTER(mute->job));
+}
+
+gboolean
+qbot_request_has_muted_problem(const QbotRequest *request, const QbotMute *mute)
+{
+    g_autoptr(QbotSurvey) survey =
+        mute->whole_problem ? request->service->survey(request->service->daemon) : NULL;
+
+    if (survey == NULL)
+        return FALSE;
+    QBOT_EACH (const QbotProblem, problem, survey->problems) {
+        if (problem->uid == request->uid && qbot_mute_is_for_problem(mute, problem))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 json_t *

@@ -23,5 +23,9 @@ GHashTable *qbot_request_own_jobs(const QbotRequest *request);
 /* Whether the mute's job has left the queue. own_jobs is nullable. */
 gboolean qbot_mute_is_obsolete(const QbotMute *mute, GHashTable *own_jobs, gint64 now);
 
+/* Returns whether the user still has a problem that the mute is for, which can outlast the job that it names.
+ */
+gboolean qbot_request_has_muted_problem(const QbotRequest *request, const QbotMute *mute);
+
 /* "4701", or "all" for 0. */
 json_t *qbot_json_muted_job(guint32 job);

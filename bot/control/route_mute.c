@@ -1,6 +1,8 @@
 /* mute and unmute. */
+#include "bot/alert/mutes.h"
 #include "bot/base/duration.h"
 #include "bot/control/account.h"
+#include "bot/message/explain.h"
 #include "bot/store/alert_state.h"
 
 #include <string.h>
@@ -76,10 +78,85 @@ sweep(QbotTransaction *transaction, const QbotRequest *request, GHashTable *own_
     for (guint i = 0; i < mutes->len; i++) {
         const QbotMute *mute = &g_array_index(mutes, QbotMute, i);
 
-        if (qbot_mute_is_obsolete(mute, own_jobs, request->now))
+        if (qbot_mute_is_obsolete(mute, own_jobs, request->now) &&
+            !qbot_request_has_muted_problem(request, mute))
             left -= qbot_mutes_remove(transaction, request->user, mute->job, request->now);
     }
     return left;
+}
+
+/* Returns: (nullable): the user's own pending job with this id. survey is nullable. */
+static const QbotJob *
+find_pending(const QbotRequest *request, const QbotSurvey *survey, guint32 id)
+{
+    const QbotJob *job =
+        survey != NULL ? qbot_explain_find(survey, &(QbotJobId){.job = id, .task = QBOT_NO_TASK}) : NULL;
+
+    return job != NULL && job->uid == request->uid && job->state == QBOT_JOB_PENDING ? job : NULL;
+}
+
+static void
+add_mute(QbotTransaction *transaction, const QbotRequest *request, const QbotSurvey *survey, guint32 id,
+         gint64 until)
+{
+    const QbotJob *job = find_pending(request, survey, id);
+    QbotMute mute = {.job = id,
+                     .created = request->now,
+                     .until = until,
+                     .whole_problem =
+                         id != 0 && json_is_true(json_object_get(request->body, "whole_problem"))};
+
+    if (job != NULL)
+        g_strlcpy(mute.problem, qbot_survey_problem_of(survey, job)->key, sizeof mute.problem);
+    qbot_mutes_add(transaction, request->user, &mute);
+}
+
+/* Adds how many other jobs have the same problem, and how many of those will still bring messages. */
+static void
+count_others(json_t *answer, const QbotPerson *person, const QbotProblem *problem, const QbotJob *job,
+             gint64 now)
+{
+    const QbotMute *of_problem = qbot_mute_of_problem(person, problem, now);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    g_autoptr(GPtrArray) unmuted = g_ptr_array_new();
+
+    QBOT_EACH (QbotJob, other, problem->jobs) {
+        if (other->family == job->family)
+            continue;
+        g_ptr_array_add(others, other);
+        if (problem->verdict != QBOT_VERDICT_SCHEDULED &&
+            qbot_mute_of_job(person, other, of_problem, 0, now) == NULL)
+            g_ptr_array_add(unmuted, other);
+    }
+    json_object_update_new(answer, json_pack("{sb sI sI}", "array", job->is_array, "others",
+                                             (json_int_t)qbot_count_tasks(others), "others_unmuted",
+                                             (json_int_t)qbot_count_tasks(unmuted)));
+}
+
+static json_t *
+describe_mute(const QbotRequest *request, const QbotSurvey *survey, const QbotPerson *person,
+              GHashTable *own_jobs, guint32 id)
+{
+    const QbotJob *job = find_pending(request, survey, id);
+    gboolean unseen = id != 0 && own_jobs != NULL && !g_hash_table_contains(own_jobs, GUINT_TO_POINTER(id));
+    json_t *answer = json_pack("{so sb}", "job", qbot_json_muted_job(id), "unseen", unseen);
+
+    if (job != NULL)
+        count_others(answer, person, qbot_survey_problem_of(survey, job), job, request->now);
+    return answer;
+}
+
+/* Returns: (nullable): the job whose mute of a whole problem still covers this one. */
+static json_t *
+find_covering_mute(const QbotRequest *request, const QbotSurvey *survey, const QbotPerson *person, guint32 id)
+{
+    const QbotJob *job = find_pending(request, survey, id);
+    const QbotMute *of_problem =
+        job != NULL ? qbot_mute_of_problem(person, qbot_survey_problem_of(survey, job), request->now) : NULL;
+
+    if (of_problem == NULL || qbot_mute_of_job(person, job, of_problem, 0, request->now) != of_problem)
+        return NULL;
+    return qbot_json_muted_job(of_problem->job);
 }
 
 json_t *
@@ -92,29 +169,35 @@ qbot_route_mute(const QbotRequest *request, GError **error)
     if (jobs == NULL || !read_end(request, &until, error))
         return NULL;
 
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
-    g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, request->setup->config, request->user);
-    GTimeZone *zone = qbot_people_get(people, request->user)->zone;
-    g_autoptr(json_t) muted = json_array();
     guint count = sweep(transaction, request, own_jobs);
 
     for (guint i = 0; i < jobs->len; i++) {
         guint32 job = g_array_index(jobs, guint32, i);
-        gboolean unseen =
-            job != 0 && own_jobs != NULL && !g_hash_table_contains(own_jobs, GUINT_TO_POINTER(job));
 
         if (job != 0 && ++count > QBOT_MAX_MUTES) {
             g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED,
                         "at most %d jobs can be muted. Try: qbot mute all --for 1d", QBOT_MAX_MUTES);
             return NULL;
         }
-        qbot_mutes_add(transaction, request->user, &(QbotMute){job, request->now, until});
-        json_array_append_new(muted, json_pack("{so sb}", "job", qbot_json_muted_job(job), "unseen", unseen));
+        add_mute(transaction, request, survey, job, until);
     }
+
+    g_autoptr(QbotPeople) people = qbot_people_load_one(transaction, request->setup->config, request->user);
+    const QbotPerson *person = qbot_people_get(people, request->user);
+    GTimeZone *zone = person->zone;
+
     qbot_drafts_hold(transaction, request->setup->config, request->user, request->now);
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
-    return json_pack("{ss sO so ss}", "user", request->user, "jobs", muted, "until",
+
+    json_t *muted = json_array();
+
+    for (guint i = 0; i < jobs->len; i++)
+        json_array_append_new(
+            muted, describe_mute(request, survey, person, own_jobs, g_array_index(jobs, guint32, i)));
+    return json_pack("{ss so so ss}", "user", request->user, "jobs", muted, "until",
                      qbot_json_time(until, zone), "timezone", g_time_zone_get_identifier(zone));
 }
 
@@ -142,6 +225,15 @@ qbot_route_unmute(const QbotRequest *request, GError **error)
 
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
+
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
+
+    for (guint i = 0; i < jobs->len; i++) {
+        json_t *other = find_covering_mute(request, survey, qbot_people_get(people, request->user),
+                                           g_array_index(jobs, guint32, i));
+
+        json_object_set_new(json_array_get(unmuted, i), "covered_by", other != NULL ? other : json_null());
+    }
     return json_pack("{ss sO sb}", "user", request->user, "jobs", unmuted, "all_muted",
                      qbot_person_mutes(qbot_people_get(people, request->user), 0, request->now));
 }

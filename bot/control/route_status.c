@@ -113,8 +113,10 @@ describe_mutes(const QbotRequest *request, const GArray *mutes, GTimeZone *zone)
     for (guint i = 0; i < mutes->len; i++) {
         const QbotMute *mute = &g_array_index(mutes, QbotMute, i);
 
-        if (!qbot_mute_is_obsolete(mute, own_jobs, request->now))
-            json_array_append_new(list, json_pack("{so so}", "job", qbot_json_muted_job(mute->job), "until",
+        if (!qbot_mute_is_obsolete(mute, own_jobs, request->now) ||
+            qbot_request_has_muted_problem(request, mute))
+            json_array_append_new(list, json_pack("{so sb so}", "job", qbot_json_muted_job(mute->job),
+                                                  "whole_problem", mute->whole_problem, "until",
                                                   qbot_json_time(mute->until, zone)));
     }
     return list;

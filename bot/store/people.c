@@ -117,15 +117,29 @@ load_addresses(QbotPeople *people, QbotTransaction *transaction, const QbotConfi
     }
 }
 
+QbotMute
+qbot_mute_from_row(QbotRows *rows)
+{
+    const char *problem = qbot_rows_text(rows, 3);
+    QbotMute mute = {.job = (guint32)qbot_rows_int(rows, 0),
+                     .created = qbot_rows_int(rows, 1),
+                     .until = qbot_rows_int(rows, 2),
+                     .whole_problem = problem != NULL};
+
+    g_strlcpy(mute.problem, problem != NULL ? problem : "", sizeof mute.problem);
+    return mute;
+}
+
 static void
 load_mutes(QbotPeople *people, QbotTransaction *transaction, const char *only)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction, "SELECT user, job, created, until FROM mutes WHERE user = ifnull(?, user)", "s", only);
+        transaction, "SELECT job, created, until, problem, user FROM mutes WHERE user = ifnull(?, user)", "s",
+        only);
 
     while (qbot_rows_next(rows)) {
-        QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 0));
-        QbotMute mute = {(guint32)qbot_rows_int(rows, 1), qbot_rows_int(rows, 2), qbot_rows_int(rows, 3)};
+        QbotPerson *person = find_or_add(people, people->stored, qbot_rows_text(rows, 4));
+        QbotMute mute = qbot_mute_from_row(rows);
 
         if (person->mutes == NULL)
             person->mutes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -217,8 +231,8 @@ qbot_person_address(const QbotPerson *person, const char *channel)
     return NULL;
 }
 
-static const QbotMute *
-find_mute(const QbotPerson *person, guint32 job, gint64 now)
+const QbotMute *
+qbot_person_mute(const QbotPerson *person, guint32 job, gint64 now)
 {
     const QbotMute *mute =
         person->mutes != NULL ? g_hash_table_lookup(person->mutes, GUINT_TO_POINTER(job)) : NULL;
@@ -229,15 +243,7 @@ find_mute(const QbotPerson *person, guint32 job, gint64 now)
 gboolean
 qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now)
 {
-    return find_mute(person, 0, now) != NULL || find_mute(person, job, now) != NULL;
-}
-
-gint64
-qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now)
-{
-    const QbotMute *mute = find_mute(person, job, now);
-
-    return mute != NULL ? mute->created : 0;
+    return qbot_person_mute(person, 0, now) != NULL || qbot_person_mute(person, job, now) != NULL;
 }
 
 void

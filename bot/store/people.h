@@ -12,7 +12,13 @@
 typedef struct {
     guint32 job; /* 0 is all */
     gint64 created, until;
+    gboolean whole_problem; /* it also covers the other jobs that have the job's problem */
+    char problem[128];      /* the start of that problem's key, or "" if it is not known */
 } QbotMute;
+
+/* For bot/store/. The row starts with the columns job, created, until and problem. */
+struct QbotRows;
+QbotMute qbot_mute_from_row(struct QbotRows *rows);
 
 typedef struct {
     char *user;
@@ -63,8 +69,8 @@ const char *qbot_person_address(const QbotPerson *person, const char *channel);
 /* job is a job's id, or an array's or heterogeneous job's own id; 0 asks whether all are muted. */
 gboolean qbot_person_mutes(const QbotPerson *person, guint32 job, gint64 now);
 
-/* When the job's own mute was made, or 0. Job ids are used again: a job submitted later is another job. */
-gint64 qbot_person_muted_at(const QbotPerson *person, guint32 job, gint64 now);
+/* Returns: (nullable): the mute in force that names this id. */
+const QbotMute *qbot_person_mute(const QbotPerson *person, guint32 job, gint64 now);
 
 /* Suspends the address until its owner acts, and keeps the service's answer for `qbot status`. */
 void qbot_people_note_refusal(QbotTransaction *transaction, const char *user, const char *channel,

@@ -145,11 +145,12 @@ qbot_mutes_list(QbotTransaction *transaction, const char *user, gint64 now)
 {
     GArray *mutes = g_array_new(FALSE, FALSE, sizeof(QbotMute));
     g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction, "SELECT job, created, until FROM mutes WHERE user = ? AND until > ? ORDER BY job", "si",
+        transaction,
+        "SELECT job, created, until, problem FROM mutes WHERE user = ? AND until > ? ORDER BY job", "si",
         user, now);
 
     while (qbot_rows_next(rows)) {
-        QbotMute mute = {(guint32)qbot_rows_int(rows, 0), qbot_rows_int(rows, 1), qbot_rows_int(rows, 2)};
+        QbotMute mute = qbot_mute_from_row(rows);
 
         g_array_append_val(mutes, mute);
     }
@@ -159,8 +160,10 @@ qbot_mutes_list(QbotTransaction *transaction, const char *user, gint64 now)
 void
 qbot_mutes_add(QbotTransaction *transaction, const char *user, const QbotMute *mute)
 {
-    qbot_sql_run(transaction, "REPLACE INTO mutes (user, job, created, until) VALUES (?, ?, ?, ?)", "siii",
-                 user, (gint64)mute->job, mute->created, mute->until);
+    qbot_sql_run(transaction,
+                 "REPLACE INTO mutes (user, job, created, until, problem) VALUES (?, ?, ?, ?, ?)", "siiis",
+                 user, (gint64)mute->job, mute->created, mute->until,
+                 mute->whole_problem ? mute->problem : NULL);
 }
 
 gint64

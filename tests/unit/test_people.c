@@ -139,15 +139,15 @@ test_codes_a_day(Site *site, G_GNUC_UNUSED gconstpointer policy)
 static void
 test_mutes(Site *site, G_GNUC_UNUSED gconstpointer policy)
 {
-    QbotMute forever = {4701, NOW, QBOT_UNLIMITED};
+    QbotMute forever = {.job = 4701, .created = NOW, .until = QBOT_UNLIMITED};
     g_autoptr(GHashTable) no_jobs = g_hash_table_new(NULL, NULL);
 
     qbot_mutes_add(site->transaction, "ana", &forever);
-    qbot_mutes_add(site->transaction, "ana", &(QbotMute){0, NOW, NOW + 60});
+    qbot_mutes_add(site->transaction, "ana", &(QbotMute){.created = NOW, .until = NOW + 60});
     g_assert_false(qbot_person_mutes(person(site, "ben"), 4701, NOW));
     g_assert_true(qbot_person_mutes(person(site, "ana"), 9, NOW + 59));
     g_assert_false(qbot_person_mutes(person(site, "ana"), 9, NOW + 60));
-    g_assert_cmpint(qbot_person_muted_at(person(site, "ana"), 4701, NOW + 60), ==, NOW);
+    g_assert_cmpint(qbot_person_mute(person(site, "ana"), 4701, NOW + 60)->created, ==, NOW);
 
     g_assert_false(qbot_mute_is_obsolete(&forever, no_jobs, NOW + QBOT_HOUR));
     g_assert_false(qbot_mute_is_obsolete(&forever, NULL, NOW + 2 * QBOT_DAY));
