@@ -19,7 +19,7 @@ paused_until(const QbotTrackedProblem *tracked)
     for (guint i = 0; i < tracked->problem->jobs->len; i++) {
         const QbotTrackedJob *entry = &tracked->entries[i];
 
-        if (entry->muted)
+        if (entry->mute != NULL)
             continue;
         if (entry->paused_until == 0)
             return 0;

@@ -70,7 +70,7 @@ qbot_recipient_count_held_up(const QbotRecipient *recipient)
     for (guint i = 0; i < recipient->entries->len; i++) {
         const QbotTrackedJob *entry = &g_array_index(recipient->entries, QbotTrackedJob, i);
 
-        if (entry->history.status == QBOT_STATUS_MAINTENANCE && !entry->muted)
+        if (entry->history.status == QBOT_STATUS_MAINTENANCE && entry->mute == NULL)
             tasks += entry->job->tasks;
     }
     return tasks;
@@ -93,7 +93,7 @@ find_delayed_jobs(const QbotRecipient *recipient, QbotWindow *window)
         QbotDelayedJob late = {.job = entry->job};
 
         /* A shorter time limit would not help a job that cannot start anyway. */
-        if (entry->muted || (entry->history.status == QBOT_VERDICT_NEVER && !entry->problem->own_hold))
+        if (entry->mute != NULL || (entry->history.status == QBOT_VERDICT_NEVER && !entry->problem->own_hold))
             continue;
         if (qbot_survey_misses(recipient->poll->survey, entry->job, window->reservation, &late.fitting_time))
             g_array_append_val(window->delayed, late);

@@ -18,25 +18,18 @@ add_once(GArray *ids, GHashTable *seen, guint32 id)
         g_array_append_val(ids, id);
 }
 
-/* One mute of the job that an alert named covers all the jobs of that alert, however many they are. */
 static QbotMuting
-find_muting(const QbotRecipient *recipient, const QbotTrackedJob *entries, guint count)
+find_muting(const QbotTrackedJob *entries, guint count)
 {
     QbotMuting muting = {g_array_new(FALSE, FALSE, sizeof(guint32)),
                          g_array_new(FALSE, FALSE, sizeof(guint32))};
-    g_autoptr(GHashTable) seen_loud = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) seen_muted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
     for (const QbotTrackedJob *entry = entries; entry < entries + count; entry++) {
-        const guint32 ids[] = {entry->record != NULL ? entry->record->job : entry->job->family,
-                               entry->job->family, entry->job->id};
-
-        if (!entry->muted)
-            add_once(muting.to_mute, seen_loud, ids[0]);
-        for (gsize i = 0; i < G_N_ELEMENTS(ids) && entry->muted; i++) {
-            if (qbot_person_muted_at(recipient->person, ids[i], recipient->now) != 0)
-                add_once(muting.to_unmute, seen_muted, ids[i]);
-        }
+        if (entry->mute == NULL && muting.to_mute->len == 0)
+            g_array_append_val(muting.to_mute, entry->job->family);
+        if (entry->mute != NULL && entry->mute->job != 0)
+            add_once(muting.to_unmute, seen, entry->mute->job);
     }
     return muting;
 }
@@ -49,8 +42,8 @@ add_problems(QbotOverview *overview, const QbotRecipient *recipient, const GPtrA
     QBOT_EACH (const QbotProblem, problem, problems) {
         const QbotJob *job = problem->jobs->pdata[0];
         QbotItem item = {.problem = *problem, .waited = MAX(recipient->now - job->waiting_since, 0)};
-        QbotMuting muting = find_muting(recipient, &g_array_index(recipient->entries, QbotTrackedJob, first),
-                                        problem->jobs->len);
+        QbotMuting muting =
+            find_muting(&g_array_index(recipient->entries, QbotTrackedJob, first), problem->jobs->len);
 
         item.problem.jobs = g_ptr_array_ref(problem->jobs);
         g_array_append_val(overview->contents.items, item);
@@ -66,7 +59,7 @@ add_maintenance(QbotOverview *overview, const QbotRecipient *recipient)
 
     /* A notice leaves muted jobs out, but someone who asks must see every job that is delayed. */
     for (guint i = 0; i < recipient->entries->len; i++)
-        g_array_index(recipient->entries, QbotTrackedJob, i).muted = FALSE;
+        g_array_index(recipient->entries, QbotTrackedJob, i).mute = NULL;
     QBOT_EACH (const QbotReservation, reservation, maintenance) {
         if (reservation->end > recipient->now && overview->contents.windows->len < QBOT_OVERVIEW_MAX_WINDOWS)
             qbot_recipient_add_window(recipient, reservation, &overview->contents);

@@ -13,7 +13,7 @@ enum {
 /* How to silence one problem, and how to undo that. The arrays hold guint32 job ids, as `qbot mute` takes
  * them. */
 typedef struct {
-    GArray *to_mute;   /* empty when all of its jobs are muted */
+    GArray *to_mute;   /* one job to mute with its whole problem; empty when all of its jobs are muted */
     GArray *to_unmute; /* the mutes of single jobs that cover any of them */
 } QbotMuting;
 

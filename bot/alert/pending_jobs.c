@@ -58,8 +58,8 @@ decide_if_due(const QbotRecipient *recipient, QbotTrackedJob *entry, PartitionRu
     if (entry->history.status != QBOT_VERDICT_NEVER)
         since = MAX(since, recipient->reopened_at);
     entry->paused_until = rules->paused_until;
-    entry->due = recipient->now - since >= rules->threshold && !entry->muted && entry->paused_until == 0 &&
-                 entry->history.outdated_since == 0;
+    entry->due = recipient->now - since >= rules->threshold && entry->mute == NULL &&
+                 entry->paused_until == 0 && entry->history.outdated_since == 0;
 }
 
 static void
@@ -79,9 +79,8 @@ observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTracke
         entry->history = qbot_job_history_update(last_history(recipient, job), job, status_of(problem, job),
                                                  recipient->now);
         qbot_recipient_find_record(recipient, entry);
-        entry->muted =
-            qbot_mute_of_job(recipient->person, job, problem_mute,
-                             entry->record != NULL ? entry->record->job : 0, recipient->now) != NULL;
+        entry->mute = qbot_mute_of_job(recipient->person, job, problem_mute,
+                                       entry->record != NULL ? entry->record->job : 0, recipient->now);
         if (may_alert)
             decide_if_due(recipient, entry, &rules);
         tracked.due |= entry->due;
@@ -115,8 +114,8 @@ observe_running_job(QbotRecipient *recipient, const QbotJob *job)
     g_array_append_val(recipient->running, seen);
 }
 
-static void
-observe_running_jobs(QbotRecipient *recipient)
+void
+qbot_recipient_observe_running(QbotRecipient *recipient)
 {
     const QbotUser *user = g_hash_table_lookup(recipient->users, recipient->person->user);
 
@@ -141,7 +140,6 @@ qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *problems, g
     g_array_set_size(recipient->problems, 0);
     for (guint i = 0, first = 0; i < count; first += problems[i++]->jobs->len)
         observe_problem(recipient, problems[i], &g_array_index(recipient->entries, QbotTrackedJob, first));
-    observe_running_jobs(recipient);
 }
 
 void

@@ -115,6 +115,7 @@ plan_messages(QbotRecipient *recipient, QbotProblem *const *problems, guint coun
     recipient->quiet_until = quiet_until > recipient->now ? quiet_until : 0;
     qbot_recipient_close_drafts(recipient);
     qbot_recipient_observe(recipient, problems, count);
+    qbot_recipient_observe_running(recipient);
     if (jobs_visible)
         qbot_recipient_track(recipient);
     qbot_recipient_alert(recipient);

@@ -12,10 +12,10 @@ typedef struct {
     const QbotJob *job;
     const QbotProblem *problem;
     QbotJobHistory history;
-    QbotRecord *record;  /* nullable; it is stored as history.record */
-    gint64 paused_until; /* or 0 */
-    gboolean muted;
-    gboolean due; /* past its threshold, and neither muted nor paused */
+    QbotRecord *record;   /* nullable; it is stored as history.record */
+    gint64 paused_until;  /* or 0 */
+    const QbotMute *mute; /* nullable: one that silences it */
+    gboolean due;         /* past its threshold, and neither muted nor paused */
 } QbotTrackedJob;
 
 /* One of the reader's problems that can bring an alert. Jobs that wait as planned, or for maintenance, have
@@ -53,6 +53,9 @@ typedef struct {
 
 /* Fills in entries and problems from the owner's diagnosed problems and from what the last poll saw. */
 void qbot_recipient_observe(QbotRecipient *recipient, QbotProblem *const *problems, guint count);
+
+/* Carries the clocks of jobs that Slurm is still starting over to the next poll. */
+void qbot_recipient_observe_running(QbotRecipient *recipient);
 
 /* Saves the status and clock of each job for the next poll. */
 void qbot_recipient_remember(QbotRecipient *recipient);

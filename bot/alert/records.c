@@ -59,7 +59,8 @@ choose_record(const QbotRecipient *recipient, QbotTrackedProblem *tracked)
     for (guint i = 0; i < tracked->problem->jobs->len; i++) {
         QbotRecord *record = tracked->entries[i].record;
 
-        if (record == NULL || tracked->entries[i].muted || tracked->entries[i].history.outdated_since != 0)
+        if (record == NULL || tracked->entries[i].mute != NULL ||
+            tracked->entries[i].history.outdated_since != 0)
             continue;
         if (record->told_at == 0)
             held_back = record;
@@ -136,7 +137,7 @@ qbot_recipient_track(QbotRecipient *recipient)
 static gboolean
 is_included(const QbotTrackedJob *entry, gboolean even_if_paused)
 {
-    return !entry->muted && (even_if_paused || entry->paused_until == 0);
+    return entry->mute == NULL && (even_if_paused || entry->paused_until == 0);
 }
 
 /* Chooses the job that the message explains. In a chain of jobs that can never start, the survey has put the
