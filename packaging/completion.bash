@@ -9,7 +9,7 @@ _qbot_jobs() {
 _qbot_choices() {
     case "${*:2}" in
     "" | help) "$1" help 2>/dev/null | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p' ;;
-    *" --to") echo subscribers active ;;
+    *" --to") echo subscribers all active ;;
     *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
     *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
     *" --for" | *" --pick" | *" --user" | *" -u") ;;

@@ -1,82 +1,21 @@
 #include "bot/alert/broadcast.h"
 
-#include "bot/alert/audiences.h"
+#include <string.h>
+
+#include "bot/alert/audience_list.h"
+#include "bot/alert/sending_time.h"
 #include "bot/store/audience.h"
 #include "notifiers/notifier.h"
-
-/* How long sending takes. The services' rate limits apply side by side, so the tightest sets the time. */
-typedef struct {
-    const QbotConfig *config;
-    GHashTable *next_ms; /* a limit's name → the gint64 milliseconds after which it allows another send */
-    gint64 longest_ms;
-} Estimate;
-
-static Estimate
-estimate_start(const QbotConfig *config)
-{
-    return (Estimate){.config = config,
-                      .next_ms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-}
-
-/* rate_key is NULL for the limit of the whole channel. */
-static void
-count_send(Estimate *estimate, const QbotNotifier *notifier, const char *rate_key, gint64 gap_ms)
-{
-    char *limit = g_strjoin(" ", notifier->channel.name, rate_key, NULL);
-    const gint64 *allowed = g_hash_table_lookup(estimate->next_ms, limit);
-    gint64 start = allowed != NULL ? *allowed : 0;
-    gint64 next = start + gap_ms;
-
-    estimate->longest_ms = MAX(estimate->longest_ms, start);
-    g_hash_table_replace(estimate->next_ms, limit, g_memdup2(&next, sizeof next));
-}
-
-static void
-estimate_add(const char *channel, const char *user, const char *address, gpointer data)
-{
-    Estimate *estimate = data;
-    const QbotConfig *config = estimate->config;
-    const char *trial = config->trial.to;
-    const QbotNotifier *notifier = trial != NULL ? qbot_mail_notifier : qbot_notifier_find(channel, NULL);
-    g_autofree char *rate_key = NULL;
-
-    if (notifier == NULL)
-        return;
-
-    gint64 gap =
-        qbot_notifier_address_gap_ms(notifier, config, user, trial != NULL ? trial : address, &rate_key);
-
-    count_send(estimate, notifier, NULL, notifier->channel_gap_ms(config));
-    if (rate_key != NULL)
-        count_send(estimate, notifier, rate_key, gap);
-}
-
-static gint64
-estimate_finish(Estimate *estimate)
-{
-    g_hash_table_unref(estimate->next_ms);
-    return (estimate->longest_ms + 999) / 1000;
-}
-
-gint64
-qbot_broadcast_seconds_left(QbotTransaction *transaction, const QbotConfig *config, gint64 id)
-{
-    Estimate estimate = estimate_start(config);
-
-    qbot_broadcast_each_unsent(transaction, id, estimate_add, &estimate);
-    return estimate_finish(&estimate);
-}
 
 static QbotMessage *
 compose(const QbotConfig *config, const QbotTemplates *templates, const QbotBroadcast *broadcast,
         const char *cluster)
 {
-    g_auto(GStrv) audience = g_strsplit(broadcast->audience, ":", 2);
     g_autoptr(json_t) values =
         json_pack("{ss ss ss? ss?}", "subject", broadcast->subject, "sender", broadcast->sender, "cluster",
                   cluster, "support", config->site.support);
 
-    json_object_set_new(values, audience[0], audience[1] != NULL ? json_string(audience[1]) : json_true());
+    json_object_update_new(values, qbot_audience_list_values(broadcast->audience));
 
     g_autofree char *subject = qbot_templates_render(templates, "broadcast/subject", values);
     g_autofree char *footer = qbot_templates_render(templates, "broadcast/footer", values);
@@ -105,29 +44,46 @@ address_letters(const GPtrArray *audience, const QbotMessage *message)
 }
 
 static void
-add_counts(json_t *plan, const QbotConfig *config, const GArray *letters)
+add_counts(json_t *plan, QbotTransaction *transaction, const QbotConfig *config, const GArray *letters)
 {
-    Estimate estimate = estimate_start(config);
-    json_t *channels = json_object();
+    g_autoptr(QbotSendingTime) time = qbot_sending_time_new(transaction, config, QBOT_UNLIMITED);
+    json_t *counts = json_object(), *seconds = json_object();
+    gint64 longest = 0;
 
     QBOT_EACH_NOTIFIER (notifier) {
-        gint64 count = 0;
+        const char *channel = notifier->channel.name;
+        gint64 count = 0, takes = 0;
 
         for (guint i = 0; i < letters->len; i++) {
             const QbotLetter *letter = &g_array_index(letters, QbotLetter, i);
 
             for (const QbotDestination *to = letter->to; to->channel != NULL; to++) {
-                if (!g_str_equal(to->channel, notifier->channel.name))
+                if (!g_str_equal(to->channel, channel))
                     continue;
-                estimate_add(to->channel, letter->user, to->address, &estimate);
+
+                gint64 leaves_in = qbot_sending_time_add(time, channel, letter->user, to->address);
+
+                takes = MAX(takes, leaves_in);
                 count++;
             }
         }
-        if (qbot_notifier_is_enabled(notifier, config))
-            json_object_set_new(channels, notifier->channel.name, json_integer(count));
+        longest = MAX(longest, takes);
+        if (qbot_notifier_is_enabled(notifier, config)) {
+            json_object_set_new(counts, channel, json_integer(count));
+            json_object_set_new(seconds, channel, json_integer(takes));
+        }
     }
-    json_object_set_new(plan, "channels", channels);
-    json_object_set_new(plan, "seconds", json_integer(estimate_finish(&estimate)));
+    json_object_update_new(plan, json_pack("{so so sI}", "channels", counts, "channel_seconds", seconds,
+                                           "seconds", (json_int_t)longest));
+}
+
+static gint64
+audience_time(QbotTransaction *transaction, const char *audience, char **cluster)
+{
+    gint64 time = qbot_audience_known_at(transaction, cluster);
+
+    return strstr(audience, QBOT_AUDIENCE_NODE) != NULL ? MIN(time, qbot_audience_nodes_known_at(transaction))
+                                                        : time;
 }
 
 json_t *
@@ -135,9 +91,9 @@ qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *config, cons
                     const QbotBroadcast *broadcast, gboolean post, gint64 now)
 {
     g_autofree char *cluster = NULL;
-    gint64 known_at = qbot_audience_known_at(transaction, &cluster);
+    gint64 known_at = audience_time(transaction, broadcast->audience, &cluster);
     g_autoptr(QbotPeople) people = qbot_people_load(transaction, config);
-    g_autoptr(GPtrArray) audience = qbot_audiences_gather(transaction, people, broadcast->audience);
+    g_autoptr(GPtrArray) audience = qbot_audience_list_gather(transaction, people, broadcast->audience);
     g_autoptr(QbotMessage) message = compose(config, templates, broadcast, cluster);
     g_autoptr(GArray) letters = address_letters(audience, message);
     json_int_t not_reached = audience->len - letters->len;
@@ -147,7 +103,7 @@ qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *config, cons
                   (json_int_t)letters->len, "not_reached", not_reached, "audience_time",
                   known_at != 0 ? json_integer(known_at) : NULL, "trial", config->trial.to);
 
-    add_counts(plan, config, letters);
+    add_counts(plan, transaction, config, letters);
     if (post) {
         qbot_outbox_post_broadcast(transaction, broadcast->id, (const QbotLetter *)(gpointer)letters->data,
                                    letters->len, now);
@@ -172,8 +128,11 @@ qbot_broadcast_release(QbotTransaction *transaction, const QbotConfig *config, c
             .text = json_string_value(json_object_get(row, "text")),
             .due = json_integer_value(json_object_get(row, "due")),
         };
+        g_autoptr(GError) hidden = NULL;
 
-        if (now - broadcast.due >= QBOT_OUTBOX_LIFETIME)
+        if (!qbot_audience_list_check_visible(transaction, broadcast.audience, &hidden))
+            g_warning("broadcast %" G_GINT64_FORMAT " is not sent: %s", broadcast.id, hidden->message);
+        if (hidden != NULL || now - broadcast.due >= QBOT_OUTBOX_LIFETIME)
             qbot_broadcast_mark_missed(transaction, broadcast.id);
         else
             json_decref(qbot_broadcast_plan(transaction, config, templates, &broadcast, TRUE, now));

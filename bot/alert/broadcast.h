@@ -10,7 +10,8 @@
 #define QBOT_BROADCAST_MAX_TEXT 6000
 
 /* What sending it now would do: {subject, text, footer, reached, not_reached, channels: {NAME: count},
- * seconds, audience_time, trial}. With post it is also put in the outbox, and must have been added. */
+ * seconds, channel_seconds: {NAME: seconds}, audience_time, trial}. With post it is also put in the outbox,
+ * and must have been added. */
 json_t *qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *config,
                             const QbotTemplates *templates, const QbotBroadcast *broadcast, gboolean post,
                             gint64 now);
@@ -18,6 +19,3 @@ json_t *qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *conf
 /* Posts those whose time has come, to their audience as it is now. Returns whether there were any. */
 gboolean qbot_broadcast_release(QbotTransaction *transaction, const QbotConfig *config,
                                 const QbotTemplates *templates, gint64 now);
-
-/* The least time that the rest of it will take, at the services' rates. */
-gint64 qbot_broadcast_seconds_left(QbotTransaction *transaction, const QbotConfig *config, gint64 id);

@@ -10,7 +10,8 @@
 #include "bot/control/protocol.h"
 
 #define USAGE                                                                                                \
-    "--subject S [--to AUDIENCE] [--at TIME] [--dry-run] [--yes] TEXT|-\n  or:  qbot broadcast list [ID] | " \
+    "--subject S [--to AUDIENCE]... [--at TIME] [--dry-run] [--yes] TEXT|-\n  or:  qbot broadcast list "     \
+    "[ID] | "                                                                                                \
     "cancel ID"
 
 enum {
@@ -20,7 +21,8 @@ enum {
 };
 
 typedef struct {
-    char *subject, *to, *at;
+    char *subject, *at;
+    GStrv to;
     gboolean dry_run, yes, json;
 } Options;
 
@@ -28,7 +30,7 @@ static void
 options_clear(Options *options)
 {
     g_free(options->subject);
-    g_free(options->to);
+    g_strfreev(options->to);
     g_free(options->at);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -66,10 +68,11 @@ make_request(const Options *options, const char *word, GError **error)
         return NULL;
 
     g_autofree char *text = read_text(word, error);
+    g_autofree char *to = options->to != NULL ? g_strjoinv(",", options->to) : NULL;
 
     if (text == NULL)
         return NULL;
-    return json_pack("{ss ss ss? so? sb}", "subject", options->subject, "text", text, "to", options->to, "at",
+    return json_pack("{ss ss ss? so? sb}", "subject", options->subject, "text", text, "to", to, "at",
                      options->at != NULL ? qbot_json_local_time(at) : NULL, "dry_run", TRUE);
 }
 
@@ -211,8 +214,9 @@ qbot_cli_broadcast(const QbotInvocation *invocation, GError **error)
     g_auto(Options) options = {0};
     const GOptionEntry entries[] = {
         {"subject", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.subject, "The subject line", "S"},
-        {"to", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.to,
-         "subscribers (default), active, partition:P or account:A", "AUDIENCE"},
+        {"to", 0, 0, G_OPTION_ARG_STRING_ARRAY, (gpointer)&options.to,
+         "subscribers (default), all, active, partition:P, account:A, user:NAME or node:LIST; one or more",
+         "AUDIENCE"},
         {"at", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.at,
          "Send later: 14:00, \"2027-01-05 14:00\" or now+2h", "TIME"},
         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &options.dry_run,

@@ -10,7 +10,8 @@
 #include "bot/message/quantity.h"
 
 enum {
-    BAR_COLUMNS = 20
+    BAR_COLUMNS = 20,
+    AUDIENCE_COLUMNS = 40,
 };
 
 static char *
@@ -56,9 +57,8 @@ show_reach(const json_t *plan)
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "To %s, it reaches %s%s.", qbot_json_text(plan, "audience"),
                       reached, channels->str);
     if (qbot_json_number(plan, "not_reached") > 0)
-        qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
-                          "Not reached: %s with jobs, who %s not opted in or cannot be sent to.", missed,
-                          qbot_json_number(plan, "not_reached") == 1 ? "has" : "have");
+        qbot_terminal_say(QBOT_STYLE_YELLOW, 0, "Not reached: %s, who %s not opted in or cannot be sent to.",
+                          missed, qbot_json_number(plan, "not_reached") == 1 ? "has" : "have");
 }
 
 static void
@@ -76,11 +76,30 @@ show_audience_age(const json_t *plan)
                           "Slurm is not answering, so this is the audience as last known, %s ago.", age);
 }
 
+/* One channel may take hours where the others take minutes, so a long broadcast gives each one's time. */
+static void
+show_duration(const json_t *plan)
+{
+    gint64 seconds = qbot_json_number(plan, "seconds");
+    g_autofree char *duration = qbot_say_duration(seconds);
+    const char *channel = NULL;
+    const json_t *takes = NULL;
+
+    qbot_terminal_say(seconds >= QBOT_HOUR ? QBOT_STYLE_YELLOW : QBOT_STYLE_PLAIN, 0,
+                      "At the services' rates, sending takes %s%s.%s", seconds > 1 ? "about " : "",
+                      seconds > 1 ? duration : "a few seconds",
+                      seconds >= QBOT_MINUTE ? " Alerts go ahead of it." : "");
+    json_object_foreach (json_object_get(plan, "channel_seconds"), channel, takes) {
+        g_autofree char *own = qbot_say_duration(MAX(json_integer_value(takes), 1));
+
+        if (seconds >= QBOT_MINUTE && qbot_json_number(json_object_get(plan, "channels"), channel) > 0)
+            qbot_terminal_say(QBOT_STYLE_PLAIN, 4, "%s: %s", channel, own);
+    }
+}
+
 void
 qbot_broadcast_show_plan(const json_t *plan)
 {
-    g_autofree char *duration = qbot_say_duration(qbot_json_number(plan, "seconds"));
-
     show_text(plan);
     if (qbot_json_text(plan, "footer") != NULL) {
         qbot_terminal_say(QBOT_STYLE_DIM, 4, "%s", qbot_json_text(plan, "footer"));
@@ -94,9 +113,7 @@ qbot_broadcast_show_plan(const json_t *plan)
         qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "It goes on %s, to the audience as it is then.", when);
     }
     if (qbot_json_number(plan, "reached") > 0)
-        qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "At the services' rates, sending takes %s%s.",
-                          qbot_json_number(plan, "seconds") > 1 ? "about " : "",
-                          qbot_json_number(plan, "seconds") > 1 ? duration : "a few seconds");
+        show_duration(plan);
     if (qbot_json_text(plan, "trial") != NULL)
         qbot_terminal_say(QBOT_STYLE_YELLOW, 0, "Trial mode is on: all of it goes to %s instead.",
                           qbot_json_text(plan, "trial"));
@@ -178,10 +195,11 @@ qbot_broadcast_show_table(const json_t *broadcasts)
         g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, qbot_json_number(one, "id"));
         g_autofree char *when = say_time(one, "due");
         g_autofree char *progress = qbot_broadcast_describe_progress(one);
+        g_autofree char *audience = qbot_text_line(qbot_json_text(one, "audience"), AUDIENCE_COLUMNS);
         const char *cells[] = {id,
                                when,
                                qbot_json_text(one, "sender"),
-                               qbot_json_text(one, "audience"),
+                               audience,
                                qbot_json_text(one, "state"),
                                progress,
                                qbot_json_text(one, "subject"),

@@ -1,5 +1,7 @@
-#include "bot/alert/audiences.h"
+#include "bot/alert/audience_list.h"
 #include "bot/alert/broadcast.h"
+#include "bot/alert/node_users.h"
+#include "bot/alert/sending_time.h"
 #include "bot/base/text.h"
 #include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
@@ -8,7 +10,8 @@
 #define FURTHEST_AHEAD (366 * QBOT_DAY)
 
 enum {
-    LISTED = 20
+    LISTED = 20,
+    LONGEST_AUDIENCE = 10000,
 };
 
 /* Returns: (transfer full) (nullable): the field, made safe. One that is too long is refused, never cut. */
@@ -28,6 +31,27 @@ read_words(const json_t *body, const char *key, char *(*clean)(const char *, gsi
                     length, most);
     else
         return g_steal_pointer(&words);
+    return NULL;
+}
+
+/* "to" is a string or an array of them. A line break parts two audiences, as a comma does. */
+static char *
+read_audience(const json_t *to, GError **error)
+{
+    if (to == NULL || json_is_null(to))
+        return g_strdup(QBOT_AUDIENCE_SUBSCRIBERS);
+
+    g_autoptr(GString) list = g_string_new(json_string_value(to));
+
+    for (gsize i = 0; i < json_array_size(to); i++) {
+        const char *item = json_string_value(json_array_get(to, i));
+
+        g_string_append_printf(list, "%s%s", i > 0 ? "," : "", item != NULL ? item : "?");
+    }
+    if (list->len <= LONGEST_AUDIENCE)
+        return qbot_text_line(g_strdelimit(list->str, "\r\n", ','), LONGEST_AUDIENCE);
+    g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "the audiences may take %d characters in all",
+                LONGEST_AUDIENCE);
     return NULL;
 }
 
@@ -73,8 +97,13 @@ accept_broadcast(const QbotRequest *request, QbotBroadcast broadcast, GError **e
 {
     gboolean dry_run = json_is_true(json_object_get(request->body, "dry_run"));
     gboolean at_once = broadcast.due == request->now;
+    g_autoptr(QbotSurvey) survey = request->service->survey(request->service->daemon);
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(request->service->store);
-    g_autofree char *audience = qbot_audiences_find(transaction, broadcast.audience, error);
+
+    if (survey != NULL)
+        qbot_node_users_remember(transaction, survey->snapshot);
+
+    g_autofree char *audience = qbot_audience_list_parse(transaction, broadcast.audience, error);
 
     if (audience == NULL)
         return NULL;
@@ -103,10 +132,10 @@ json_t *
 qbot_route_broadcast(const QbotRequest *request, GError **error)
 {
     const json_t *body = request->body;
-    const json_t *to = json_object_get(body, "to");
-    g_autofree char *audience = to == NULL || json_is_null(to) ? g_strdup(QBOT_AUDIENCE_SUBSCRIBERS)
-                                                               : qbot_text_line(json_string_value(to), 200);
-    g_autofree char *subject = read_words(body, "subject", qbot_text_line, QBOT_BROADCAST_MAX_SUBJECT, error);
+    g_autofree char *audience = read_audience(json_object_get(body, "to"), error);
+    g_autofree char *subject =
+        audience != NULL ? read_words(body, "subject", qbot_text_line, QBOT_BROADCAST_MAX_SUBJECT, error)
+                         : NULL;
     g_autofree char *text =
         subject != NULL ? read_words(body, "text", qbot_text_paragraphs, QBOT_BROADCAST_MAX_TEXT, error)
                         : NULL;

@@ -1,6 +1,7 @@
 #include "bot/daemon/housekeeping.h"
 
 #include "bot/alert/broadcast.h"
+#include "bot/alert/node_users.h"
 #include "bot/base/duration.h"
 #include "bot/store/outbox_delivery.h"
 #include "bot/store/outbox_upkeep.h"
@@ -34,6 +35,26 @@ watch_clock(QbotHousekeeping *housekeeping, gint64 now, gint64 uptime)
     housekeeping->prune_at = uptime + QBOT_DAY;
 }
 
+/* It is stored early when Slurm stops answering, and for a broadcast that has fallen due. */
+static void
+remember_node_users(QbotHousekeeping *housekeeping, QbotDaemon *daemon, QbotTransaction *transaction,
+                    gint64 now)
+{
+    g_autoptr(QbotSurvey) survey = qbot_daemon_survey(daemon);
+
+    if (survey == NULL || survey->snapshot->now == housekeeping->nodes_polled)
+        return;
+
+    g_autofree char *poll_error = qbot_daemon_poll_error(daemon);
+    g_autoptr(json_t) due = qbot_broadcast_list_due(transaction, now);
+    gint64 age = ABS(survey->snapshot->now - housekeeping->nodes_polled);
+
+    if (age < qbot_node_users_interval(survey->snapshot) && poll_error == NULL && json_array_size(due) == 0)
+        return;
+    qbot_node_users_remember(transaction, survey->snapshot);
+    housekeeping->nodes_polled = survey->snapshot->now;
+}
+
 gboolean
 qbot_housekeeping_run(QbotHousekeeping *housekeeping, QbotDaemon *daemon, gint64 now, gint64 uptime)
 {
@@ -49,11 +70,13 @@ qbot_housekeeping_run(QbotHousekeeping *housekeeping, QbotDaemon *daemon, gint64
         qbot_outbox_shift(transaction, housekeeping->unapplied_jump, now);
     if (prune)
         qbot_outbox_prune(transaction, now);
+    remember_node_users(housekeeping, daemon, transaction, now);
 
     gboolean released = qbot_broadcast_release(transaction, setup->config, setup->templates, now);
     gint64 expired = qbot_outbox_expire(transaction, now);
 
     if (!qbot_transaction_commit(transaction, &error)) {
+        housekeeping->nodes_polled = 0;
         if (qbot_trouble_changed(&housekeeping->logged_trouble, error->message))
             g_critical("%s", error->message);
         return FALSE;

@@ -7,7 +7,8 @@
 typedef struct {
     gint64 last_wall, last_uptime;
     gint64 unapplied_jump;
-    gint64 prune_at; /* an uptime */
+    gint64 prune_at;     /* an uptime */
+    gint64 nodes_polled; /* the time of the poll from which the users of nodes were last stored */
     gboolean recovered;
     char *logged_trouble;
 } QbotHousekeeping;
@@ -15,8 +16,8 @@ typedef struct {
 void qbot_housekeeping_clear(QbotHousekeeping *housekeeping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotHousekeeping, qbot_housekeeping_clear)
 
-/* Notices a jump of the clock, releases scheduled broadcasts, fails messages that are too old, and prunes the
- * store. The first call also queues again what the last daemon was sending, so it must come before the outbox
- * workers start. uptime is seconds on a clock that is never set. A failure is logged, and the next call tries
- * again. */
+/* Notices a jump of the clock, stores who uses which nodes, releases scheduled broadcasts, fails messages
+ * that are too old, and prunes the store. The first call also queues again what the last daemon was sending,
+ * so it must come before the outbox workers start. uptime is seconds on a clock that is never set. A failure
+ * is logged, and the next call tries again. */
 gboolean qbot_housekeeping_run(QbotHousekeeping *housekeeping, QbotDaemon *daemon, gint64 now, gint64 uptime);

@@ -101,3 +101,30 @@ qbot_audience_known_at(QbotTransaction *transaction, char **cluster)
     *cluster = known ? g_strdup(qbot_rows_text(rows, 1)) : NULL;
     return known ? qbot_rows_int(rows, 0) : 0;
 }
+
+void
+qbot_audience_save_nodes(QbotTransaction *transaction, const json_t *nodes, gint64 now)
+{
+    g_autofree char *text = json_dumps(nodes, JSON_COMPACT);
+
+    qbot_sql_run(transaction,
+                 "INSERT INTO node_users (id, json, time) VALUES (1, ?1, ?2) ON CONFLICT (id)"
+                 " DO UPDATE SET json = ?1, time = ?2 WHERE json != ?1 OR abs(?2 - time) >= ?3",
+                 "sii", text != NULL ? text : "", now, TIME_PRECISION);
+}
+
+json_t *
+qbot_audience_load_nodes(QbotTransaction *transaction)
+{
+    g_autoptr(QbotRows) rows = qbot_sql_query(transaction, "SELECT json FROM node_users", "");
+
+    return qbot_rows_next(rows) ? json_loads(qbot_rows_text(rows, 0), 0, NULL) : NULL;
+}
+
+gint64
+qbot_audience_nodes_known_at(QbotTransaction *transaction)
+{
+    g_autoptr(QbotRows) rows = qbot_sql_query(transaction, "SELECT time FROM node_users", "");
+
+    return qbot_rows_next(rows) ? qbot_rows_int(rows, 0) : 0;
+}

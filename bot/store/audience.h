@@ -18,3 +18,8 @@ GStrv qbot_audience_names(QbotTransaction *transaction);
 
 /* When they were last known, or 0. *cluster is then the cluster's name (transfer full), or NULL. */
 gint64 qbot_audience_known_at(QbotTransaction *transaction, char **cluster);
+
+/* Who uses which nodes, as bot/alert/node_users.c describes it. */
+void qbot_audience_save_nodes(QbotTransaction *transaction, const json_t *nodes, gint64 now);
+json_t *qbot_audience_load_nodes(QbotTransaction *transaction); /* nullable */
+gint64 qbot_audience_nodes_known_at(QbotTransaction *transaction);

@@ -102,13 +102,16 @@ qbot_broadcast_list(QbotTransaction *transaction, gint64 id, int latest)
 }
 
 void
-qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 id,
+qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 first, gint64 last,
                            void (*each)(const char *channel, const char *user, const char *address,
                                         gpointer data),
                            gpointer data)
 {
     g_autoptr(QbotRows) rows =
-        qbot_sql_query(transaction, "SELECT channel, user, address FROM " ITS_DELIVERIES UNSENT, "i", id);
+        qbot_sql_query(transaction,
+                       "SELECT channel, user, address FROM delivery d CROSS JOIN letter l ON l.id = d.letter"
+                       " WHERE d.state IN ('queued', 'sending') AND l.broadcast BETWEEN ? AND ?",
+                       "ii", first, last);
 
     while (qbot_rows_next(rows))
         each(qbot_rows_text(rows, 0), qbot_rows_text(rows, 1), qbot_rows_text(rows, 2), data);

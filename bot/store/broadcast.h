@@ -26,8 +26,8 @@ json_t *qbot_broadcast_list_due(QbotTransaction *transaction, gint64 now);
  * {queued, sent, failed, dropped} for each channel. */
 json_t *qbot_broadcast_list(QbotTransaction *transaction, gint64 id, int latest);
 
-/* Calls back with each of its deliveries that has yet to leave. */
-void qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 id,
+/* Calls back with each delivery that has yet to leave, of the broadcasts first to last. */
+void qbot_broadcast_each_unsent(QbotTransaction *transaction, gint64 first, gint64 last,
                                 void (*each)(const char *channel, const char *user, const char *address,
                                              gpointer data),
                                 gpointer data);

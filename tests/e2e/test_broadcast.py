@@ -3,6 +3,7 @@
 import datetime
 import os
 import pty
+import re
 import subprocess
 import time
 
@@ -43,7 +44,9 @@ def test_audiences_are_remembered_while_slurm_is_down(cluster, office):
     office.subscribe("cho", ["slack"])
     for user, options in [("ana", "-p gpu,long"), ("ben", "-p gpu"), ("cho", "-A chem")]:
         cluster.submit(f"--begin now+1day {options}", user)
-    lab.expect(lambda: broadcast(office, "--dry-run --to active")["reached"] == 2, "the jobs were not seen")
+    cluster.running("-N2 -w c[1-2]", "ana")
+    cluster.submit("-H -A chem -w c4", "cho")
+    lab.expect(lambda: broadcast(office, "--dry-run --to node:c4")["reached"] == 1, "the jobs were not seen")
 
     cluster.stop("slurmctld")
     office.crash()
@@ -51,16 +54,22 @@ def test_audiences_are_remembered_while_slurm_is_down(cluster, office):
     expected = {
         "subscribers": (3, 1), "active": (2, 1), "partition:gpu": (1, 1), "Partition:LONG": (1, 0),
         "partition:bigmem": (0, 0), "account:chem": (1, 0), "account:astro": (1, 1), "account:phys": (1, 1),
+        "all": (2, 1), "user:dee": (1, 0), "user:ana,ben": (1, 1), "user:ana --to active --to user:dee": (3, 1),
+        "node:c2": (1, 0), "node:c3": (0, 0), "'node:c[2,4]'": (2, 0), "node:g1": (0, 0), "node:g1,g2": (0, 1),
+        "'node:g[1-2] c3, c4'": (2, 1), "'NODE:c1, account:chem,'": (2, 0),
     }  # fmt: skip
     plans = {to: broadcast(office, f"--dry-run --to {to}") for to in expected}
     assert {to: (plan["reached"], plan["not_reached"]) for to, plan in plans.items()} == expected
     assert plans["subscribers"]["channels"] == {"email": 3, "slack": 1, "teams": 0}
     assert "Did you mean partition:gpu?" in office.attempt("broadcast --subject s --to partition:gpuu t", None).stderr
 
-    shown = office.qbot("broadcast --yes --subject Outage --to account:chem 'Back by noon'", None)
+    shown = office.qbot("broadcast --yes --subject Outage --to account:chem,user:cho --to node:c4 'Back by noon'", None)
     assert "Slurm is not answering, so this is the audience as last known" in shown
     text, _ = office.await_message("Back by noon", "email", "cho")
     assert text.startswith("[lab] Outage")
+    assert "to the users whom it concerns" in text
+    assert "ben" not in plans["user:ana,ben"]["footer"]
+    assert "those who have jobs on c[2,4]" in plans["'node:c[2,4]'"]["footer"]
     office.await_message("Back by noon", "slack", "cho")
     assert len(office.received) == 2
 
@@ -68,6 +77,21 @@ def test_audiences_are_remembered_while_slurm_is_down(cluster, office):
     office.qbot("unsubscribe", "ana")
     office.qbot("unsubscribe", "ben")
     assert broadcast(office, "--dry-run")["reached"] == 2
+
+
+@pytest.mark.slurm(PrivateData="jobs")
+def test_an_audience_that_slurm_hides_is_an_error(cheap_cluster, office):
+    office.subscribe("ana", ["email"])
+    cheap_cluster.submit("-H")
+    hidden = "hides jobs from qbot"
+    lab.expect(lambda: hidden in office.attempt("broadcast --subject s --to active t", None).stderr, "no poll")
+    cheap_cluster.stop("slurmctld")
+    office.crash()
+    office.start()
+    for to in ("active", "partition:batch", "account:astro", "node:c1", "user:ana,active"):
+        done = office.attempt(f"broadcast --yes --subject s --to {to} text", None)
+        assert (done.returncode, hidden in done.stderr) == (1, True), done.stderr
+    assert [broadcast(office, f"--dry-run --to {to}")["reached"] for to in ("subscribers", "user:ana")] == [1, 1]
 
 
 def test_asking_scheduling_and_calling_off(office):
@@ -80,7 +104,14 @@ def test_asking_scheduling_and_calling_off(office):
         ("--subject s unasked", 1, "--yes"),
         ("--yes no-subject", 2, "--subject"),
         ("--yes --subject s ' '", 2, "text is empty"),
-        ("--yes --subject s --to all text", 2, "not an audience"),
+        ("--yes --subject s --to everybody text", 2, "not an audience"),
+        ("--yes --subject s --to , text", 2, "not an audience"),
+        ("--yes --subject s --to user: text", 2, "not an audience"),
+        ("--yes --subject s --to all text", 1, "no slurmdbd"),
+        ("--yes --subject s --to user:ana,nobody-here text", 1, "no user nobody-here"),
+        ("--yes --subject s --to 'node:c[1-5]' text", 1, "no node c5"),
+        ("--yes --subject s --to 'node:c[1-' text", 2, "as Slurm does"),
+        ("--yes --subject s --to 'node:c[1-999999999]' text", 2, "more than 200000 nodes"),
         ("--yes --subject s --at '2020-01-01 10:00' text", 2, "has passed"),
         (f"--yes --subject s {'x' * 6001}", 2, "6001 characters"),
         ("--yes --subject s - </dev/zero", 2, "too long"),
@@ -135,6 +166,8 @@ def test_a_long_broadcast_keeps_its_pace_and_lets_alerts_by(cheap_cluster, offic
 
     office.reload(email={"per_minute": 60})
     broadcast(office, "--yes", "slow one")
+    shown = office.qbot("broadcast --dry-run --subject Next text", None)
+    assert re.search(r"takes about [23] minutes.*\n +email: [23] minutes", shown), "it waits for the one before"
     office.await_message(cheap_cluster.submit("-t 3-0"), "email")
     assert "called off" in office.qbot("broadcast cancel 2", None)
     lab.expect(lambda: state_of(office, 2)["channels"]["email"]["queued"] == 0, "it goes on")

@@ -1,5 +1,6 @@
 /* The outbox, broadcasts and the daemon's housekeeping, in simulated time. */
 #include "bot/alert/broadcast.h"
+#include "bot/alert/sending_time.h"
 #include "bot/daemon/delivery.h"
 #include "bot/daemon/housekeeping.h"
 #include "bot/store/outbox_upkeep.h"
