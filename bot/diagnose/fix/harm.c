@@ -184,6 +184,14 @@ qbot_harm_of(const QbotRuleContext *before, const QbotRuleContext *after)
     };
 }
 
+void
+qbot_harm_add(QbotHarm *sum, const QbotHarm *harm)
+{
+    sum->kept = MIN(sum->kept, harm->kept);
+    sum->cost = MAX(sum->cost, harm->cost);
+    sum->drops_dependency |= harm->drops_dependency;
+}
+
 QbotRank
 qbot_harm_rank(const QbotHarm *harm)
 {

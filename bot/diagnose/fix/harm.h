@@ -34,6 +34,9 @@ double qbot_share_kept(const QbotJob *job, const QbotJob *changed);
 /* Whether the partition has such a node free now, so that Slurm might give it to the job. */
 gboolean qbot_has_scarce_node_free(const QbotRuleContext *before, const QbotPartition *partition);
 
+/* Makes *sum the worse of the two in each respect. */
+void qbot_harm_add(QbotHarm *sum, const QbotHarm *harm);
+
 QbotRank qbot_harm_rank(const QbotHarm *harm);
 
 /* As in the JSON: "whole", "cut" and so on. */

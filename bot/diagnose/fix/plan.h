@@ -1,4 +1,4 @@
-/* Turns the changes that help one job into fixes for every job that is in the same trouble, or in its way. */
+/* Decides which fixes a job is offered, and in which order. */
 #pragma once
 
 #include "bot/diagnose/fix/context.h"
