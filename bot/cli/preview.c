@@ -1,7 +1,9 @@
 /* qbot preview: renders a sample message with the site's templates, and sends nothing. */
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
+#include "bot/cluster/job_records.h"
 #include "bot/message/compose.h"
+#include "bot/message/compose_watch.h"
 #include "notifiers/notifier.h"
 
 #include <stdio.h>
@@ -36,12 +38,39 @@ compose_news(const QbotRenderContext *context, gboolean is_notice, gint64 now)
 }
 
 static QbotMessage *
+compose_watched(const QbotRenderContext *context, gboolean has_ended, gint64 now)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new(), partitions = g_ptr_array_new();
+    g_autoptr(GArray) ended = g_array_new(FALSE, FALSE, sizeof(QbotEndedJob));
+    QbotSnapshot snapshot = {.cluster_name = SAMPLE_CLUSTER, .partitions = partitions};
+    QbotJob job = {.family = SAMPLE_JOB,
+                   .task = QBOT_NO_TASK,
+                   .tasks = 1,
+                   .name = "train",
+                   .state = QBOT_JOB_ENDED,
+                   .state_name = "TIMEOUT",
+                   .run = &(QbotRun){.nodes = "g1"},
+                   .time_limit = 4 * QBOT_HOUR,
+                   .submit_time = now - 6 * QBOT_HOUR,
+                   .start_time = has_ended ? now - 4 * QBOT_HOUR : now,
+                   .end_time = now};
+    QbotJobRecord record = qbot_job_record_of(&job);
+
+    g_ptr_array_add(items, has_ended ? (gpointer)&record : &job);
+    g_array_append_val(ended, ((QbotEndedJob){.id = SAMPLE_JOB, .watched = TRUE, .records = items}));
+    return has_ended ? qbot_compose_ended(context, &snapshot, ended, TRUE)
+                     : qbot_compose_started(context, &snapshot, items);
+}
+
+static QbotMessage *
 compose_sample(const QbotRenderContext *context, const char *name, gint64 now, GError **error)
 {
     g_autofree char *cause = g_ascii_strdown(name, -1);
 
     if (g_str_equal(cause, "digest"))
         return qbot_compose_sample_digest(context, now);
+    if (g_str_equal(cause, "started") || g_str_equal(cause, "ended"))
+        return compose_watched(context, g_str_equal(cause, "ended"), now);
     if (g_str_equal(cause, "notice") || g_str_equal(cause, "cleared"))
         return compose_news(context, g_str_equal(cause, "notice"), now);
 
@@ -49,8 +78,8 @@ compose_sample(const QbotRenderContext *context, const char *name, gint64 now, G
     g_autoptr(json_t) explanation = qbot_explain_sample(context, cause, &unknown);
 
     if (explanation == NULL) {
-        g_set_error(error, QBOT_ERROR, unknown->code, "%s. You can also preview digest, notice and cleared",
-                    unknown->message);
+        g_set_error(error, QBOT_ERROR, unknown->code,
+                    "%s. You can also preview digest, notice, cleared, started and ended", unknown->message);
         return NULL;
     }
     return qbot_compose_preview(context, SAMPLE_CLUSTER, explanation);

@@ -127,7 +127,7 @@ def test_licences_in_use(me):
 @Scene(before=lambda cluster: fill(cluster, "-w c[1-2] --exclusive"), twins=2, **lab.NO_ACCOUNTING)
 def test_another_partition_is_idle(me):
     job = me.submit(f"-p {me.partition('Nodes=c1')} -c 4")
-    return Stuck(job, "waiting", sooner=f"{UPDATE}{job} Partition=long", first_fix="long")
+    return Stuck(job, "waiting", sooner=f"{UPDATE}{job} Partition=batch", first_fix="Partition=batch,")
 
 
 @batch_full
