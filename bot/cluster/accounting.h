@@ -62,6 +62,21 @@ typedef struct {
     guint count;
 } QbotLimits;
 
+/* What Slurm does to a running job to make room for another. */
+typedef enum {
+    QBOT_PREEMPT_NEVER,
+    QBOT_PREEMPT_SUSPEND,
+    QBOT_PREEMPT_REQUEUE,
+    QBOT_PREEMPT_CANCEL,
+} QbotPreemptMode;
+
+/* Who can push whom, for the jobs of one partition or one QOS. */
+typedef struct {
+    QbotPreemptMode mode;
+    const char *by,
+        *of; /* nullable, for people: the partitions or QOS that preempt it, and that it preempts */
+} QbotPreemption;
+
 typedef struct {
     guint32 id;
     const char *name;
@@ -79,6 +94,7 @@ typedef struct {
     double limit_factor;    /* 0 is none */
     double usage_threshold; /* 0 is none */
     double priority;        /* from 0 to 1 */
+    QbotPreemption preemption;
 } QbotQos;
 
 typedef struct QbotAssociation {

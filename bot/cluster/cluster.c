@@ -63,8 +63,10 @@ qbot_cluster_init(GError **error)
     if (named == NULL && !finds_configuration())
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
                          "cannot find Slurm's configuration; run this where squeue works, or set SLURM_CONF");
-    /* Without this, libslurm cuts an array's list of tasks at 64 bytes. */
+    /* Without the first, libslurm cuts an array's list of tasks at 64 bytes. The second would cut a switch's
+     * nodes. */
     g_setenv("SLURM_BITSTR_LEN", "0", TRUE);
+    g_unsetenv("SLURM_TOPO_LEN");
     slurm_init(NULL);
     ready = TRUE;
     return TRUE;
@@ -121,11 +123,40 @@ load_accounting(QbotReplies *replies, guint32 owner)
     return result;
 }
 
+/* Only a cluster with a tree of switches pays for this call. If it fails, the rules do without the tree. */
+static char *
+load_topology(const slurm_conf_t *conf)
+{
+    topo_info_response_msg_t *reply = NULL;
+    char *text = NULL;
+    size_t size = 0;
+
+    if (g_strcmp0(conf->topology_plugin, "topology/tree") != 0)
+        return NULL;
+#if SLURM_AT_LEAST(25, 5)
+    int result = slurm_load_topo(&reply, NULL);
+#else
+    int result = slurm_load_topo(&reply);
+#endif
+    if (result != 0 || reply == NULL)
+        return NULL;
+
+    FILE *stream = open_memstream(&text, &size);
+
+    if (stream != NULL) {
+        qbot_slurm_print_topology(stream, reply);
+        (void)fclose(stream);
+    }
+    slurm_free_topo_info_msg(reply);
+    return text;
+}
+
 static gboolean
 load_replies(QbotReplies *replies, guint32 owner, QbotHidden *hidden, GError **error)
 {
     if (slurm_load_ctl_conf(0, &replies->conf) != 0)
         return fail_call("configuration", error);
+    replies->topology = load_topology(replies->conf);
     /* Without SHOW_DETAIL, Slurm leaves out how many of each node's GPUs are in use. */
     return check_call(slurm_load_node(0, &replies->nodes, SHOW_ALL | SHOW_FUTURE | SHOW_DETAIL), "nodes",
                       QBOT_HIDDEN_NODES, hidden, error) &&
@@ -181,7 +212,9 @@ read_site(QbotReader *reader)
         snapshot->hidden &= ~QBOT_HIDDEN_LIMITS;
     qbot_read_accounting(reader);
     qbot_read_nodes(reader);
+    qbot_read_topology(reader);
     qbot_read_partitions(reader);
+    qbot_read_preemption(reader);
     qbot_read_reservations(reader);
 }
 

@@ -6,7 +6,7 @@
 /* Call once, before any thread starts. Where it fails (no slurm.conf, say) it may be called again. */
 gboolean qbot_cluster_init(GError **error);
 
-/* The whole cluster, in at most seven read-only RPCs. A failure is never an empty queue. */
+/* The whole cluster, in at most eight read-only RPCs. A failure is never an empty queue. */
 QbotSnapshot *qbot_cluster_load(GError **error);
 
 /* All of the cluster but its jobs, with only one user's associations. That is enough for a question about

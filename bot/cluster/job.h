@@ -18,6 +18,7 @@ typedef struct {
     const char *model; /* nullable */
     gint64 per_node, per_job, per_socket, per_task;
     gint64 cpus_each, memory_each; /* as in --cpus-per-gpu and --mem-per-gpu */
+    gint64 tasks_each;             /* --ntasks-per-gpu */
     int tres, model_tres;
 } QbotGresRequest;
 
@@ -39,6 +40,14 @@ typedef struct {
     const QbotNodeSet *named, *excluded; /* --nodelist and --exclude */
     const char *reservation;             /* a comma list */
     gint64 disk, sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core;
+    gint64 switches, switch_wait; /* --switches: how many leaf switches, and how long it holds out for that */
+    gboolean contiguous, spread;  /* --contiguous and --spread-job */
+    gboolean beside_gres;         /* --gres-flags=enforce-binding */
+    gboolean oversubscribes;      /* it is willing to share CPUs */
+    /* With --exclusive=user or --exclusive=mcs, it shares nodes only with its owner's or its label's jobs. */
+    gboolean only_with_owner, only_with_label;
+    const char *mcs_label;
+    gboolean by_socket, burst_buffer; /* --ntasks-per-socket and --bb, which placement does not model */
 } QbotExtras;
 
 typedef struct {
@@ -47,6 +56,7 @@ typedef struct {
     gint32 tasks, cpus_per_task, cpus, cpus_per_node;
     gint32 tasks_per_node; /* 0 leaves it to Slurm */
     gboolean tasks_asked;  /* else there is one for each node */
+    gboolean cpus_asked;   /* --cpus-per-task, which turns DefCpuPerGPU off */
     gboolean memory_asked; /* else it is the partition's default */
     gboolean exclusive;
     gboolean maybe_exclusive; /* unknown: a partition of its list shows every job as exclusive */
@@ -93,6 +103,7 @@ typedef struct QbotJob {
     gint64 begin_time;                  /* 0 unless it lies ahead */
     gint64 start_time;                  /* while it is pending, an estimate or 0 */
     gint64 end_time;
+    gint64 deadline;  /* 0 is none */
     guint32 priority; /* 0 is held */
     guint32 restarts;
     int exit_code, exit_signal;

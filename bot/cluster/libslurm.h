@@ -24,11 +24,41 @@ extern int64_t slurm_bit_size(bitstr_t *bits);
 #define slurm_free_ctl_conf slurm_free_conf
 #endif
 
+/* From 25.11, the bits of SelectTypeParameters have other names. */
+#ifndef CR_CPU
+#define CR_CPU SELECT_CPU
+#define CR_SOCKET SELECT_SOCKET
+#define CR_MEMORY SELECT_MEMORY
+#define CR_LLN SELECT_LLN
+#define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
+#define MULTIPLE_SHARING_GRES_PJ SELECT_MULTIPLE_SHARING_GRES_PJ
+#endif
+
+/* A release that lacks one of these flags never sets it. */
+#ifndef MULTIPLE_SHARING_GRES_PJ
+#define MULTIPLE_SHARING_GRES_PJ 0
+#endif
+#ifndef PRIORITY_FLAGS_MAX_TRES_GRES
+#define PRIORITY_FLAGS_MAX_TRES_GRES 0
+#endif
+#ifndef PREEMPT_MODE_WITHIN
+#define PREEMPT_MODE_WITHIN 0
+#endif
+#ifndef NODE_STATE_BLOCKED
+#define NODE_STATE_BLOCKED 0
+#endif
+#ifndef JOB_IMPLICIT_MAX_NODES
+#define JOB_IMPLICIT_MAX_NODES 0
+#endif
+
 typedef struct listIterator SlurmWalk;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmWalk, slurm_list_iterator_destroy)
 
 /* Returns: (transfer container): the items of a list, which may be NULL. */
 GPtrArray *qbot_slurm_items(struct xlist *list);
+
+/* Writes a line for each switch. */
+void qbot_slurm_print_topology(FILE *stream, topo_info_response_msg_t *reply);
 
 /* Turns Slurm's minutes into seconds. Slurm writes "unset" as NO_VAL and "unlimited" as INFINITE, which is
  * larger. */

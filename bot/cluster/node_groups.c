@@ -10,17 +10,21 @@ key_of(const QbotNode *node, gboolean with_use)
     QbotNode plain = *node;
 
     plain.name = plain.state = plain.reason = NULL;
-    plain.index = 0;
+    plain.index = plain.slot = plain.leaf = 0;
+
     plain.gres = NULL;
-    if (!with_use)
+    if (!with_use) {
         plain.cpus_used = plain.memory_used = 0;
+        plain.claims = (QbotNodeClaims){0};
+    }
 
     GString *key = g_string_new_len((const char *)&plain, sizeof plain);
 
     for (guint i = 0; i < node->gres_count; i++) {
         QbotGres gres = node->gres[i];
 
-        gres.used = with_use ? gres.used : 0;
+        if (!with_use)
+            gres.used = gres.split = gres.free_on_one_gpu = 0;
         g_string_append_len(key, (const char *)&gres, sizeof gres);
     }
     return key;
@@ -97,24 +101,40 @@ sum_up_nodes(QbotArena *arena, QbotPartition *partition, const GPtrArray *groups
     partition->groups = qbot_arena_list(arena);
     partition->free_groups = qbot_arena_list(arena);
     partition->load.gpus = qbot_arena_list(arena);
+    partition->islands = qbot_arena_list(arena);
     partition->only_gpu_nodes = TRUE;
     QBOT_EACH (QbotNodeGroup, group, groups) {
-        if (qbot_node_set_has(partition->nodes, group->sample))
-            g_ptr_array_add(partition->groups, group);
+        gpointer island = GUINT_TO_POINTER(group->sample->island);
+
+        if (!qbot_node_set_has(partition->nodes, group->sample))
+            continue;
+        g_ptr_array_add(partition->groups, group);
+        if (!g_ptr_array_find(partition->islands, island, NULL))
+            g_ptr_array_add(partition->islands, island);
     }
     QBOT_EACH (const QbotNode, node, partition->nodes->nodes) {
         partition->total_cpus += node->cpus;
         partition->largest_cpus = MAX(partition->largest_cpus, node->cpus);
         partition->largest_memory = MAX(partition->largest_memory, node->memory);
         partition->only_gpu_nodes &= add_gpus(arena, partition->load.gpus, node);
-        if (node->cpus_used > 0)
+        partition->has_owned_nodes |= node->claims.has_owner;
+        if (node->cpus_used > 0 || node->claims.pause == QBOT_NODE_COMPLETING)
             partition->load.allocated++;
         else if (node->out_of_service)
             partition->load.other++;
         else
             partition->load.idle++;
-        if (!node->out_of_service && node->cpus_used < node->cpus)
+        if (!node->out_of_service && (node->cpus_used < node->cpus || partition->jobs_per_cpu > 1))
             count_in(arena, by_use, partition->free_groups, g_string_free_to_bytes(key_of(node, TRUE)), node);
+    }
+}
+
+static void
+count_sharing_partitions(const QbotSnapshot *snapshot)
+{
+    QBOT_EACH (const QbotPartition, partition, snapshot->partitions) {
+        for (guint i = 0; partition->jobs_per_cpu > 1 && i < partition->nodes->nodes->len; i++)
+            ((QbotNode *)partition->nodes->nodes->pdata[i])->sharing_partitions++;
     }
 }
 
@@ -124,6 +144,7 @@ qbot_node_groups_build(QbotSnapshot *snapshot)
     g_autoptr(GHashTable) known = new_group_table();
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
 
+    count_sharing_partitions(snapshot);
     QBOT_EACH (QbotNode, node, snapshot->nodes) {
         const QbotNode *sample =
             count_in(snapshot->arena, known, groups, group_key(snapshot, node), node)->sample;

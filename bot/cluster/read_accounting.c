@@ -119,17 +119,6 @@ factor_or(double value, double otherwise)
     return value >= 0 && value < (double)NO_VAL - 1 ? value : otherwise;
 }
 
-static gboolean
-is_preempted(const GPtrArray *records, uint32_t id)
-{
-    QBOT_EACH (const slurmdb_qos_rec_t, other, records) {
-        if (other->preempt_bitstr != NULL && id < slurm_bit_size(other->preempt_bitstr) &&
-            slurm_bit_test(other->preempt_bitstr, id))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static QbotQos *
 read_qos(QbotSnapshot *snapshot, Collector *collector, const slurmdb_qos_rec_t *record)
 {
@@ -263,12 +252,10 @@ qbot_read_accounting(QbotReader *reader)
     g_autoptr(GPtrArray) qos_records = qbot_slurm_items(reply->qos_list);
     g_autoptr(GPtrArray) records = qbot_slurm_items(reply->assoc_list);
     Collector collector = {.limits = limits, .tres_count = snapshot->tres->len};
-    gboolean preempts = g_strcmp0(reader->replies->conf->preempt_type, "preempt/qos") == 0;
 
     QBOT_EACH (const slurmdb_qos_rec_t, record, qos_records) {
         QbotQos *qos = read_qos(snapshot, &collector, record);
 
-        qos->preemptible = preempts && is_preempted(qos_records, record->id);
         if (qos->name != NULL)
             g_ptr_array_add(snapshot->qos, qos);
     }

@@ -10,7 +10,13 @@ typedef struct QBOT_PACKED {
     const char *features, *reservation, *licences;
     const char *tres_per_node, *tres_per_job, *tres_per_socket, *tres_per_task, *cpus_per_tres, *mem_per_tres;
     const QbotNodeSet *named, *excluded;
-    gint64 disk, sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core;
+    const char *mcs_label;
+    gint64 disk;
+    guint16 sockets_per_node, cores_per_socket, threads_per_core, tasks_per_core, tasks_per_gpu;
+    guint32 tasks; /* only with tasks_per_gpu */
+    guint32 switches, switch_wait;
+    guint8 contiguous, spread, beside_gres, by_socket, burst_buffer;
+    guint8 sharing; /* JOB_SHARED_OK, JOB_SHARED_USER, JOB_SHARED_MCS or 0 */
 } Fields;
 
 static guint
@@ -25,7 +31,7 @@ same_fields(gconstpointer a, gconstpointer b)
     return memcmp(a, b, sizeof(Fields)) == 0;
 }
 
-static gint64
+static guint16
 asked(uint16_t value)
 {
     return value >= NO_VAL16 ? 0 : value;
@@ -50,17 +56,36 @@ find_or_add(QbotSnapshot *snapshot, GArray *all, const QbotTresItem *item)
     return &g_array_index(all, QbotGresRequest, all->len - 1);
 }
 
-/* --cpus-per-gpu and --mem-per-gpu name no model of GPU, so they apply to every model. */
+/* --cpus-per-gpu and --mem-per-gpu name no model of GPU, so they apply to every model. Slurm writes the
+ * default of the last partition that it tried into the same list, but without the "gres" prefix. */
 static gint64
 for_each(const char *list, const char *name)
 {
     QbotTresItem item;
 
     while (qbot_tres_next(&list, &item)) {
-        if (strcmp(item.name, name) == 0)
+        if (item.is_gres && strcmp(item.name, name) == 0)
             return item.count;
     }
     return 0;
+}
+
+/* --ntasks-per-gpu with no count of GPUs asks for as many as the tasks need, which no list shows. */
+static void
+apply_tasks_per_gpu(QbotSnapshot *snapshot, GArray *all, const Fields *fields)
+{
+    QbotGresRequest *gpus = NULL;
+
+    for (guint i = 0; i < all->len; i++) {
+        if (strcmp(g_array_index(all, QbotGresRequest, i).name, "gpu") == 0)
+            gpus = &g_array_index(all, QbotGresRequest, i);
+    }
+    if (gpus == NULL) {
+        gpus = find_or_add(snapshot, all, &(QbotTresItem){.name = "gpu"});
+        gpus->per_job = MAX(fields->tasks / fields->tasks_per_gpu, 1);
+        gpus->memory_each = for_each(fields->mem_per_tres, "gpu");
+    }
+    gpus->tasks_each = fields->tasks_per_gpu;
 }
 
 static void
@@ -90,6 +115,8 @@ read_gres(QbotSnapshot *snapshot, QbotExtras *extras, const Fields *fields)
             request->memory_each = for_each(fields->mem_per_tres, item.name);
         }
     }
+    if (fields->tasks_per_gpu > 0)
+        apply_tasks_per_gpu(snapshot, all, fields);
     extras->gres = qbot_arena_copy(snapshot->arena, all->data, all->len * sizeof(QbotGresRequest));
     extras->gres_count = all->len;
 }
@@ -134,9 +161,21 @@ parse_extras(QbotSnapshot *snapshot, const Fields *fields)
         .cores_per_socket = fields->cores_per_socket,
         .threads_per_core = fields->threads_per_core,
         .tasks_per_core = fields->tasks_per_core,
+        .switches = fields->switches,
+        .switch_wait = fields->switch_wait,
+        .contiguous = fields->contiguous,
+        .spread = fields->spread,
+        .beside_gres = fields->beside_gres,
+        .oversubscribes = fields->sharing == JOB_SHARED_OK,
+        .only_with_owner = fields->sharing == JOB_SHARED_USER,
+        .only_with_label = fields->sharing == JOB_SHARED_MCS,
+        .mcs_label = fields->mcs_label,
+        .by_socket = fields->by_socket,
+        .burst_buffer = fields->burst_buffer,
     };
 
-    if (fields->tres_per_node || fields->tres_per_job || fields->tres_per_socket || fields->tres_per_task)
+    if (fields->tres_per_node || fields->tres_per_job || fields->tres_per_socket || fields->tres_per_task ||
+        fields->tasks_per_gpu > 0)
         read_gres(snapshot, &extras, fields);
     if (fields->licences != NULL)
         read_licences(snapshot, &extras, fields->licences);
@@ -170,6 +209,17 @@ fields_of(QbotReader *reader, const slurm_job_info_t *info)
         .cores_per_socket = asked(info->cores_per_socket),
         .threads_per_core = asked(info->threads_per_core),
         .tasks_per_core = asked(info->ntasks_per_core),
+        .tasks_per_gpu = asked(info->ntasks_per_tres),
+        .tasks = asked(info->ntasks_per_tres) > 0 && info->num_tasks < NO_VAL ? info->num_tasks : 0,
+        .switches = info->req_switch < NO_VAL ? info->req_switch : 0,
+        .switch_wait = info->req_switch > 0 ? info->wait4switch : 0,
+        .contiguous = asked(info->contiguous) > 0,
+        .spread = (info->bitflags & SPREAD_JOB) != 0,
+        .beside_gres = (info->bitflags & GRES_ENFORCE_BIND) != 0,
+        .by_socket = asked(info->ntasks_per_socket) > 0,
+        .burst_buffer = info->burst_buffer != NULL,
+        .sharing = info->shared <= JOB_SHARED_MCS ? (guint8)info->shared : 0,
+        .mcs_label = intern(reader, info->mcs_label),
     };
 
     /* From 23.02, a --nodelist of more nodes than the job takes means "any of these", and Slurm stores that

@@ -168,6 +168,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .begin_time = info->eligible_time > snapshot->now ? info->eligible_time : 0,
         .start_time = info->start_time,
         .end_time = info->end_time,
+        .deadline = info->deadline != NO_VAL ? info->deadline : 0,
         .time_limit = qbot_slurm_minutes(info->time_limit),
         .time_min = info->time_min >= NO_VAL ? 0 : qbot_slurm_minutes(info->time_min),
         .priority = info->priority,

@@ -1,40 +1,8 @@
 /* Nodes, and lists of them. */
 #include "bot/cluster/reader.h"
-#include "bot/cluster/tres.h"
 
-static void
-read_gres(QbotSnapshot *snapshot, QbotNode *node, const node_info_t *info)
-{
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(QbotGres));
-    QbotTresItem item;
-
-    for (const char *list = info->gres; qbot_tres_next(&list, &item);) {
-        QbotGres gres = {.name = qbot_arena_intern(snapshot->arena, item.name),
-                         .model = qbot_arena_intern(snapshot->arena, item.model),
-                         .count = item.count};
-
-        if (gres.name == NULL)
-            continue;
-        gres.tres = qbot_snapshot_tres(snapshot, "gres", gres.name, NULL);
-        gres.model_tres =
-            gres.model ? qbot_snapshot_tres(snapshot, "gres", gres.name, gres.model) : QBOT_TRES_NONE;
-        g_array_append_val(all, gres);
-    }
-    for (const char *list = info->gres_used; qbot_tres_next(&list, &item);) {
-        /* One model can be listed once for each socket. */
-        for (guint i = 0; i < all->len; i++) {
-            QbotGres *gres = &g_array_index(all, QbotGres, i);
-
-            if (g_str_equal(gres->name, item.name) &&
-                g_str_equal(gres->model ? gres->model : "", item.model)) {
-                gres->used = MIN(item.count, gres->count);
-                item.count -= gres->used;
-            }
-        }
-    }
-    node->gres = qbot_arena_copy(snapshot->arena, all->data, all->len * sizeof(QbotGres));
-    node->gres_count = all->len;
-}
+/* An epilog that takes longer than this has hung, or waits for a process that cannot be killed. */
+#define LONGEST_CLEANUP (10 * QBOT_MINUTE)
 
 static void
 read_use(QbotNode *node, const node_info_t *info)
@@ -56,9 +24,10 @@ read_use(QbotNode *node, const node_info_t *info)
 
 /* A node that is merely powered down or rebooting comes back by itself. */
 static const char *
-service_state(uint32_t state)
+service_state(const node_info_t *info, gint64 now)
 {
-    uint32_t base = state & NODE_STATE_BASE;
+    const uint32_t switching = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP | NODE_STATE_POWERING_DOWN;
+    uint32_t state = info->node_state, base = state & NODE_STATE_BASE;
 
     if (state & (NODE_STATE_REBOOT_ISSUED | NODE_STATE_REBOOT_REQUESTED) && !(state & NODE_STATE_DRAIN))
         return NULL;
@@ -68,13 +37,44 @@ service_state(uint32_t state)
         return "drained";
     if (base == NODE_STATE_FUTURE)
         return "future";
-    if (state & NODE_STATE_NO_RESPOND && !(state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)))
+    if (state & NODE_STATE_NO_RESPOND && !(state & switching))
         return "not responding";
+    if (state & NODE_STATE_COMPLETING && base == NODE_STATE_IDLE && info->last_busy > 0 &&
+        now - info->last_busy > LONGEST_CLEANUP)
+        return "stuck completing";
     return NULL;
 }
 
+/* Slurm marks a node down when ResumeTimeout passes. A cloud's own scripts do so sooner, with a reason of
+ * their own, when the provider has no machine to give. Staff who take a node away mostly drain it. */
+static gboolean
+has_failed_to_boot(const node_info_t *info)
+{
+    const uint32_t off = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP;
+
+    return (info->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN &&
+           ((info->node_state & NODE_STATE_CLOUD && info->node_state & off) ||
+            (info->reason != NULL && g_str_has_prefix(info->reason, "ResumeTimeout")));
+}
+
+static QbotNodeClaims
+read_claims(QbotArena *arena, const node_info_t *info)
+{
+    const uint32_t restarting = NODE_STATE_POWERING_DOWN | NODE_STATE_REBOOT_ISSUED;
+
+    return (QbotNodeClaims){
+        .pause = info->node_state & NODE_STATE_COMPLETING ? QBOT_NODE_COMPLETING
+                 : info->node_state & restarting          ? QBOT_NODE_RESTARTING
+                                                          : QBOT_NODE_READY,
+        .has_owner = info->owner != NO_VAL,
+        .owner = info->owner,
+        .mcs_label = qbot_arena_intern(arena, info->mcs_label),
+        .walled_off = (info->node_state & NODE_STATE_BLOCKED) != 0,
+    };
+}
+
 static QbotNode *
-read_node(QbotSnapshot *snapshot, const node_info_t *info)
+read_node(QbotSnapshot *snapshot, const node_info_t *info, guint slot)
 {
     QbotNode *node = qbot_arena_new(snapshot->arena, QbotNode, 1);
     gint64 cores = (gint64)MAX(info->sockets, 1) * MAX(info->cores, 1);
@@ -90,11 +90,14 @@ read_node(QbotSnapshot *snapshot, const node_info_t *info)
         .memory = (gint64)(info->real_memory - MIN(info->mem_spec_limit, info->real_memory)),
         .disk = info->tmp_disk,
         .features = qbot_arena_intern(snapshot->arena, info->features),
-        .state = service_state(info->node_state),
+        .state = service_state(info, snapshot->now),
+        .claims = read_claims(snapshot->arena, info),
+        .failed_to_boot = has_failed_to_boot(info),
+        .slot = slot,
         .reason = qbot_arena_intern(snapshot->arena, info->reason),
     };
     node->out_of_service = node->state != NULL;
-    read_gres(snapshot, node, info);
+    qbot_read_node_gres(snapshot, node, info);
     read_use(node, info);
     g_ptr_array_add(snapshot->nodes, node);
     return node;
@@ -108,7 +111,7 @@ qbot_read_nodes(QbotReader *reader)
     for (guint i = 0; reply != NULL && i < reply->record_count; i++) {
         const node_info_t *info = &reply->node_array[i];
 
-        g_ptr_array_add(reader->slots, info->name != NULL ? read_node(reader->snapshot, info) : NULL);
+        g_ptr_array_add(reader->slots, info->name != NULL ? read_node(reader->snapshot, info, i) : NULL);
     }
 }
 

@@ -110,6 +110,23 @@ count_or_unlimited(uint32_t count)
     return count >= NO_VAL ? QBOT_UNLIMITED : count;
 }
 
+/* A partition's SelectTypeParameters replace the cluster's unit and whether memory counts. Slurm ignores them
+ * unless the cluster hands out cores or sockets. */
+static const QbotSettings *
+own_settings(QbotSnapshot *snapshot, uint16_t parameters)
+{
+    QbotUnit unit = snapshot->settings.unit;
+
+    if (parameters == 0 || (unit != QBOT_UNIT_CORE && unit != QBOT_UNIT_SOCKET))
+        return NULL;
+
+    QbotSettings *settings = qbot_arena_copy(snapshot->arena, &snapshot->settings, sizeof *settings);
+
+    settings->unit = qbot_read_unit(parameters);
+    settings->counts_memory = (parameters & CR_MEMORY) != 0;
+    return settings;
+}
+
 static QbotPartition *
 read_partition(QbotReader *reader, const partition_info_t *info)
 {
@@ -146,40 +163,21 @@ read_partition(QbotReader *reader, const partition_info_t *info)
         .qos = qbot_snapshot_qos(snapshot, info->qos_char),
         .billing_weights = read_weights(snapshot, info->billing_weights_str),
         .tier = info->priority_tier,
+        .jobs_per_cpu = info->max_share & ~SHARED_FORCE,
+        .forces_sharing = (info->max_share & SHARED_FORCE) != 0,
+        .one_user_per_node = (info->flags & PART_FLAG_EXCLUSIVE_USER) != 0,
+        .least_loaded = info->flags & PART_FLAG_LLN || conf->select_type_param & CR_LLN,
+        .settings = own_settings(snapshot, info->cr_type),
     };
+#if SLURM_AT_LEAST(23, 2)
+    partition->max_cpus_per_socket = info->max_cpus_per_socket < NO_VAL ? info->max_cpus_per_socket : 0;
+#endif
+#if SLURM_AT_LEAST(25, 5)
+    partition->own_topology = info->topology_name != NULL;
+#endif
     if (partition->allow_groups != NULL)
         partition->group_members = read_members(arena, partition->allow_groups);
     return partition;
-}
-
-/* Whether a partition with a higher PriorityTier shares any of its nodes. */
-static gboolean
-yields_nodes(const QbotSnapshot *snapshot, const QbotPartition *partition)
-{
-    QBOT_EACH (const QbotPartition, other, snapshot->partitions) {
-        if (other->tier <= partition->tier)
-            continue;
-        QBOT_EACH (const QbotNode, node, partition->nodes->nodes) {
-            if (qbot_node_set_has(other->nodes, node))
-                return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-/* Whether the partition's jobs can be stopped to make way for others. A PreemptMode of its own shows that the
- * site means them to be. */
-static gboolean
-is_preemptible(const QbotReader *reader, const QbotPartition *partition, uint16_t own_mode)
-{
-    const slurm_conf_t *conf = reader->replies->conf;
-    const uint16_t stops = PREEMPT_MODE_SUSPEND | PREEMPT_MODE_REQUEUE | PREEMPT_MODE_CANCEL;
-
-    if (own_mode != NO_VAL16)
-        return (own_mode & stops) != 0;
-    return (conf->preempt_mode & stops) != 0 &&
-           g_strcmp0(conf->preempt_type, "preempt/partition_prio") == 0 &&
-           yields_nodes(reader->snapshot, partition);
 }
 
 void
@@ -190,9 +188,4 @@ qbot_read_partitions(QbotReader *reader)
 
     for (guint i = 0; reply != NULL && i < reply->record_count; i++)
         g_ptr_array_add(partitions, read_partition(reader, &reply->partition_array[i]));
-    for (guint i = 0; reply != NULL && i < reply->record_count; i++) {
-        QbotPartition *partition = partitions->pdata[i];
-
-        partition->preemptible = is_preemptible(reader, partition, reply->partition_array[i].preempt_mode);
-    }
 }

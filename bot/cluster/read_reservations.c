@@ -48,9 +48,14 @@ read_reservation(QbotReader *reader, const reserve_info_t *info)
         .accounts = qbot_arena_intern(arena, info->accounts),
         .groups = qbot_arena_intern(arena, info->groups),
         .licences = qbot_arena_intern(arena, info->licenses),
+        .partition = qbot_arena_intern(arena, info->partition),
     };
 #if SLURM_AT_LEAST(23, 2)
     reservation->comment = qbot_arena_intern(arena, info->comment);
+#endif
+#if SLURM_AT_LEAST(25, 11)
+    reservation->qos = qbot_arena_intern(arena, info->qos);
+    reservation->partitions = qbot_arena_intern(arena, info->allowed_parts);
 #endif
     read_repetition(reservation, info->flags, reader->snapshot->now);
     return reservation;
@@ -75,6 +80,9 @@ qbot_read_reservations(QbotReader *reader)
                                  .used = info->in_use};
 #if SLURM_AT_LEAST(23, 2)
         licence->used += info->last_deficit; /* taken outside Slurm */
+#endif
+#if SLURM_AT_LEAST(25, 5)
+        licence->for_some_nodes = info->mode != 0;
 #endif
         g_ptr_array_add(snapshot->licences, licence);
     }

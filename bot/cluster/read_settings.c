@@ -11,13 +11,6 @@ enum {
     ENFORCE_SAFE = 16
 };
 
-#ifndef CR_CPU
-#define CR_CPU SELECT_CPU
-#define CR_SOCKET SELECT_SOCKET
-#define CR_MEMORY SELECT_MEMORY
-#define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
-#endif
-
 gint64
 qbot_read_parameter(const char *list, const char *key, gint64 otherwise)
 {
@@ -68,14 +61,33 @@ next_reset(uint16_t period, gint64 now)
     }
 }
 
-static QbotUnit
-unit_of(const slurm_conf_t *conf)
+QbotUnit
+qbot_read_unit(uint16_t parameters)
 {
-    if (g_strcmp0(conf->select_type, "select/linear") == 0)
-        return QBOT_UNIT_NODE;
-    if (conf->select_type_param & CR_SOCKET)
-        return QBOT_UNIT_SOCKET;
-    return conf->select_type_param & CR_CPU ? QBOT_UNIT_CPU : QBOT_UNIT_CORE;
+    return parameters & CR_SOCKET ? QBOT_UNIT_SOCKET : parameters & CR_CPU ? QBOT_UNIT_CPU : QBOT_UNIT_CORE;
+}
+
+static gboolean
+mentions(const char *list, const char *word)
+{
+    return list != NULL && strcasestr(list, word) != NULL;
+}
+
+static QbotMcsSelect
+mcs_select_of(const char *parameters)
+{
+    if (mentions(parameters, "noselect"))
+        return QBOT_MCS_NEVER;
+    return mentions(parameters, "select") && !mentions(parameters, "ondemandselect") ? QBOT_MCS_ALWAYS
+                                                                                     : QBOT_MCS_ON_DEMAND;
+}
+
+/* Slurm waits until the credential of the job's last run has expired. */
+static gint64
+requeue_pause_of(const slurm_conf_t *conf)
+{
+    return qbot_read_parameter(conf->sched_params, "requeue_delay=",
+                               qbot_read_parameter(conf->authinfo, "cred_expire=", 2 * QBOT_MINUTE));
 }
 
 /* The version is a text such as "24.11.5". */
@@ -106,10 +118,17 @@ qbot_read_settings(QbotReader *reader)
         .enforces_limits = (conf->accounting_storage_enforce & ENFORCE_LIMITS) != 0,
         .enforces_qos = (conf->accounting_storage_enforce & ENFORCE_QOS) != 0,
         .safe_budgets = (conf->accounting_storage_enforce & ENFORCE_SAFE) != 0,
-        .unit = unit_of(conf),
+        .unit = g_strcmp0(conf->select_type, "select/linear") == 0 ? QBOT_UNIT_NODE
+                                                                   : qbot_read_unit(conf->select_type_param),
         .counts_memory = (conf->select_type_param & CR_MEMORY) != 0,
         .one_task_per_core = (conf->select_type_param & CR_ONE_TASK_PER_CORE) != 0,
-        .bills_largest = (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES) != 0,
+        .bills_largest =
+            (conf->priority_flags & (PRIORITY_FLAGS_MAX_TRES | PRIORITY_FLAGS_MAX_TRES_GRES)) != 0,
+        .bills_gres_apart = (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES) != 0,
+        .spreads_shards = (conf->select_type_param & MULTIPLE_SHARING_GRES_PJ) != 0,
+        .topology_optional = mentions(conf->topology_param, "TopoOptional"),
+        .mcs_select = mcs_select_of(conf->mcs_plugin_params),
+        .requeue_pause = requeue_pause_of(conf),
         .accounts_inherit =
             release >= QBOT_RELEASE(23, 2) && (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .gres_prefix = SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:",

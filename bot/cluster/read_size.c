@@ -69,6 +69,19 @@ undo_added_cpus(QbotSize *size, const QbotPartition *partition, const slurm_job_
         (size->memory.per_cpu ? size->memory.size > cap : per_node > cap * size->cpus_per_node);
 }
 
+/* From 26.05, Slurm shows a most number of nodes that the owner never gave: the number of tasks, which it
+ * flags, or else 1 until it has tried to place the job. Only GPUs counted for the whole job can need more
+ * than that one. */
+static gint32
+most_nodes_asked(const QbotJob *job, const slurm_job_info_t *info)
+{
+    gint32 shown = count_or(info->max_nodes, NO_VAL, 0);
+    gboolean may_be_made_up = SLURM_AT_LEAST(26, 5) && shown == 1 && info->tres_per_job != NULL &&
+                              job->extras->gres_count > 0 && !(info->bitflags & JOB_NTASKS_SET);
+
+    return info->bitflags & JOB_IMPLICIT_MAX_NODES || may_be_made_up ? 0 : shown;
+}
+
 void
 qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
 {
@@ -76,7 +89,7 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
     /* For a pending job num_nodes is only Slurm's guess, whereas the TRES totals keep what was asked for. */
     gint64 nodes = qbot_tres_count(info->tres_req_str, "node");
 
-    size->max_nodes = count_or(info->max_nodes, NO_VAL, 0);
+    size->max_nodes = most_nodes_asked(job, info);
     size->min_nodes = (gint32)CLAMP(nodes < NO_VAL ? nodes : 1, 1,
                                     MAX(count_or(info->num_nodes, NO_VAL, 1), size->max_nodes));
     size->nodes_lost = job->state == QBOT_JOB_PENDING && info->num_nodes == INFINITE;
@@ -84,6 +97,7 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
     size->tasks = count_or(info->num_tasks, NO_VAL, size->min_nodes);
     size->tasks_asked = (info->bitflags & JOB_NTASKS_SET) != 0 || size->tasks != size->min_nodes;
     size->cpus_per_task = count_or(info->cpus_per_task, NO_VAL16, 1);
+    size->cpus_asked = (info->bitflags & JOB_CPUS_SET) != 0;
     size->cpus = count_or(info->num_cpus, NO_VAL, 1);
     size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
     size->memory = qbot_slurm_memory(info->pn_min_memory);
@@ -96,5 +110,9 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
     }
     /* Slurm shows the same value for --exclusive as for any job in a partition that shares no node. */
     size->shown_exclusive = info->shared == JOB_SHARED_NONE;
+#if SLURM_AT_LEAST(26, 5)
+    /* In a partition with OverSubscribe=FORCE, only this newer field still shows --exclusive. */
+    size->shown_exclusive |= info->exclusive == JOB_EXCLUSIVE_NODE;
+#endif
     size->exclusive = size->shown_exclusive && !size->maybe_exclusive;
 }

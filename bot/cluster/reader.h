@@ -21,7 +21,9 @@ typedef struct {
 void qbot_read_settings(QbotReader *reader);
 void qbot_read_accounting(QbotReader *reader);
 void qbot_read_nodes(QbotReader *reader);
+void qbot_read_topology(QbotReader *reader);
 void qbot_read_partitions(QbotReader *reader);
+void qbot_read_preemption(QbotReader *reader);
 void qbot_read_reservations(QbotReader *reader);
 void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
 
@@ -29,11 +31,17 @@ void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
  * of names that goes with it. Both may be NULL. */
 const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, const int32_t *ranges);
 
+/* The node's generic resources, and what is in use of them. */
+void qbot_read_node_gres(QbotSnapshot *snapshot, QbotNode *node, const node_info_t *info);
+
 /* The job's partitions and state must have been read already. */
 void qbot_read_size(QbotJob *job, const slurm_job_info_t *info);
 
 /* What the job asks for beyond its size. */
 const QbotExtras *qbot_read_extras(QbotReader *reader, const slurm_job_info_t *info);
+
+/* What SelectTypeParameters, the cluster's or a partition's, makes the smallest part of a node. */
+QbotUnit qbot_read_unit(uint16_t parameters);
 
 /* The number after key in a list such as "bf_interval=30,defer". */
 gint64 qbot_read_parameter(const char *list, const char *key, gint64 otherwise);

@@ -85,4 +85,5 @@ qbot_replies_clear(QbotReplies *replies)
     g_clear_pointer(&replies->partitions, free_partitions);
     g_clear_pointer(&replies->reservations, free_reservations);
     g_clear_pointer(&replies->licences, slurm_free_license_info_msg);
+    g_clear_pointer(&replies->topology, g_free);
 }

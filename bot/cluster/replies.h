@@ -11,6 +11,7 @@ typedef struct {
     partition_info_msg_t *partitions;
     reserve_info_msg_t *reservations;
     license_info_msg_t *licences;
+    char *topology; /* as `scontrol show topology` prints it */
 } QbotReplies;
 
 void qbot_replies_clear(QbotReplies *replies);

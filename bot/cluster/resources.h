@@ -9,8 +9,28 @@ typedef struct QBOT_PACKED {
     const char *name;
     const char *model; /* nullable */
     gint64 count, used;
+    guint64 sockets; /* a bit for each socket that gres.conf binds these to; 0 if they are not bound */
+    gint64 split;    /* GPUs that are not counted as used, but whose shards are */
+    /* For shards and MPS, of which a job must get all on one GPU: the most that one GPU has, and has free. */
+    gint64 on_one_gpu, free_on_one_gpu;
     int tres, model_tres;
 } QbotGres;
+
+/* Why a node that is in service starts no job for the moment. */
+typedef enum {
+    QBOT_NODE_READY,
+    QBOT_NODE_COMPLETING, /* it is cleaning up after a job */
+    QBOT_NODE_RESTARTING, /* it is rebooting or powering down */
+} QbotNodePause;
+
+/* What keeps a node's free CPUs from some jobs. */
+typedef struct QBOT_PACKED {
+    QbotNodePause pause;
+    gboolean has_owner; /* one user has it to themselves, by --exclusive=user or ExclusiveUser */
+    guint32 owner;
+    const char *mcs_label; /* nullable: only jobs with this security label may join */
+    gboolean walled_off;   /* a job has its whole part of the network, by --exclusive=topo */
+} QbotNodeClaims;
 
 /* Nodes are grouped by the bytes of this struct, less the members that node_groups.c clears. Its strings are
  * interned, so that an address stands for the text. */
@@ -26,6 +46,12 @@ typedef struct QBOT_PACKED {
     const char *state;  /* "drained", "down"; NULL in service */
     const char *reason; /* nullable; any bytes */
     gint64 cpus_used, memory_used;
+    QbotNodeClaims claims;
+    gboolean failed_to_boot;  /* it is powered up on demand, and is down */
+    guint sharing_partitions; /* how many of its partitions let jobs share a CPU */
+    guint slot;               /* its place in Slurm's own list, by which --contiguous goes */
+    /* These number its leaf switch, and the set of nodes that the switches connect it to. 0 is none. */
+    guint leaf, island;
 } QbotNode;
 
 /* Nodes that no rule can tell apart. A rule looks at a few groups instead of thousands of nodes. */
@@ -73,10 +99,23 @@ typedef struct {
     const QbotQos *qos;            /* nullable */
     const double *billing_weights; /* nullable; by TRES */
     int tier;                      /* PriorityTier */
+    const char *higher_tiers;      /* nullable: the partitions of a higher tier that share nodes with it */
+    QbotPreemption preemption;
+    gint64 max_cpus_per_socket; /* 0 is no limit */
+    /* With OverSubscribe, how many jobs may share a CPU, and whether they do so unasked. */
+    gint64 jobs_per_cpu;
+    gboolean forces_sharing;
+    gboolean one_user_per_node;          /* ExclusiveUser */
+    gboolean least_loaded;               /* LLN: jobs go to the least loaded nodes, whatever the switches */
+    gboolean own_topology;               /* it has one from topology.yaml, which a poll does not read */
+    const struct QbotSettings *settings; /* nullable: the cluster's, with its own SelectTypeParameters */
 
     /* qbot_snapshot_finish() fills these in. */
-    GPtrArray *groups;      /* QbotNodeGroup */
-    GPtrArray *free_groups; /* QbotNodeGroup: in service, with CPUs free, and alike in what is free */
+    GPtrArray *groups; /* QbotNodeGroup */
+    GPtrArray
+        *free_groups;   /* QbotNodeGroup: in service, with CPUs free or to share, and alike in what is free */
+    GPtrArray *islands; /* the island of each of its nodes, once each, as a number in a pointer */
+    gboolean has_owned_nodes;
     gint64 total_cpus, largest_cpus, largest_memory;
     gboolean only_gpu_nodes;
     QbotLoad load;
@@ -98,13 +137,16 @@ typedef struct {
     /* These are the flags FLEX (its jobs may also run outside it), ANY_NODES (they may use any node),
      * MAGNETIC (it takes in jobs that did not ask for it) and OVERLAP (it may share nodes with another). */
     gboolean flexible, any_nodes, magnetic, overlaps;
-    const char *users, *accounts, *groups; /* nullable comma lists, where a leading "-" denies */
-    const char *licences;                  /* nullable */
+    /* These are nullable comma lists, where a leading "-" denies. */
+    const char *users, *accounts, *groups, *qos, *partitions;
+    const char *partition; /* nullable: the one that it was made for */
+    const char *licences;  /* nullable */
 } QbotReservation;
 
 typedef struct {
     const char *name;
     gint64 total, used;
+    gboolean for_some_nodes; /* it is one layer of a hierarchical resource, and others have the same name */
 } QbotLicence;
 
 static inline gboolean

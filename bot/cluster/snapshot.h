@@ -23,14 +23,34 @@ typedef enum {
 /* Slurm's release 24.11 is QBOT_RELEASE(24, 11). */
 #define QBOT_RELEASE(year, month) (100 * (year) + (month))
 
+/* How the network decides which nodes a job may be given together. */
+typedef enum {
+    QBOT_TOPOLOGY_NONE,
+    QBOT_TOPOLOGY_TREE,
+    QBOT_TOPOLOGY_UNKNOWN, /* blocks, rings, or a tree that could not be read */
+} QbotTopology;
+
+/* Which jobs keep their nodes for others of the same security label, by MCSParameters. */
+typedef enum {
+    QBOT_MCS_ON_DEMAND,
+    QBOT_MCS_ALWAYS,
+    QBOT_MCS_NEVER,
+} QbotMcsSelect;
+
 /* What slurm.conf says. */
-typedef struct {
+typedef struct QbotSettings {
     int release; /* of the controller */
                  /* These are the values associations, limits, qos and safe of AccountingStorageEnforce. */
     gboolean enforces_associations, enforces_limits, enforces_qos, safe_budgets;
     QbotUnit unit;
     /* These are CR_Memory (jobs use memory up), CR_ONE_TASK_PER_CORE and PriorityFlags=MAX_TRES. */
     gboolean counts_memory, one_task_per_core, bills_largest;
+    gboolean bills_gres_apart; /* PriorityFlags=MAX_TRES_GRES: GRES are added to the largest of the rest */
+    gboolean spreads_shards;   /* MULTIPLE_SHARING_GRES_PJ: a job's shards may lie on several GPUs */
+    QbotTopology topology;
+    gboolean topology_optional; /* TopoOptional: only jobs with --switches go by it */
+    QbotMcsSelect mcs_select;
+    gint64 requeue_pause;      /* how long a job that is put back in the queue must wait */
     gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
     const char *gres_prefix;   /* "gres:" or "gres/" */
     gboolean backfills;        /* the backfill scheduler starts short jobs in gaps, and plans starts */

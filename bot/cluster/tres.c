@@ -62,6 +62,7 @@ qbot_tres_next(const char **list, QbotTresItem *item)
     skip_prefix(&at, "license");
     item->model[0] = '\0';
     item->count = 1;
+    item->detail = NULL;
 
     const char *end = at + strcspn(at, ":=,;|(");
 
@@ -77,6 +78,7 @@ qbot_tres_next(const char **list, QbotTresItem *item)
     }
     /* "(S:0,1)" says where the devices sit; "(null)" stands where there is no model. */
     while (*end == '(') {
+        item->detail = end + 1;
         end += strcspn(end, ")");
         end += *end != '\0';
         if (*end == ':') {

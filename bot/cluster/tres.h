@@ -8,6 +8,7 @@ typedef struct {
     char model[64]; /* "a100", or "" */
     gint64 count;   /* 1 where none is given; "mem" is in MB */
     gboolean is_gres;
+    const char *detail; /* nullable: the rest of the list from inside the item's last parentheses */
 } QbotTresItem;
 
 /* Reads the next item of "cpu=8,mem=32G,gres/gpu:a100=2", "gres:gpu:2", "gpu:t4:4(S:0,1)" or "matlab:2",

@@ -53,7 +53,7 @@ values_of(Writer *writer, const QbotFinding *finding)
     }
     /* A note that one of the job's partitions is unusable quotes the clause of the cause that rules it out.
      */
-    if (finding->key.cause == QBOT_CAUSE_OTHER_PARTITION) {
+    if (json_object_get(values, "as") != NULL) {
         g_auto(QbotClauseAndText) words = qbot_clause_render(
             writer->context, "causes/", json_string_value(json_object_get(values, "as")), values);
 

@@ -76,6 +76,8 @@ noun_for(const char *resource)
         return g_strconcat(name + strlen("gpu:"), " GPU", NULL);
     if (strcmp(name, "cpu") == 0 || strcmp(name, "gpu") == 0)
         return g_ascii_strup(name, -1);
+    if (strcmp(name, "shard") == 0)
+        return g_strdup("GPU shard");
     if (strcmp(name, "node") == 0 || strcmp(name, "job") == 0 || strcmp(name, "task") == 0)
         return g_strdup(name);
     return g_strconcat(name, " unit", NULL);

@@ -1,5 +1,7 @@
 #include "bot/sample/causes.h"
 
+#include "bot/sample/sites.h"
+
 #define EVERY_NODE "c1,c2,c3,c4,m1,g1"
 
 static void
@@ -301,6 +303,7 @@ set_up(QbotSample *sample, QbotJob *job, QbotCause cause)
         set_up_nodes(sample, job, cause);
         set_up_account(sample, job, cause);
         set_up_hold(job, cause);
+        qbot_sample_set_up_site(sample, job, cause);
     }
 }
 

@@ -15,6 +15,7 @@ add_node(QbotSample *sample, const char *name, gint64 cpus, gint64 memory, const
 
     *node = (QbotNode){.name = intern(sample, name),
                        .index = sample->snapshot->nodes->len,
+                       .slot = sample->snapshot->nodes->len,
                        .cpus = cpus,
                        .threads_per_core = 1,
                        .sockets = 1,

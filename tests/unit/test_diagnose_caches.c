@@ -238,7 +238,8 @@ may_differ_within_a_group(gsize offset)
 {
 #define WITHIN(member) (offset - offsetof(QbotNode, member) < sizeof(__typeof__((QbotNode){0}.member)))
     return WITHIN(name) || WITHIN(index) || WITHIN(group) || WITHIN(state) || WITHIN(reason) ||
-           WITHIN(cpus_used) || WITHIN(memory_used) || WITHIN(gres) || WITHIN(gres_count);
+           WITHIN(cpus_used) || WITHIN(memory_used) || WITHIN(gres) || WITHIN(gres_count) || WITHIN(claims) ||
+           WITHIN(slot) || WITHIN(leaf);
 #undef WITHIN
 }
 

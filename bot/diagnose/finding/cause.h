@@ -35,6 +35,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(NAMED_NODE_UNFIT, "named-node-unfit", QBOT_FIT_REASONS ",ReqNodeNotAvail")                             \
     X(NO_NODE_FITS, "no-node-fits", QBOT_FIT_REASONS)                                                        \
     X(TOO_FEW_NODES, "too-few-nodes", QBOT_FIT_REASONS)                                                      \
+    X(NO_NODES_TOGETHER, "no-nodes-together", QBOT_FIT_REASONS)                                              \
     X(TOO_FEW_LICENCES, "too-few-licences", "Licenses")                                                      \
     X(LIMIT_TIME, "limit-time", "*MaxWall*")                                                                 \
     X(LIMIT_EXCEEDED, "limit-exceeded", QBOT_LIMIT_REASONS)                                                  \
@@ -42,9 +43,11 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(BUDGET_TOO_SMALL, "budget-too-small", "*Grp*Minutes*,*GrpWall*")                                       \
     X(NO_TIME_LIMIT, "no-time-limit", "*Minutes*")                                                           \
     X(RESERVATION_GAP, "reservation-gap", "ReqNodeNotAvail")                                                 \
+    X(DEADLINE_MISSED, "deadline-missed", "")                                                                \
     X(MAINTENANCE, "maintenance", "ReqNodeNotAvail")                                                         \
     X(PARTITION_DOWN, "partition-down", "PartitionDown,PartitionInactive")                                   \
     X(NODES_OUT_OF_SERVICE, "nodes-out-of-service", "ReqNodeNotAvail")                                       \
+    X(CLOUD_NODES_DOWN, "cloud-nodes-down", "ReqNodeNotAvail,Resources")                                     \
     X(NODES_RESERVED, "nodes-reserved", "ReqNodeNotAvail")                                                   \
     X(LICENCES_RESERVED, "licences-reserved", "Licenses")                                                    \
     X(BUDGET_SPENT, "budget-spent", "*Grp*Minutes*,*GrpWall*")                                               \
@@ -60,6 +63,8 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(LIMIT_IN_USE, "limit-in-use", QBOT_LIMIT_REASONS)                                                      \
     X(BUDGET_CLAIMED, "budget-claimed", "*Grp*Minutes*")                                                     \
     X(LICENCES_IN_USE, "licences-in-use", "Licenses")                                                        \
+    X(REQUEUE_LOOP, "requeue-loop", "BeginTime")                                                             \
+    X(REQUEUED, "requeued", "BeginTime")                                                                     \
     X(OTHER_REASON, "other-reason", "")                                                                      \
     X(QUEUE, "queue", "Priority,Resources")                                                                  \
     X(SCRONTAB, "scrontab", "BeginTime")                                                                     \
@@ -67,6 +72,19 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(DEPENDENCY_ALIVE, "dependency-alive", "Dependency")                                                    \
     X(RESERVATION_AHEAD, "reservation-ahead", "Reservation")                                                 \
     X(ARRAY_THROTTLE, "array-throttle", "JobArrayTaskLimit")                                                 \
+    X(DEADLINE, "deadline", "")                                                                              \
+    X(NODES_COMPLETING, "nodes-completing", "")                                                              \
+    X(NODES_RESTARTING, "nodes-restarting", "")                                                              \
+    X(NODES_NOT_SHARED, "nodes-not-shared", "")                                                              \
+    X(GPUS_SPLIT, "gpus-split", "")                                                                          \
+    X(WAITS_FOR_SWITCH, "waits-for-switch", "")                                                              \
+    X(NODES_APART, "nodes-apart", "")                                                                        \
+    X(GPU_BINDING, "gpu-binding", "")                                                                        \
+    X(PARTITION_CPU_CAP, "partition-cpu-cap", "")                                                            \
+    X(CPUS_SHARED, "cpus-shared", "")                                                                        \
+    X(NOT_MODELLED, "not-modelled", "")                                                                      \
+    X(PRIORITY_TIER, "priority-tier", "")                                                                    \
+    X(PREEMPTION, "preemption", "")                                                                          \
     X(LOW_PRIORITY, "low-priority", "")                                                                      \
     X(START_ESTIMATE, "start-estimate", "")                                                                  \
     X(LIMIT_ON_SOME_NODES, "limit-on-some-nodes", QBOT_LIMIT_REASONS)                                        \
@@ -80,7 +98,7 @@ typedef enum {
 } QbotCause;
 
 /* This cause and those after it are notes: they add to the explanation and decide no verdict. */
-#define QBOT_CAUSE_FIRST_NOTE QBOT_CAUSE_LOW_PRIORITY
+#define QBOT_CAUSE_FIRST_NOTE QBOT_CAUSE_NODES_COMPLETING
 
 const char *qbot_cause_name(QbotCause cause);
 

@@ -22,7 +22,7 @@ typedef struct {
 } QbotFact;
 
 enum {
-    QBOT_FACTS_MOST = 36
+    QBOT_FACTS_MOST = 44
 };
 
 typedef struct {

@@ -202,6 +202,18 @@ change_gres(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena *a
     extras->gres_count = total;
 }
 
+/* With --ntasks-per-gpu, fewer GPUs mean fewer tasks. gpus is nullable. */
+static void
+follow_gpus(const QbotGresRequest *gpus, QbotSize *size)
+{
+    if (gpus == NULL || gpus->tasks_each == 0)
+        return;
+    size->tasks =
+        (gint32)MIN(size->tasks, MAX(gpus->per_job, gpus->per_node * size->min_nodes) * gpus->tasks_each);
+    size->cpus = MIN(size->cpus, size->tasks * size->cpus_per_task);
+    size->tasks_asked = TRUE;
+}
+
 static void
 change_licences(gint64 most, QbotArena *arena, QbotExtras *extras)
 {
@@ -221,6 +233,10 @@ change_extras(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena 
     QbotExtras *extras = qbot_arena_copy(arena, job->extras, sizeof *extras);
 
     job->extras = extras;
+    if (ADJUSTS(change, NETWORK)) {
+        extras->contiguous = FALSE;
+        extras->switches = 0;
+    }
     extras->named = ADJUSTS(change, NAMED_NODES) ? NULL : extras->named;
     extras->excluded = ADJUSTS(change, EXCLUDED_NODES) ? NULL : extras->excluded;
     extras->features = ADJUSTS(change, FEATURES) ? NULL : extras->features;
@@ -233,6 +249,8 @@ change_extras(const QbotSnapshot *snapshot, const QbotChange *change, QbotArena 
         change_licences(VALUE(change, LICENCES), arena, extras);
     if (ADJUSTS(change, GRES) || ADJUSTS(change, MORE_GRES))
         change_gres(snapshot, change, arena, extras);
+    if (ADJUSTS(change, GRES))
+        follow_gpus(qbot_main_gres(extras), &job->size);
 }
 
 /* A job without --time would take all the time that its new partition allows, and might then run into a
@@ -272,9 +290,9 @@ qbot_change_apply(const QbotFixContext *context, const QbotChange *change, const
                   QbotAction action, QbotArena *arena, QbotJob *changed)
 {
     const guint plain = QBOT_BY(RELEASE) | QBOT_BY(FAILED_DEPENDENCIES) | QBOT_BY(TIME);
-    const guint of_extras = QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) | QBOT_BY(FEATURES) |
-                            QBOT_BY(RESERVATION) | QBOT_BY(DISK) | QBOT_BY(LICENCES) | QBOT_BY(GRES) |
-                            QBOT_BY(MORE_GRES);
+    const guint of_extras = QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) |
+                            QBOT_BY(FEATURES) | QBOT_BY(RESERVATION) | QBOT_BY(DISK) | QBOT_BY(LICENCES) |
+                            QBOT_BY(GRES) | QBOT_BY(MORE_GRES);
 
     *changed = *job;
 

@@ -84,8 +84,8 @@ qbot_adjustment_range(const QbotRuleContext *c, QbotAdjustment adjustment, gint6
     case QBOT_ADJUST_MORE_GRES:
         *now = gres != NULL ? MAX(gres->per_node, gres->per_job) : 0;
         *end = *now + 64;
-        return !fixed_size;
+        return !fixed_size && (gres == NULL || gres->tasks_each == 0);
     default:
-        return !fixed_size && size_range(c, adjustment, now, end);
+        return !fixed_size && (gres == NULL || gres->tasks_each == 0) && size_range(c, adjustment, now, end);
     }
 }

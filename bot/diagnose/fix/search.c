@@ -6,8 +6,8 @@
 #include "bot/diagnose/rules/reservations.h"
 
 #define WITHOUT_VALUE                                                                                        \
-    (QBOT_KEEPING_REQUEST | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) | QBOT_BY(RESERVATION) |          \
-     QBOT_BY(FEATURES))
+    (QBOT_KEEPING_REQUEST | QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) |              \
+     QBOT_BY(RESERVATION) | QBOT_BY(FEATURES))
 #define EVERY_ADJUSTMENT (~0U)
 
 /* One change holds at most this many adjustments. */

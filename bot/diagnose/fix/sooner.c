@@ -113,6 +113,8 @@ qbot_find_sooner_changes(const QbotFixContext *context, const QbotJob *job, Qbot
     if (starts_at_once(&search, &(QbotChange){0}))
         return search.changes;
     add_other_partition(&search, home);
+    if (job->extras->contiguous || job->extras->switches > 0)
+        add_if_it_starts(&search, (QbotChange){.adjustments = QBOT_BY(NETWORK)});
     if (job->extras->named != NULL)
         add_if_it_starts(&search, (QbotChange){.adjustments = QBOT_BY(NAMED_NODES)});
     if (job->extras->excluded != NULL)

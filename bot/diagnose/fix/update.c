@@ -230,6 +230,12 @@ diff_extras(Diff *diff)
 {
     const QbotExtras *old = diff->job->extras, *extras = diff->changed->extras;
 
+    if (extras->contiguous != old->contiguous)
+        set_text(diff, "Contiguous", "no");
+    if (extras->switches != old->switches)
+        set_number(diff, "Switches", 0);
+    if (extras->contiguous != old->contiguous || extras->switches != old->switches)
+        qbot_fact_flag(add_step(diff, "network"), "contiguous", old->contiguous);
     if (extras->named != old->named) {
         set_text(diff, "ReqNodeList", NULL);
         qbot_fact_text(add_step(diff, "named-nodes"), "nodes", old->named->text);

@@ -1,22 +1,38 @@
 #include "bot/diagnose/placement/node_capacity.h"
 
+#include "bot/diagnose/placement/sharing.h"
 #include "bot/diagnose/quirks/node_selection.h"
 
-#include <string.h>
-
 gint64
-qbot_gres_on(const QbotNode *node, const QbotGresRequest *gres, gboolean only_free)
+qbot_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
+             gboolean only_free)
 {
     gint64 count = 0;
 
     for (guint i = 0; i < node->gres_count; i++) {
         const QbotGres *present = &node->gres[i];
 
-        if (strcmp(present->name, gres->name) == 0 &&
-            (gres->model == NULL || g_strcmp0(present->model, gres->model) == 0))
-            count += present->count - (only_free ? present->used : 0);
+        if (!qbot_gres_matches(present, gres))
+            continue;
+        if (present->on_one_gpu > 0 && !request->settings->spreads_shards)
+            count = MAX(count, only_free ? present->free_on_one_gpu : present->on_one_gpu);
+        else if (only_free)
+            count += present->count - present->used -
+                     (qbot_heeds(request, QBOT_OBSTACLE_SPLIT_GPUS) ? present->split : 0);
+        else
+            count += present->count;
     }
     return count;
+}
+
+gint64
+qbot_cpu_cap(const QbotPartition *partition, const QbotNode *node)
+{
+    gint64 cores = partition->max_cpus_per_socket / node->threads_per_core;
+
+    return partition->max_cpus_per_socket > 0
+               ? MIN(partition->max_cpus_per_node, node->sockets * cores * node->threads_per_core)
+               : partition->max_cpus_per_node;
 }
 
 gint64
@@ -56,10 +72,13 @@ static gint64
 usable_cpus(const QbotJobRequest *request, const QbotNode *node, QbotNeeds in_use)
 {
     gint64 used = in_use & QBOT_NEED_CPUS ? node->cpus_used : 0;
-    gint64 cap = request->partition->max_cpus_per_node;
+    gint64 cap = qbot_cpu_cap(request->partition, node);
 
-    if (request->whole_nodes && (used > 0 || node->cpus > cap))
+    if (request->whole_nodes && (used > 0 || node->cpus > request->partition->max_cpus_per_node))
         return 0;
+    /* The cap is on all of the partition's jobs together, and Slurm does not show whose the used CPUs are. */
+    if (cap < node->cpus && in_use == QBOT_NEED_ALL && qbot_heeds(request, QBOT_OBSTACLE_CPU_CAP))
+        cap = MAX(cap - used, 0);
     if (request->spare_cpus && request->bound == QBOT_OPTIMISTIC && request->cpus_per_task <= cap &&
         qbot_has_quirk(request->settings, QBOT_QUIRK_SPARE_CPUS_PASS_MAXIMUM))
         cap = MAX(cap, request->cpus_per_node);
@@ -106,7 +125,7 @@ gint64
 qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
                     QbotNeeds in_use)
 {
-    gint64 count = qbot_gres_on(node, gres, (in_use & QBOT_NEED_GRES) != 0);
+    gint64 count = qbot_gres_on(request, node, gres, (in_use & QBOT_NEED_GRES) != 0);
     gint64 cpus_each = qbot_cpus_per_gres(request, gres), memory_each = qbot_memory_per_gres(request, gres);
 
     if (cpus_each > 0)
@@ -117,7 +136,8 @@ qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const Q
         count = MIN(count, usable_memory(request, node, in_use) / memory_each);
     /* A job that takes the whole node is given all of its GRES, and then needs the CPUs and memory for all of
      * them. */
-    if (request->bound == QBOT_PESSIMISTIC && request->whole_nodes && count < qbot_gres_on(node, gres, FALSE))
+    if (request->bound == QBOT_PESSIMISTIC && request->whole_nodes &&
+        count < qbot_gres_on(request, node, gres, FALSE))
         return 0;
     return count;
 }
@@ -130,8 +150,9 @@ tasks_with_gres(const QbotJobRequest *request, const QbotNode *node, QbotNeeds n
 
     for (guint i = 0; i < request->extras->gres_count; i++) {
         const QbotGresRequest *gres = &request->extras->gres[i];
-        gint64 count = needs == QBOT_NEED_GRES ? qbot_gres_on(node, gres, (in_use & QBOT_NEED_GRES) != 0)
-                                               : qbot_usable_gres_on(request, node, gres, in_use);
+        gint64 count = needs == QBOT_NEED_GRES
+                           ? qbot_gres_on(request, node, gres, (in_use & QBOT_NEED_GRES) != 0)
+                           : qbot_usable_gres_on(request, node, gres, in_use);
 
         if (count < qbot_gres_per_node(request, gres))
             return 0;
@@ -177,6 +198,10 @@ qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeed
         (needs & QBOT_NEED_FEATURES && extras->features != NULL &&
          !qbot_features_admit(extras->features, node->features, choice)))
         return (QbotNodeCapacity){0};
+    if (in_use == QBOT_NEED_ALL && qbot_is_kept_from(request, node))
+        return (QbotNodeCapacity){0};
+    if (extras->beside_gres && needs == QBOT_NEED_ALL && qbot_heeds(request, QBOT_OBSTACLE_BINDING))
+        cpus = MIN(cpus, qbot_cpus_beside_gres(request, node, in_use == QBOT_NEED_ALL));
     if (needs & QBOT_NEED_MEMORY)
         cpus = MIN(cpus, cpus_with_memory(request, node, in_use));
 

@@ -28,7 +28,8 @@ QbotNodeCapacity qbot_node_capacity(const QbotJobRequest *request, const QbotNod
 gboolean qbot_may_fail_once_selected(const QbotJobRequest *request, const QbotNode *node, guint choice);
 
 /* How many GRES of the requested name and model the node has, or has free. */
-gint64 qbot_gres_on(const QbotNode *node, const QbotGresRequest *gres, gboolean only_free);
+gint64 qbot_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
+                    gboolean only_free);
 
 /* How many of them the job could use there, given that each needs its share of CPUs and memory. */
 gint64 qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
@@ -42,6 +43,9 @@ gint64 qbot_whole_node_cpus(const QbotJobRequest *request, const QbotNode *node)
 
 /* How many CPUs Slurm hands out at a time: one, those of a core, or those of a socket. */
 gint64 qbot_cpu_unit(const QbotJobRequest *request, const QbotNode *node);
+
+/* The most CPUs of the node that the partition may use, by MaxCPUsPerNode and MaxCPUsPerSocket. */
+gint64 qbot_cpu_cap(const QbotPartition *partition, const QbotNode *node);
 
 /* Some nodes of one group that could hold part of a job. */
 typedef struct {

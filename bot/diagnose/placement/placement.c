@@ -1,5 +1,6 @@
 #include "bot/diagnose/placement/placement.h"
 
+#include "bot/diagnose/placement/network.h"
 #include "bot/diagnose/placement/tres_totals.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
 typedef struct {
     const QbotJobRequest *request;
     const QbotNodeFilter *filter;
+    const GPtrArray *among; /* nullable: QbotNode, to be taken one by one in place of the node groups */
     const QbotGresRequest *job_gres; /* nullable: GRES that are counted for the whole job (--gpus) */
     QbotCandidate *candidates;       /* named nodes, and then the largest first */
     guint count;
@@ -31,6 +33,7 @@ qbot_filter_passes(const QbotNodeFilter *filter, const QbotNode *node)
             return FALSE;
     }
     return !(filter->in_service && node->out_of_service) &&
+           (filter->island == 0 || filter->island == node->island) &&
            (filter->like == NULL || filter->like->group == node->group) &&
            (filter->within == NULL || qbot_node_set_has(filter->within->nodes, node));
 }
@@ -74,6 +77,39 @@ compare_ranks(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+static void
+gather_one_by_one(Selection *selection, guint choice)
+{
+    const QbotExtras *extras = selection->request->extras;
+    guint named = 0;
+
+    QBOT_EACH (const QbotNode, node, selection->among) {
+        if (qbot_node_set_has(extras->named, node))
+            named++;
+        else if (!qbot_node_set_has(extras->excluded, node))
+            add_candidate(selection, node, 1, FALSE, choice);
+    }
+    selection->ruled_out |= extras->named != NULL && named < extras->named->nodes->len;
+}
+
+static void
+gather_groups(Selection *selection, guint choice)
+{
+    const QbotPartition *partition = selection->request->partition;
+    const QbotNodeSet *named = selection->request->extras->named,
+                      *excluded = selection->request->extras->excluded;
+    const GPtrArray *groups = selection->filter->in_use != 0 ? partition->free_groups : partition->groups;
+
+    QBOT_EACH (const QbotNodeGroup, group, groups) {
+        guint kind = group->sample->group;
+
+        add_candidate(selection, group->sample,
+                      group->count - (named ? named->by_group[kind] : 0) -
+                          (excluded ? excluded->by_group[kind] : 0),
+                      FALSE, choice);
+    }
+}
+
 /* Lists the candidates: each named node, and then the rest of each node group. */
 static void
 gather(Selection *selection, guint choice)
@@ -81,7 +117,6 @@ gather(Selection *selection, guint choice)
     const QbotPartition *partition = selection->request->partition;
     const QbotNodeSet *named = selection->request->extras->named,
                       *excluded = selection->request->extras->excluded;
-    const GPtrArray *groups = selection->filter->in_use != 0 ? partition->free_groups : partition->groups;
 
     selection->count = 0;
     selection->ruled_out = FALSE;
@@ -92,27 +127,26 @@ gather(Selection *selection, guint choice)
             !add_candidate(selection, node, 1, TRUE, choice))
             selection->ruled_out = TRUE;
     }
-    QBOT_EACH (const QbotNodeGroup, group, groups) {
-        guint kind = group->sample->group;
-
-        add_candidate(selection, group->sample,
-                      group->count - (named ? named->by_group[kind] : 0) -
-                          (excluded ? excluded->by_group[kind] : 0),
-                      FALSE, choice);
-    }
+    if (selection->among != NULL)
+        gather_one_by_one(selection, choice);
+    else
+        gather_groups(selection, choice);
     if (selection->count > 1)
         qsort(selection->candidates, selection->count, sizeof(QbotCandidate), compare_ranks);
 }
 
 static Selection
-new_selection(const QbotJobRequest *request, const QbotNodeFilter *filter)
+new_selection(const QbotJobRequest *request, const QbotNodeFilter *filter, const GPtrArray *among)
 {
     const QbotExtras *extras = request->extras;
-    guint groups =
-        filter->in_use != 0 ? request->partition->free_groups->len : request->partition->groups->len;
+    guint groups = (among != NULL         ? among
+                    : filter->in_use != 0 ? request->partition->free_groups
+                                          : request->partition->groups)
+                       ->len;
     Selection selection = {
         .request = request,
         .filter = filter,
+        .among = among,
         .candidates =
             g_new(QbotCandidate, groups + (extras->named != NULL ? extras->named->nodes->len : 0) + 1),
     };
@@ -243,14 +277,27 @@ count_choices(const QbotJobRequest *request)
     return request->extras->features != NULL ? MAX(request->extras->features->choices, 1) : 1;
 }
 
-QbotPlacement
-qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
+gboolean
+qbot_node_suits(const QbotJobRequest *request, const QbotNodeFilter *filter, const QbotNode *node)
 {
-    Selection selection = new_selection(request, filter);
+    if (!qbot_filter_passes(filter, node) || qbot_node_set_has(request->extras->excluded, node))
+        return FALSE;
+    for (guint choice = 0; choice < count_choices(request); choice++) {
+        if (qbot_node_capacity(request, node, QBOT_NEED_ALL, filter->in_use, choice).tasks > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+QbotPlacement
+qbot_place_among(const QbotJobRequest *request, const QbotNodeFilter *filter, const GPtrArray *nodes)
+{
+    Selection selection = new_selection(request, filter, nodes);
     QbotPlacement best = {0};
 
     for (guint choice = 0; choice < count_choices(request); choice++) {
         QbotPlacement placement = {0};
+        gint64 taken = 0;
 
         gather(&selection, choice);
         /* The nodes with the most GRES need not be those with the most CPUs, so several are tried first. */
@@ -260,13 +307,14 @@ qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
             placement.fits = fill(&selection, first, request->min_nodes);
         for (const QbotCandidate *at = selection.candidates; at < selection.candidates + selection.count;
              at++) {
+            taken += at->taken;
             placement.nodes += at->count;
-
             placement.cpus += at->count * at->capacity.cpus;
             if (at->named || !selection.candidates[0].named ||
                 request->max_nodes > request->extras->named->nodes->len)
                 placement.groups |= G_GUINT64_CONSTANT(1) << (at->node->group % 64);
         }
+        placement.several = taken > 1;
         if (placement.fits && best.fits)
             best.groups |= placement.groups;
         else if (placement.fits || (!best.fits && placement.nodes > best.nodes))
@@ -274,6 +322,19 @@ qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
     }
     g_free(selection.candidates);
     return best;
+}
+
+QbotPlacement
+qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
+{
+    /* A set of nodes knows how many it has of each group, but not how many of those are free. */
+    gboolean one_by_one =
+        filter->in_use != 0 && (request->extras->named != NULL || request->extras->excluded != NULL);
+    QbotPlacement placement =
+        qbot_place_among(request, filter, one_by_one ? request->partition->nodes->nodes : NULL);
+
+    placement.fits = placement.fits && (!placement.several || qbot_network_allows(request, filter));
+    return placement;
 }
 
 /* Widens the bounds so that they include the nodes that are now taken. */
@@ -366,7 +427,7 @@ void
 qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
               gboolean per_node, QbotAllocation *allocation)
 {
-    Selection selection = new_selection(request, filter);
+    Selection selection = new_selection(request, filter, NULL);
     gboolean fits = FALSE;
 
     for (guint i = 0; i < snapshot->tres->len; i++) {

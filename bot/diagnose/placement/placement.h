@@ -10,12 +10,14 @@ typedef struct QBOT_PACKED {
     QbotNeeds in_use;                     /* leave out what running jobs hold of these resources */
     const QbotReservation *within;        /* nullable */
     const QbotNode *like;                 /* nullable: only nodes of its group */
+    guint island;                         /* if not 0: only nodes of this island */
     const QbotReservation *const *barred; /* leave out the nodes of these */
     guint barred_count;
 } QbotNodeFilter;
 
 typedef struct {
     gboolean fits;
+    gboolean several;   /* it takes more than one node */
     gint64 nodes, cpus; /* summed over every node that could hold part of the job */
     guint64 groups;     /* the groups of those nodes: bit n for group n, modulo 64 */
 } QbotPlacement;
@@ -28,6 +30,13 @@ typedef struct {
 } QbotAllocation;
 
 QbotPlacement qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter);
+
+/* The same with no regard to the network. nodes, a nullable array of QbotNode, narrows the choice. */
+QbotPlacement qbot_place_among(const QbotJobRequest *request, const QbotNodeFilter *filter,
+                               const GPtrArray *nodes);
+
+/* Whether the node could take some of the job. */
+gboolean qbot_node_suits(const QbotJobRequest *request, const QbotNodeFilter *filter, const QbotNode *node);
 
 /* If the job does not fit, the allocation is what it asks for. least_per_node takes extra work, and is valid
  * only with per_node. */

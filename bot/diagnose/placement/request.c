@@ -7,7 +7,10 @@
 gint64
 qbot_cpus_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres)
 {
-    if (gres->cpus_each > 0 || request->cpus_per_task > 1 || strcmp(gres->name, "gpu") != 0)
+    if (gres->cpus_each == 0 && gres->tasks_each > 0)
+        return qbot_multiply(gres->tasks_each, request->cpus_per_task);
+    if (gres->cpus_each > 0 || request->cpus_asked || request->cpus_per_task > 1 ||
+        strcmp(gres->name, "gpu") != 0)
         return gres->cpus_each;
     return request->partition->default_cpus_per_gpu;
 }
@@ -19,6 +22,13 @@ qbot_memory_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres)
         strcmp(gres->name, "gpu") != 0)
         return gres->memory_each;
     return request->partition->default_memory_per_gpu;
+}
+
+gboolean
+qbot_gres_matches(const QbotGres *present, const QbotGresRequest *gres)
+{
+    return strcmp(present->name, gres->name) == 0 &&
+           (gres->model == NULL || g_strcmp0(present->model, gres->model) == 0);
 }
 
 gint64
@@ -127,6 +137,15 @@ count_featured_nodes(QbotJobRequest *request)
     request->wanted_nodes = CLAMP(sum, request->wanted_nodes, request->max_nodes);
 }
 
+/* Slurm holds out for --switches from the first time that it tries the job, which it does not show. That is
+ * no earlier than when the job became eligible, and usually within a minute of it. */
+static gboolean
+has_given_up_switches(const QbotSnapshot *snapshot, const QbotJob *job)
+{
+    return job->extras->switches > 0 && job->waiting_since > 0 &&
+           snapshot->now > job->waiting_since + job->extras->switch_wait + QBOT_MINUTE;
+}
+
 QbotJobRequest
 qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
                  const QbotQos *qos, QbotBound bound)
@@ -136,7 +155,7 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
     gboolean overcommits = size->tasks > size->cpus && size->cpus == size->min_nodes;
     gint64 named = job->extras->named != NULL ? job->extras->named->nodes->len : 0;
     QbotJobRequest request = {
-        .settings = &snapshot->settings,
+        .settings = partition->settings != NULL ? partition->settings : &snapshot->settings,
         .partition = partition,
         .extras = job->extras,
         .bound = bound,
@@ -148,6 +167,9 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
         .tasks_per_node = overcommits ? 0 : size->tasks_per_node,
 
         .whole_nodes = size->exclusive || partition->whole_nodes,
+        .cpus_asked = size->cpus_asked && job->extras->gres_count > 0,
+        .uid = partition->has_owned_nodes ? job->uid : 0,
+        .waived = has_given_up_switches(snapshot, job) ? QBOT_OBSTACLE_SWITCHES : 0,
     };
 
     if (size->tasks_asked && size->tasks_per_node == 0)

@@ -4,6 +4,7 @@
 
 #include "bot/cluster/snapshot.h"
 #include "bot/diagnose/placement/bound.h"
+#include "bot/diagnose/placement/obstacle.h"
 
 /* The placement cache is keyed on the bytes of this struct, so a new member needs no further care. */
 typedef struct QBOT_PACKED {
@@ -24,7 +25,24 @@ typedef struct QBOT_PACKED {
     gboolean spare_cpus;        /* it asks each node for more CPUs than its tasks may use */
     gint64 featured_nodes;      /* the fewest nodes that meet a constraint such as "a*2&b*1" */
     QbotBound bound;            /* which way to go where Slurm has been seen to go both */
+    gboolean cpus_asked;        /* the job gave --cpus-per-task */
+    guint32 uid;                /* the owner's, where some node is kept for one user; else 0 */
+    QbotObstacles waived;       /* those that placement is to overlook */
 } QbotJobRequest;
+
+static inline gboolean
+qbot_heeds(const QbotJobRequest *request, QbotObstacles obstacle)
+{
+    return (request->waived & obstacle) == 0;
+}
+
+/* Whether the job may be put on CPUs that other jobs are using. */
+static inline gboolean
+qbot_shares_cpus(const QbotJobRequest *request)
+{
+    return request->partition->jobs_per_cpu > 1 &&
+           (request->partition->forces_sharing || request->extras->oversubscribes);
+}
 
 QbotJobRequest qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job,
                                 const QbotPartition *partition, const QbotQos *qos, QbotBound bound);
@@ -36,6 +54,9 @@ gint64 qbot_memory_per_gres(const QbotJobRequest *request, const QbotGresRequest
 
 /* The least of this GRES that each of the job's nodes must have. */
 gint64 qbot_gres_per_node(const QbotJobRequest *request, const QbotGresRequest *gres);
+
+/* Whether the node's GRES are of the kind that is asked for. */
+gboolean qbot_gres_matches(const QbotGres *present, const QbotGresRequest *gres);
 
 static inline gint64
 qbot_divide_up(gint64 amount, gint64 unit)

@@ -121,7 +121,7 @@ add_shared_nodes(const QbotJobRequest *request, const QbotCandidate *candidates,
 }
 
 /* Billing is the sum of the TRES times the partition's TRESBillingWeights. With PriorityFlags=MAX_TRES, only
- * the largest of a node's own resources counts. */
+ * the largest of a node's own resources counts. With MAX_TRES_GRES, GRES are added on top of that. */
 double
 qbot_billing(const QbotSnapshot *snapshot, const QbotJobRequest *request, const gint64 *amounts)
 {
@@ -134,7 +134,8 @@ qbot_billing(const QbotSnapshot *snapshot, const QbotJobRequest *request, const 
         double cost = weights[i] * (double)amounts[i];
 
         if (request->settings->bills_largest && cost > 0 &&
-            (i < QBOT_TRES_FIXED || g_str_has_prefix(snapshot->tres->pdata[i], "gres/")))
+            (i < QBOT_TRES_FIXED ||
+             (!request->settings->bills_gres_apart && g_str_has_prefix(snapshot->tres->pdata[i], "gres/"))))
             largest = MAX(largest, cost);
         else
             sum += cost;
@@ -171,8 +172,8 @@ qbot_tres_totals(const QbotSnapshot *snapshot, const QbotJobRequest *request, co
 
         for (guint j = 0; upper && request->whole_nodes && j < count; j++)
             devices +=
-                candidates[j].taken *
-                qbot_gres_on(candidates[j].node, &(QbotGresRequest){.name = extras->gres[i].name}, FALSE);
+                candidates[j].taken * qbot_gres_on(request, candidates[j].node,
+                                                   &(QbotGresRequest){.name = extras->gres[i].name}, FALSE);
         devices = MAX(devices, gres_total(request, &extras->gres[i], amounts[QBOT_TRES_NODE], upper));
         add_to(amounts, QBOT_TRES_MEMORY,
                qbot_multiply(devices, qbot_memory_per_gres(request, &extras->gres[i])));

@@ -1,7 +1,9 @@
 #include "bot/diagnose/queue/wait_facts.h"
 
 #include "bot/diagnose/queue/ranking.h"
+#include "bot/diagnose/rules/obstacles.h"
 #include "bot/diagnose/rules/open_nodes.h"
+#include "bot/diagnose/rules/preemption.h"
 
 /* Slurm's estimate assumes that nobody overtakes, which holds only near the head of the queue. */
 enum {
@@ -17,6 +19,8 @@ describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
 
     if (qbot_fits_now(c, QBOT_NEED_ALL))
         qbot_fact_flag(finding, "nodes_free", TRUE);
+    else if (qbot_explain_obstacle(c, finding))
+        qbot_fact_flag(finding, "obstacle", TRUE);
     else if (qbot_place(
                  &c->request,
                  &(QbotNodeFilter){.in_service = TRUE, .in_use = QBOT_NEED_ALL, .within = c->filter.within})
@@ -148,6 +152,7 @@ qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
     describe_shortage(c, finding);
     describe_load(c, finding);
     describe_tips(c, finding);
+    qbot_explain_preemption(c, ahead > 0);
     if (ahead > 0)
         describe_priority(c);
     return describe_start(c, ahead);

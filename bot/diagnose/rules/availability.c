@@ -1,6 +1,7 @@
 #include "bot/diagnose/rules/availability.h"
 
 #include "bot/diagnose/finding/adjustment.h"
+#include "bot/diagnose/placement/network.h"
 #include "bot/diagnose/rules/hetjob.h"
 #include "bot/diagnose/rules/open_nodes.h"
 #include "bot/diagnose/rules/reservations.h"
@@ -65,7 +66,7 @@ report_reservation(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdic
     finding->until = qbot_reservation_ends(c->snapshot, reservation);
     finding->under_way = begun && reservation->maintenance;
     finding->fitting_time = qbot_time_within(reservation->start - c->earliest);
-    finding->adjustments = QBOT_BY(TIME) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES);
+    finding->adjustments = QBOT_BY(TIME) | QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES);
     qbot_fact_text(finding, "reservation", reservation->name);
     qbot_fact_text(finding, "nodes", reservation->all_nodes ? NULL : reservation->node_list);
     qbot_fact_time(finding, "begins", reservation->start);
@@ -131,6 +132,7 @@ describe_outage(const QbotRuleContext *c, QbotFinding *finding, const QbotNodeSe
     qbot_fact_count(finding, "more", MAX(count - MOST_LISTED, 0));
     qbot_fact_text(finding, "state", first != NULL ? first->state : NULL);
     qbot_fact_text(finding, "note", first != NULL ? first->reason : NULL);
+    qbot_fact_flag(finding, "failed_to_boot", first != NULL && first->failed_to_boot);
 }
 
 static void
@@ -147,11 +149,16 @@ report_outage(const QbotRuleContext *c, const QbotPlacement *left)
     QbotFinding *finding = qbot_report(c, QBOT_CAUSE_NODES_OUT_OF_SERVICE, QBOT_VERDICT_BLOCKED,
                                        needed != NULL ? needed->name : c->partition->name);
 
-    finding->adjustments =
-        QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) | QBOT_BY_FEWER_NODES | QBOT_BY(FEATURES);
+    finding->adjustments = QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) |
+                           QBOT_BY_FEWER_NODES | QBOT_BY(FEATURES);
     qbot_fact_text(finding, "partition", c->partition->name);
     qbot_fact_flag(finding, "named", needed != NULL);
     qbot_fact_count(finding, "left", left->nodes);
+    if (left->several && left->nodes >= c->request.min_nodes) {
+        qbot_fact_flag(finding, "contiguous", qbot_needs_neighbours(&c->request));
+        qbot_fact_flag(finding, "islands",
+                       qbot_follows_switches(&c->request) && c->partition->islands->len > 1);
+    }
     qbot_fact_amount(finding, "asked_nodes", c->request.min_nodes, "node");
     if (c->details != NULL)
         describe_outage(c, finding, needed != NULL ? named : c->partition->nodes);

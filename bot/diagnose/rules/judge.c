@@ -3,6 +3,8 @@
 #include "bot/diagnose/quirks/node_selection.h"
 #include "bot/diagnose/rules/access.h"
 #include "bot/diagnose/rules/availability.h"
+#include "bot/diagnose/rules/cloud_nodes.h"
+#include "bot/diagnose/rules/deadline.h"
 #include "bot/diagnose/rules/dependencies.h"
 #include "bot/diagnose/rules/hetjob.h"
 #include "bot/diagnose/rules/holds.h"
@@ -23,6 +25,10 @@ check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qo
     c->qos = qos;
     c->request = qbot_job_request(c->snapshot, c->job, partition, qos, c->bound);
     c->request.whole_nodes |= c->made_exclusive;
+    /* Slurm knows which cores each GPU is bound to. Once it has found no node, the worse guess is the true
+     * one. */
+    if (c->job->extras->beside_gres && qbot_slurm_says(c, "BadConstraints"))
+        c->request.bound = QBOT_PESSIMISTIC;
     c->filter = (QbotNodeFilter){0};
     c->groups = 0;
     qbot_check_access(c);
@@ -32,6 +38,7 @@ check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qo
         qbot_check_hetjob(c);
         qbot_check_availability(c);
     }
+    qbot_check_cloud_nodes(c);
     qbot_check_limits(c);
 }
 
@@ -205,4 +212,5 @@ qbot_judge(QbotRuleContext *c)
     qbot_check_holds(c);
     if (!drop_what_can_wait(c) && qbot_verdict_so_far(c) == QBOT_VERDICT_SCHEDULED)
         report_plain_wait(c);
+    qbot_check_deadline(c);
 }

@@ -6,14 +6,40 @@
 
 #include <string.h>
 
-static const QbotLicence *
-find_licence(const QbotSnapshot *snapshot, const char *name)
+/* A hierarchical resource has several layers of one name. The job is judged by the layer that suits it best,
+ * which is one that is large enough and has the most free. */
+static gint64
+merit_of(const QbotLicence *licence, gint64 count)
 {
+    return licence->total >= count ? G_MAXUINT32 + licence->total - licence->used : licence->total;
+}
+
+static const QbotLicence *
+find_licence(const QbotSnapshot *snapshot, const QbotLicenceRequest *request)
+{
+    const QbotLicence *best = NULL;
+
     QBOT_EACH (const QbotLicence, licence, snapshot->licences) {
-        if (g_strcmp0(licence->name, name) == 0)
+        if (g_strcmp0(licence->name, request->name) != 0)
+            continue;
+        if (!licence->for_some_nodes)
             return licence;
+        if (best == NULL || merit_of(licence, request->count) > merit_of(best, request->count))
+            best = licence;
     }
-    return NULL;
+    return best;
+}
+
+gboolean
+qbot_asks_for_layered_licence(const QbotSnapshot *snapshot, const QbotJob *job)
+{
+    for (guint i = 0; i < job->extras->licence_count; i++) {
+        const QbotLicence *licence = find_licence(snapshot, &job->extras->licences[i]);
+
+        if (licence != NULL && licence->for_some_nodes)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* How many of the licence are reserved for others at some time while the job would run. */
@@ -40,7 +66,7 @@ count_reserved(const QbotRuleContext *c, const char *name, const QbotReservation
 static void
 check_licence(const QbotRuleContext *c, const QbotLicenceRequest *asked)
 {
-    const QbotLicence *licence = find_licence(c->snapshot, asked->name);
+    const QbotLicence *licence = find_licence(c->snapshot, asked);
     const QbotReservation *reservation = NULL;
     QbotFinding *finding = NULL;
 

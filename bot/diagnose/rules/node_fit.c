@@ -1,6 +1,8 @@
 #include "bot/diagnose/rules/node_fit.h"
 
 #include "bot/diagnose/finding/adjustment.h"
+#include "bot/diagnose/placement/network.h"
+#include "bot/diagnose/rules/size_facts.h"
 
 #define BY_SIZE (QBOT_BY_FEWER_CPUS | QBOT_BY(MEMORY) | QBOT_BY(GRES))
 
@@ -66,7 +68,7 @@ describe_gres(const QbotRuleContext *c, QbotFinding *finding)
         gint64 most = 0;
 
         QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
-            most = MAX(most, qbot_gres_on(group->sample, gres, FALSE));
+            most = MAX(most, qbot_gres_on(&c->request, group->sample, gres, FALSE));
         if (hardest == NULL || most < qbot_gres_per_node(&c->request, gres)) {
             hardest = gres;
             largest = most;
@@ -80,15 +82,47 @@ describe_gres(const QbotRuleContext *c, QbotFinding *finding)
 
     qbot_fact_amount(finding, "gres", qbot_gres_per_node(&c->request, hardest), name);
     qbot_fact_amount(finding, "largest_gres", largest, name);
+    if (largest > 0 && largest < qbot_gres_per_node(&c->request, hardest) &&
+        qbot_list_has("shard,mps", hardest->name) && !c->request.settings->spreads_shards)
+        qbot_fact_text(finding, "on_one_gpu", g_str_equal(hardest->name, "mps") ? "MPS units" : "shards");
     if (hardest->per_job > 0 && c->request.max_nodes > 1)
         qbot_fact_amount(finding, "gres_in_all", hardest->per_job, name);
+}
+
+static gboolean
+fits_despite(const QbotRuleContext *c, QbotObstacles waived)
+{
+    QbotJobRequest request = c->request;
+
+    request.waived |= waived;
+    return qbot_place(&request, &c->filter).fits;
+}
+
+/* Says why nodes that look large enough are not. */
+static void
+describe_losses(const QbotRuleContext *c, QbotFinding *finding, gint64 most_cpus)
+{
+    gboolean leaves_threads = FALSE;
+
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+        leaves_threads |= qbot_threads_used(&c->request, group->sample) < group->sample->threads_per_core;
+    if (leaves_threads)
+        qbot_describe_threads(c, finding);
+    if (most_cpus < c->partition->largest_cpus && !c->request.whole_nodes)
+        qbot_fact_amount(finding, "cpu_cap", most_cpus, "cpu");
+    if (c->request.extras->beside_gres)
+        qbot_fact_flag(finding, "beside_gpus", fits_despite(c, QBOT_OBSTACLE_BINDING));
+    qbot_describe_per_gpu(c, finding, TRUE, TRUE);
 }
 
 static void
 describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 with_all)
 {
     const QbotJobRequest *request = &c->request;
-    gint64 most_cpus = MIN(c->partition->largest_cpus, c->partition->max_cpus_per_node);
+    gint64 most_cpus = 0;
+
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+        most_cpus = MAX(most_cpus, MIN(group->sample->cpus, qbot_cpu_cap(c->partition, group->sample)));
 
     for (guint i = 0; i < G_N_ELEMENTS(requirements); i++) {
         if (needs_asked(request) & requirements[i].need)
@@ -115,6 +149,7 @@ describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 wit
     if (request->whole_nodes && c->partition->max_cpus_per_node != QBOT_UNLIMITED)
         qbot_fact_flag(finding, "exclusive_capped", TRUE);
     describe_gres(c, finding);
+    describe_losses(c, finding, most_cpus);
 }
 
 static QbotFinding *
@@ -230,6 +265,21 @@ report_too_few(const QbotRuleContext *c, const QbotPlacement *placement)
     return finding;
 }
 
+static void
+report_apart(const QbotRuleContext *c, const QbotPlacement *placement)
+{
+    QbotFinding *finding = report(c, QBOT_CAUSE_NO_NODES_TOGETHER,
+                                  QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) |
+                                      QBOT_BY_FEWER_NODES | QBOT_BY(TASKS) | QBOT_BY(GRES));
+
+    qbot_fact_flag(finding, "contiguous", qbot_needs_neighbours(&c->request));
+    qbot_fact_count(finding, "suitable", placement->nodes);
+    if (c->request.extras->named != NULL)
+        qbot_fact_text(finding, "named", c->request.extras->named->text);
+    if (c->details != NULL)
+        qbot_fact_count(finding, "together", qbot_most_nodes_together(&c->request, &c->filter, FALSE));
+}
+
 gboolean
 qbot_check_fit(QbotRuleContext *c)
 {
@@ -245,6 +295,11 @@ qbot_check_fit(QbotRuleContext *c)
         return FALSE;
     if (!check_totals(c))
         return FALSE;
+
+    if (placement.several && fits_despite(c, QBOT_OBSTACLE_APART)) {
+        report_apart(c, &placement);
+        return FALSE;
+    }
 
     gboolean some = count_meeting(c, QBOT_NEED_ALL) > 0;
 

@@ -1,5 +1,6 @@
 #include "bot/diagnose/rules/open_nodes.h"
 
+#include "bot/diagnose/rules/licences.h"
 #include "bot/diagnose/rules/reservations.h"
 
 /* Whether the reservation keeps the job off its nodes. A job in a reservation of its own loses nodes only to
@@ -62,8 +63,27 @@ qbot_most_open_nodes(const QbotRuleContext *c, const QbotJobRequest *request)
     return allocation.most[QBOT_TRES_NODE];
 }
 
+const char *
+qbot_what_is_not_modelled(const QbotRuleContext *c)
+{
+    const QbotExtras *extras = c->request.extras;
+    const QbotSettings *settings = c->request.settings;
+    /* From 25.05, topology.yaml can give the cluster a tree that slurm.conf does not show. */
+    gboolean unknown_network = settings->topology == QBOT_TOPOLOGY_UNKNOWN || c->partition->own_topology ||
+                               (extras->switches > 0 && settings->topology == QBOT_TOPOLOGY_NONE &&
+                                settings->release >= QBOT_RELEASE(25, 5));
+
+    if (unknown_network && qbot_rule_place(c, &c->filter).several)
+        return "network";
+    if (qbot_asks_for_layered_licence(c->snapshot, c->job))
+        return "layered_licence";
+    return extras->burst_buffer ? "burst_buffer" : extras->by_socket ? "by_socket" : NULL;
+}
+
 gboolean
 qbot_fits_now(const QbotRuleContext *c, QbotNeeds in_use)
 {
-    return c->partition->free_groups->len > 0 && qbot_place_on_open_nodes(c, in_use).fits;
+    return c->partition->free_groups->len > 0 && qbot_place_on_open_nodes(c, in_use).fits &&
+           (in_use != QBOT_NEED_ALL || !qbot_heeds(&c->request, QBOT_OBSTACLE_NOT_MODELLED) ||
+            qbot_what_is_not_modelled(c) == NULL);
 }

@@ -14,3 +14,6 @@ gint64 qbot_most_open_nodes(const QbotRuleContext *c, const QbotJobRequest *requ
 
 /* Whether open nodes are free for the job now, where running jobs hold only the resources in in_use. */
 gboolean qbot_fits_now(const QbotRuleContext *c, QbotNeeds in_use);
+
+/* Returns: (nullable): a name for what the job needs and placement cannot test. Such a job never fits now. */
+const char *qbot_what_is_not_modelled(const QbotRuleContext *c);

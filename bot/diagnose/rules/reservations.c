@@ -32,16 +32,30 @@ list_admits(const char *list, const char *name)
     return list[0] == '-' ? !qbot_list_has(list, denied) : qbot_list_has(list, name);
 }
 
+/* From 25.11 a reservation may also name the QOS and partitions that can use it. list is nullable, and names
+ * is a comma list of which one must pass. */
+static gboolean
+admits_any(const char *list, const char *names)
+{
+    g_auto(GStrv) each = g_strsplit(list != NULL && names != NULL ? names : "", ",", -1);
+    gboolean admitted = *each == NULL;
+
+    for (char **name = each; *name != NULL; name++)
+        admitted |= list_admits(list, *name);
+    return admitted;
+}
+
 gboolean
 qbot_reservation_admits(const QbotSnapshot *snapshot, const QbotReservation *reservation, const QbotJob *job,
                         gboolean in_doubt)
 {
-    if (reservation->floating ||
+    if (reservation->floating || !admits_any(reservation->qos, job->qos_name) ||
+        !admits_any(reservation->partitions, job->partition) ||
         (reservation->users != NULL &&
          !list_admits(reservation->users, qbot_snapshot_user_name(snapshot, job->uid))))
         return FALSE;
     if (reservation->accounts == NULL)
-        return reservation->users != NULL || in_doubt;
+        return reservation->users != NULL || reservation->groups == NULL || in_doubt;
 
     gboolean denies = reservation->accounts[0] == '-',
              admitted = list_admits(reservation->accounts, job->account);
@@ -80,6 +94,51 @@ check_window(QbotRuleContext *c, const QbotReservation *reservation)
     }
 }
 
+/* Returns FALSE if it has reported that the reservation is not for this QOS or partition. */
+static gboolean
+check_lists(const QbotRuleContext *c, const QbotReservation *reservation)
+{
+    const char *qos = c->qos != NULL ? c->qos->name : c->job->qos_name;
+    gboolean by_qos = !admits_any(reservation->qos, qos);
+    const char *list = by_qos ? reservation->qos : reservation->partitions;
+
+    if (c->job->uid == 0 || (!by_qos && admits_any(reservation->partitions, c->partition->name)))
+        return TRUE;
+
+    QbotFinding *finding = report_unusable(c, by_qos ? "by_qos" : "by_partition");
+
+    qbot_fact_text(finding, by_qos ? "qos" : "partition", by_qos ? qos : c->partition->name);
+    qbot_fact_text(finding, "allowed", list[0] != '-' ? list : NULL);
+    return FALSE;
+}
+
+/* Returns: (nullable): the name of a partition that has nodes of the reservation, and best the one that it
+ * was made for. */
+static const char *
+home_of(const QbotSnapshot *snapshot, const QbotReservation *reservation)
+{
+    const char *home = NULL;
+
+    QBOT_EACH (const QbotPartition, partition, snapshot->partitions) {
+        QBOT_EACH (const QbotNodeGroup, group, partition->groups) {
+            if (qbot_node_set_has(reservation->nodes, group->sample) &&
+                ((home == NULL && !partition->hidden) || partition->name == reservation->partition))
+                home = partition->name;
+        }
+    }
+    return home;
+}
+
+static void
+report_elsewhere(const QbotRuleContext *c, const QbotReservation *reservation)
+{
+    QbotFinding *finding = report_unusable(c, "elsewhere");
+
+    qbot_fact_text(finding, "partition", c->partition->name);
+    if (c->details != NULL)
+        qbot_fact_text(finding, "home", home_of(c->snapshot, reservation));
+}
+
 void
 qbot_check_own_reservation(QbotRuleContext *c)
 {
@@ -99,6 +158,8 @@ qbot_check_own_reservation(QbotRuleContext *c)
             report_unusable(c, "gone");
         return;
     }
+    if (!check_lists(c, reservation))
+        return;
     if (strcmp(job->reason, "ReservationInvalid") == 0 ||
         (!qbot_reservation_admits(c->snapshot, reservation, job, TRUE) &&
          (c->action != QBOT_ACTION_QUEUED ||
@@ -114,7 +175,7 @@ qbot_check_own_reservation(QbotRuleContext *c)
     }
     if (c->filter.within == NULL && c->partition->nodes->unseen == 0 &&
         !(c->snapshot->hidden & QBOT_HIDDEN_NODES))
-        qbot_fact_text(report_unusable(c, "elsewhere"), "partition", c->partition->name);
+        report_elsewhere(c, reservation);
 }
 
 gint64

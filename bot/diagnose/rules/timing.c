@@ -1,5 +1,7 @@
 #include "bot/diagnose/rules/timing.h"
 
+#include "bot/diagnose/rules/requeues.h"
+
 /* slurmctld forgets a task some minutes after its end, so only those that it still lists are counted. */
 static void
 describe_progress(const QbotFamily *family, QbotFinding *finding)
@@ -39,7 +41,7 @@ qbot_check_timing(QbotRuleContext *c)
     const QbotJob *job = c->job;
 
     check_throttle(c);
-    if (job->begin_time == 0)
+    if (job->begin_time == 0 || qbot_check_requeue(c))
         return;
 
     QbotFinding *finding = qbot_report(c, job->is_cron ? QBOT_CAUSE_SCRONTAB : QBOT_CAUSE_BEGINS_LATER,
@@ -47,7 +49,4 @@ qbot_check_timing(QbotRuleContext *c)
 
     qbot_fact_time(finding, "begins", job->begin_time);
     qbot_fact_duration(finding, "until", job->begin_time - c->snapshot->now);
-    /* A requeue sets a begin time a little ahead, which nobody asked for. */
-    qbot_fact_flag(finding, "requeued",
-                   job->restarts > 0 && job->begin_time - job->submit_time < 10 * QBOT_MINUTE);
 }

@@ -50,7 +50,7 @@ check_minimum(const QbotLimitCheck *l)
                         !l->c->request.whole_nodes &&
                         qbot_has_quirk(&l->c->snapshot->settings, QBOT_QUIRK_ADDED_CPUS_MISS_MINIMUM);
     gint64 amount = as_typed ? MIN(l->amount, l->c->job->size.cpus) : l->amount;
-    gboolean uncounted = l->limit.tres == QBOT_TRES_MEMORY && !l->c->snapshot->settings.counts_memory &&
+    gboolean uncounted = l->limit.tres == QBOT_TRES_MEMORY && !l->c->request.settings->counts_memory &&
                          qbot_has_quirk(&l->c->snapshot->settings, QBOT_QUIRK_UNCOUNTED_MEMORY_IS_ZERO);
 
     if (uncounted ? l->limit.value == 0 : amount >= l->limit.value || slurm_let_it_pass(l->c))

@@ -1,6 +1,7 @@
 #include "bot/diagnose/rules/limits/limit.h"
 
 #include "bot/diagnose/finding/adjustment.h"
+#include "bot/diagnose/rules/size_facts.h"
 
 #include <string.h>
 
@@ -108,6 +109,22 @@ qbot_limit_offer_time(const QbotLimitCheck *l, QbotFinding *finding, gint64 minu
     qbot_fact_duration(finding, "fitting", finding->fitting_time);
 }
 
+static void
+explain_rounding(const QbotLimitCheck *l, QbotFinding *finding)
+{
+    const QbotJobRequest *request = &l->c->request;
+    int tres = l->limit.tres;
+    gboolean cpus = tres == QBOT_TRES_CPU || tres == QBOT_TRES_BILLING ||
+                    (tres == QBOT_TRES_MEMORY && request->memory.per_cpu);
+    gboolean from_gpus = qbot_describe_per_gpu(l->c, finding, cpus && !request->whole_nodes,
+                                               tres == QBOT_TRES_MEMORY || tres == QBOT_TRES_BILLING);
+    gint64 typed = qbot_multiply(request->cpus, tres == QBOT_TRES_MEMORY ? request->memory.size : 1);
+
+    if (cpus && !from_gpus && !request->whole_nodes && request->settings->unit != QBOT_UNIT_CPU &&
+        (tres == QBOT_TRES_BILLING || l->amount > typed))
+        qbot_describe_threads(l->c, finding);
+}
+
 /* A limit applies to what the job would be given, which can be more than its owner typed. These facts say
  * why. */
 static void
@@ -122,6 +139,8 @@ explain_amount(const QbotLimitCheck *l, QbotFinding *finding)
     if (l->limit.tres == QBOT_TRES_NONE || l->limit.tres == QBOT_TRES_NODE ||
         g_str_has_prefix(resource_of(l), "license/"))
         return;
+    if (c->details != NULL)
+        explain_rounding(l, finding);
     if (c->request.whole_nodes)
         qbot_fact_flag(finding,
                        c->made_exclusive && !c->partition->whole_nodes ? "made_exclusive"

@@ -1,0 +1,8 @@
+/* A job's --deadline. Slurm cancels a job as soon as it can no longer end by then, and only staff can move
+ * it. */
+#pragma once
+
+#include "bot/diagnose/rules/context.h"
+
+/* This runs last, because it needs the job's earliest start and its verdict. */
+void qbot_check_deadline(QbotRuleContext *c);
