@@ -74,6 +74,15 @@ def apply_first_fix(cluster: lab.Cluster, job: str, text: str) -> None:
     print(f"Job {job} is running.")
 
 
+def watch_to_the_end(office: Office) -> None:
+    step("Ana watches a job, which fails, and asks how it ended.")
+    job = submit("-J convert", "convrt data.csv")
+    type_as_ana(f"qbot watch {job}")
+    print_mail(office.await_message(f'Job {job} "convert" failed', "email").text)
+    print()
+    type_as_ana(f"qbot why {job}")
+
+
 def play(folder: pathlib.Path) -> None:
     too_long, dead_dependency, held = (folder / name for name in NAMES)
     step("Starting a private Slurm, a mail server and qbot.")
@@ -96,6 +105,7 @@ def play(folder: pathlib.Path) -> None:
         show_messages(office, submit("-J plots --hold"), held)
 
         apply_first_fix(cluster, job, text)
+        watch_to_the_end(office)
 
 
 def caller() -> dict:

@@ -36,7 +36,8 @@ def test_the_demo_tells_of_three_causes_and_its_fix_starts_a_job(demo):
     process, folder = demo
     output, _ = process.communicate(timeout=300)
     assert process.returncode == 0, output
-    assert output.count("│ Subject: [lab] ") == 3
+    assert output.count("│ Subject: [lab] ") == 4
+    assert "a command was not found" in output
     assert "ana$ scontrol update JobId=4701 " in output
     assert "Job 4701 is running." in output
     pages = list(folder.glob("*.html"))
