@@ -5,6 +5,8 @@ import email.policy
 import json
 import re
 
+import pytest
+
 from harness import lab, slack
 from harness.services import strings
 
@@ -29,6 +31,13 @@ def test_the_digest_has_a_heading_for_each_problem(host):
     headings = re.findall(r"^(.*)\n-{10,}$", text, re.MULTILINE)
     assert [heading.split()[0] for heading in headings] == ["Needs", "Still", "Still", "Maintenance", "Cleared"]
     assert page.count("<h2 ") == len(headings)
+
+
+@pytest.mark.parametrize("support", ["help@example.edu", "https://help.example.edu/new", "call 4357"])
+def test_any_kind_of_support_contact_fits_its_sentence(scratch, support):
+    (scratch / "qbot.ini").write_text(f"[site]\nsupport = {support}\n")
+    text = lab.sh(f"qbot -c {scratch}/qbot.ini preview held-by-staff", "ana")
+    assert f"Contact the cluster's support staff ({support})." in text
 
 
 def test_the_sites_templates_are_used_and_a_broken_one_is_named(scratch):

@@ -100,6 +100,7 @@ def install_fixture(office):
     with contextlib.closing(sqlite3.connect(STORE)) as store, store:
         store.execute("UPDATE recipient SET newest_submit = ?", [int(time.time())])
         store.execute("UPDATE problem SET told_at = ?", [int(time.time())])
+        store.execute("INSERT INTO mutes SELECT user, max(job), told_at, told_at + 3600 FROM problem")
     office.give(STORE)
 
 
@@ -120,3 +121,4 @@ def test_what_the_released_program_told_is_not_told_again(cluster, make_office):
     office.await_message(f"Job {new} ", "email")
     assert [message.raw["Subject"].split()[2] for message in office.about("", "email")] == [new]
     assert told_problems()[:-1] == before
+    assert [mute["whole_problem"] for mute in office.json("status")["mutes"]] == [True]
