@@ -35,6 +35,9 @@ static const QbotCommandInfo commands[] = {
      "  qbot mute all --for 3d   every job, for three days\n"},
     {"unmute", qbot_cli_unmute, FALSE, "Undo a mute", "\"qbot unmute all\" undoes every mute.\n"},
     {"status", qbot_cli_status, FALSE, "Show my channels, my settings and my latest messages", NULL},
+    {"revoke", qbot_cli_revoke, FALSE, "End the links to my web page",
+     "Whoever has the link in one of your messages can see your jobs and change your\n"
+     "settings. Use this if you have passed one on. \"qbot status\" prints a new link.\n"},
     {"test", qbot_cli_test, FALSE, "Send me a test message, and say what each service answered", NULL},
     {"run", qbot_cli_run, TRUE, "Run the daemon, in the foreground",
      "SIGHUP reloads the configuration and templates, and SIGTERM stops it. A dry run\n"

@@ -124,22 +124,40 @@ print_summary(const json_t *report)
     qbot_cli_print_pauses(report);
 }
 
+/* Standard output gets the link alone, so that it can be handed to a browser. */
+static void
+print_link(const json_t *answer)
+{
+    g_autofree char *expires = qbot_account_time(answer, "link_expires", NULL);
+
+    printf("%s\n", qbot_json_text(answer, "link"));
+    fflush(stdout);
+    fprintf(stderr, "Anyone who has this link can read the report until %s.\n", expires);
+}
+
 gboolean
 qbot_cli_report(const QbotInvocation *invocation, GError **error)
 {
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
-    gboolean as_json = FALSE;
+    gboolean as_json = FALSE, as_link = FALSE;
     const GOptionEntry options[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {"link", 0, 0, G_OPTION_ARG_NONE, &as_link, "Print a link to the report as a page, good for an hour",
+         NULL},
         {0},
     };
-    g_auto(GStrv) words = qbot_cli_parse(invocation, "[--json]", options, 0, 0, error);
-    g_autoptr(json_t) report = words != NULL ? qbot_cli_call(invocation, "report", NULL, error) : NULL;
+    g_auto(GStrv) words = qbot_cli_parse(invocation, "[--json] [--link]", options, 0, 0, error);
+    g_autoptr(json_t) report =
+        words != NULL ? qbot_cli_call(invocation, as_link ? "report-link" : "report", NULL, error) : NULL;
 
     if (report == NULL)
         return FALSE;
     if (as_json) {
         qbot_terminal_json(report);
+        return TRUE;
+    }
+    if (as_link) {
+        print_link(report);
         return TRUE;
     }
     print_summary(report);

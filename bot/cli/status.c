@@ -1,4 +1,5 @@
 /* qbot status: shows a person's channels, settings, mutes and latest messages. */
+#include "bot/base/text.h"
 #include "bot/cli/account.h"
 
 #include <stdio.h>
@@ -203,6 +204,20 @@ print_pauses(const json_t *status)
     }
 }
 
+/* The link is printed as it is, since a terminal can open it only if it is on one line. */
+static void
+print_link(const json_t *status)
+{
+    g_autofree char *expires = time_of(status, status, "link_expires");
+    g_autofree char *link = qbot_text_line(qbot_json_text(status, "link"), G_MAXINT);
+
+    if (*link == '\0')
+        return;
+    printf("\n");
+    qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "Your page, until %s. Keep the link to yourself:", expires);
+    printf("%s\n", link);
+}
+
 gboolean
 qbot_cli_status(const QbotInvocation *invocation, GError **error)
 {
@@ -227,5 +242,6 @@ qbot_cli_status(const QbotInvocation *invocation, GError **error)
     print_poll(status);
     print_pauses(status);
     qbot_account_note_trial(status);
+    print_link(status);
     return TRUE;
 }

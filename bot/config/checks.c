@@ -26,6 +26,12 @@ qbot_loader_finish(const QbotLoader *loader, GError **error)
     const QbotConfigRule rules[] = {
         {config->users.opt_out && !addresses, "users", "policy",
          "opt-out needs people's addresses; set mail_domain, address_map or address_command"},
+        {config->web.url != NULL && config->web.listen == NULL, "web", "listen",
+         "is missing; give the HOST:PORT to which your proxy passes requests, such as 127.0.0.1:7818"},
+        {config->web.listen != NULL && config->web.url == NULL, "web", "url",
+         "is missing; give the address that readers' browsers use, such as https://hpc.example.edu/qbot"},
+        {config->web.listen != NULL && g_strcmp0(config->web.listen, config->control.listen) == 0, "web",
+         "listen", "must differ from [control] listen"},
     };
 
     if (!qbot_loader_enforce(loader, rules, G_N_ELEMENTS(rules), error))

@@ -35,6 +35,9 @@ typedef struct {
         char *socket, *listen, *server, *daemon_user;
     } control;
     struct {
+        char *listen, *url; /* both are set, or neither is */
+    } web;
+    struct {
         GArray *announce; /* gint64 seconds, longest first; empty is off */
     } maintenance;
     QbotSite site;

@@ -32,6 +32,9 @@ static const QbotKey keys[] = {
     {KEY(control, server, endpoint)},
     {KEY(control, daemon_user, name), .fallback = "qbot"},
 
+    {KEY(web, listen, endpoint)},
+    {KEY(web, url, url), .words = {"https", "http"}},
+
     {KEY(maintenance, announce, marks), .fallback = "7d, 24h, 1h", .min = 1},
 
     {KEY(site, support, text)},

@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_JOBS = 100
-};
-
 /* "all" gives 0. Slurm writes an array's task as 4701_3, a hetjob's component as 4701+1 and a step as 4701.0;
  * each of them stands for its whole job here. */
 static gboolean
@@ -38,8 +34,9 @@ read_jobs(const QbotRequest *request, GHashTable *own_jobs, GError **error)
     const json_t *names = json_object_get(request->body, "jobs");
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(guint32));
 
-    if (json_array_size(names) == 0 || json_array_size(names) > MAX_JOBS) {
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "name 1 to %d jobs, or \"all\"", MAX_JOBS);
+    if (json_array_size(names) == 0 || json_array_size(names) > QBOT_MAX_JOBS_TO_MUTE) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "name 1 to %d jobs, or \"all\"",
+                    QBOT_MAX_JOBS_TO_MUTE);
         return NULL;
     }
     for (gsize i = 0; i < json_array_size(names); i++) {

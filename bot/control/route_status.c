@@ -3,6 +3,7 @@
 #include "bot/base/text.h"
 #include "bot/config/site_address.h"
 #include "bot/control/account.h"
+#include "bot/store/links.h"
 #include "bot/store/outbox.h"
 #include "bot/store/pauses.h"
 #include "bot/store/settings.h"
@@ -188,6 +189,15 @@ describe_thresholds(const QbotConfig *config, const QbotPerson *person)
     return thresholds;
 }
 
+/* A link acts as its person, so staff who ask about someone else do not get it. */
+static char *
+make_own_link(QbotTransaction *transaction, const QbotRequest *request)
+{
+    if (!g_str_equal(request->user, request->caller))
+        return NULL;
+    return qbot_links_make(transaction, request->setup->config, QBOT_LINK_PAGE, request->user, request->now);
+}
+
 json_t *
 qbot_route_status(const QbotRequest *request, GError **error)
 {
@@ -200,6 +210,8 @@ qbot_route_status(const QbotRequest *request, GError **error)
     g_autoptr(json_t) watches = qbot_watches_list(transaction, request->user);
     g_autoptr(json_t) pauses = describe_pauses(transaction, request, person->zone);
     g_autoptr(GArray) subscriptions = load_subscriptions(transaction, request);
+    g_autofree char *link = make_own_link(transaction, request);
+    gint64 link_expires = link != NULL ? qbot_link_expiry(QBOT_LINK_PAGE, request->now) : 0;
 
     if (!qbot_transaction_commit(transaction, error))
         return NULL;
@@ -218,5 +230,7 @@ qbot_route_status(const QbotRequest *request, GError **error)
     json_object_set_new(status, "poll", describe_poll(request, person->zone));
     json_object_set(status, "pauses", pauses);
     json_object_set_new(status, "trial", json_boolean(config->trial.to != NULL));
+    json_object_update_new(status, json_pack("{ss? so}", "link", link, "link_expires",
+                                             qbot_json_time(link_expires, person->zone)));
     return status;
 }

@@ -89,7 +89,7 @@ send_test(void *data)
         .trial = setup->config->trial.to != NULL,
     };
 
-    test->outcome = test->request->service->send_now(setup, &delivery);
+    test->outcome = test->request->service->send_now(test->request->service->daemon, setup, &delivery);
     return NULL;
 }
 

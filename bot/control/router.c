@@ -24,6 +24,7 @@ static const Route routes[] = {
     {"unmute", qbot_route_unmute, FALSE},
     {"watch", qbot_route_watch, FALSE},
     {"unwatch", qbot_route_unwatch, FALSE},
+    {"revoke", qbot_route_revoke, FALSE},
     {"status", qbot_route_status, FALSE},
     {"test", qbot_route_test, FALSE},
     {"broadcast", qbot_route_broadcast, TRUE},
@@ -35,6 +36,7 @@ static const Route routes[] = {
     {"pause", qbot_route_pause, TRUE},
     {"resume", qbot_route_resume, TRUE},
     {"report", qbot_route_report, TRUE},
+    {"report-link", qbot_route_report_link, TRUE},
     {"doctor", qbot_route_doctor, TRUE},
 };
 
@@ -53,8 +55,8 @@ find_route(const char *name, GError **error)
     return NULL;
 }
 
-static gboolean
-is_staff(const QbotConfig *config, guint32 uid, const char *name)
+gboolean
+qbot_router_is_staff(const QbotConfig *config, guint32 uid, const char *name)
 {
     if (uid == 0 || uid == geteuid())
         return TRUE;
@@ -130,7 +132,7 @@ answer(const QbotService *service, guint32 caller_uid, const QbotCall *call, GEr
         .service = service,
         .setup = setup,
         .caller = caller,
-        .is_staff = is_staff(setup->config, caller_uid, caller),
+        .is_staff = qbot_router_is_staff(setup->config, caller_uid, caller),
         .uid = caller_uid,
         .body = call->body,
         .now = g_get_real_time() / G_USEC_PER_SEC,

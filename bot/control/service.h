@@ -32,7 +32,7 @@ typedef struct {
     /* Brings the next poll forward, and holds alerts back until that poll has checked them. */
     void (*poll_again)(QbotDaemon *daemon);
     /* Sends on the calling thread, without the outbox, and records nothing. */
-    QbotOutcome (*send_now)(const QbotSetup *setup, const QbotDelivery *delivery);
+    QbotOutcome (*send_now)(QbotDaemon *daemon, const QbotSetup *setup, const QbotDelivery *delivery);
 
     /* The text of /metrics, and the answer of `qbot doctor`. */
     char *(*metrics)(QbotDaemon *daemon);

@@ -15,6 +15,7 @@
 #include "bot/daemon/service.h"
 #include "bot/daemon/signals.h"
 #include "bot/daemon/state.h"
+#include "bot/web/server.h"
 
 #define HUNG_POLL (15 * QBOT_MINUTE * G_USEC_PER_SEC)
 
@@ -46,11 +47,33 @@ run_poller(void *poller)
     return NULL;
 }
 
+typedef struct {
+    QbotServer *control;
+    QbotWebServer *web; /* NULL without [web] */
+} Servers;
+
 static void *
-stop_server(void *server)
+stop_servers(void *data)
 {
-    qbot_server_stop(server);
+    Servers *servers = data;
+
+    qbot_server_stop(servers->control);
+    qbot_web_server_stop(servers->web);
     return NULL;
+}
+
+/* The control socket comes last, so whoever finds it may take it that the page is served too. */
+static gboolean
+start_servers(Servers *servers, const QbotService *service, GError **error)
+{
+    g_autoptr(QbotSetup) setup = service->setup(service->daemon);
+
+    if (setup->config->web.listen != NULL && (servers->web = qbot_web_server_start(service, error)) == NULL)
+        return FALSE;
+    servers->control = qbot_server_start(service, error);
+    if (servers->control == NULL)
+        stop_servers(servers);
+    return servers->control != NULL;
 }
 
 static pthread_t
@@ -166,7 +189,7 @@ join_by(pthread_t thread, const struct timespec *deadline, const char *what)
 }
 
 static void
-shut_down(QbotDaemon *daemon, QbotServer *server, pthread_t poller, const GPtrArray *workers)
+shut_down(QbotDaemon *daemon, Servers *servers, pthread_t poller, const GPtrArray *workers)
 {
     struct timespec deadline;
 
@@ -175,7 +198,7 @@ shut_down(QbotDaemon *daemon, QbotServer *server, pthread_t poller, const GPtrAr
     deadline.tv_sec += STOP_GRACE_SECONDS;
     qbot_daemon_stop(daemon);
 
-    gboolean all_ended = join_by(start_thread(stop_server, server), &deadline, "a request");
+    gboolean all_ended = join_by(start_thread(stop_servers, servers), &deadline, "a request");
 
     QBOT_EACH (const WorkerThread, worker, workers)
         all_ended &= join_by(worker->thread, &deadline, worker->notifier->channel.name);
@@ -198,10 +221,10 @@ qbot_daemon_run(const char *config_path, GError **error)
 
     const QbotService service = qbot_daemon_service(daemon);
     g_autoptr(QbotPoller) poller = qbot_poller_new(daemon);
-    QbotServer *server = qbot_signals_catch(error) ? qbot_server_start(&service, error) : NULL;
+    Servers servers = {0};
     g_auto(QbotHousekeeping) housekeeping = {0};
 
-    if (server == NULL)
+    if (!qbot_signals_catch(error) || !start_servers(&servers, &service, error))
         return FALSE;
     g_message("qbot %s has started", QBOT_VERSION);
     run_housekeeping(&housekeeping, daemon);
@@ -212,6 +235,6 @@ qbot_daemon_run(const char *config_path, GError **error)
     sd_notify(0, "READY=1");
     g_message("stopping on SIG%s",
               run_until_signal(daemon, &housekeeping, config_path) == SIGINT ? "INT" : "TERM");
-    shut_down(daemon, server, poll_thread, workers);
+    shut_down(daemon, &servers, poll_thread, workers);
     return TRUE;
 }

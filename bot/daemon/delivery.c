@@ -1,6 +1,8 @@
 #include "bot/daemon/delivery.h"
 
+#include "bot/base/link.h"
 #include "bot/config/site_address.h"
+#include "bot/daemon/personal.h"
 #include "bot/daemon/throttle.h"
 #include "bot/store/people.h"
 
@@ -58,8 +60,20 @@ send_to_trial(const QbotSetup *setup, QbotSender *sender, const QbotDelivery *de
     return outcome;
 }
 
+/* A spam filter's refusal often quotes the URLs of the message, and the answer is logged and shown to staff.
+ */
+static QbotOutcome
+without_links(QbotOutcome outcome)
+{
+    g_autofree char *said = outcome.answer;
+
+    outcome.answer = said != NULL ? qbot_link_redact(said) : NULL;
+    return outcome;
+}
+
 QbotOutcome
-qbot_delivery_send(const QbotSetup *setup, QbotSender *sender, const QbotDelivery *delivery, gboolean *asked)
+qbot_delivery_send(QbotDaemon *daemon, const QbotSetup *setup, QbotSender *sender,
+                   const QbotDelivery *delivery, gboolean *asked)
 {
     g_autoptr(GError) error = NULL;
     /* A store that a later release has used may name a channel that this one lacks. */
@@ -82,27 +96,33 @@ qbot_delivery_send(const QbotSetup *setup, QbotSender *sender, const QbotDeliver
                                                                                  : QBOT_SEND_RETRY_ONE,
                         error->message);
 
+    g_autofree char *leave_link = NULL;
+
+    if (!qbot_personal_add(daemon, setup, delivery, address, message, &leave_link, &error))
+        return not_sent(QBOT_SEND_RETRY_ONE, error->message);
+
     const QbotEnvelope envelope = {.address = address,
                                    .id = delivery->envelope_id,
                                    .created = delivery->date,
+                                   .leave_link = leave_link,
                                    .thread = delivery->thread};
 
     *asked = TRUE;
     if (delivery->trial)
         return send_to_trial(setup, sender, delivery, envelope, message);
     if (delivery->kind == QBOT_LETTER_EDIT)
-        return notifier->edit(sender, &envelope, message);
-    return notifier->send(sender, &envelope, message);
+        return without_links(notifier->edit(sender, &envelope, message));
+    return without_links(notifier->send(sender, &envelope, message));
 }
 
 QbotOutcome
-qbot_delivery_send_now(const QbotSetup *setup, const QbotDelivery *delivery)
+qbot_delivery_send_now(QbotDaemon *daemon, const QbotSetup *setup, const QbotDelivery *delivery)
 {
     const QbotNotifier *notifier =
         delivery->trial ? qbot_mail_notifier : qbot_notifier_find(delivery->channel, NULL);
     QbotSender *sender = notifier->open(setup->config, setup->templates);
     gboolean asked = FALSE;
-    QbotOutcome outcome = qbot_delivery_send(setup, sender, delivery, &asked);
+    QbotOutcome outcome = qbot_delivery_send(daemon, setup, sender, delivery, &asked);
 
     notifier->close(sender);
     return outcome;
@@ -163,6 +183,7 @@ qbot_delivery_record(QbotTransaction *transaction, const QbotSetup *setup, const
     switch (outcome->result) {
     case QBOT_SEND_DELIVERED:
         qbot_outbox_mark_sent(transaction, delivery, outcome->answer, outcome->receipt, now);
+        qbot_personal_note_sent(transaction, delivery);
         break;
     case QBOT_SEND_REFUSED:
         record_refusal(transaction, setup, delivery, outcome->answer, now);

@@ -221,7 +221,7 @@ deliver(Worker *worker, const QbotDelivery *delivery)
     if (worker->sender == NULL)
         worker->sender = worker->notifier->open(setup->config, setup->templates);
 
-    g_auto(QbotOutcome) outcome = qbot_delivery_send(setup, worker->sender, delivery, &asked);
+    g_auto(QbotOutcome) outcome = qbot_delivery_send(worker->daemon, setup, worker->sender, delivery, &asked);
 
     if (asked)
         update_throttle(worker, delivery, &outcome, began);

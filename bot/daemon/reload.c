@@ -61,6 +61,10 @@ qbot_reload(QbotDaemon *daemon, const char *config_path)
     keep_until_restart(&config->store.path, old->config->store.path, "[store] path");
     keep_until_restart(&config->control.socket, old->config->control.socket, "[control] socket");
     keep_until_restart(&config->control.listen, old->config->control.listen, "[control] listen");
+    /* Links are made only while the port is open, and an open port needs its url. */
+    if ((config->web.url == NULL) != (old->config->web.url == NULL))
+        keep_until_restart(&config->web.url, old->config->web.url, "[web] url");
+    keep_until_restart(&config->web.listen, old->config->web.listen, "[web] listen");
     if (old->config->trial.to != NULL && config->trial.to == NULL)
         hold_trial_letters(daemon, config);
     qbot_daemon_swap_setup(daemon, qbot_setup_ref(setup));

@@ -59,6 +59,12 @@ qbot_survey_problem_of(const QbotSurvey *survey, const QbotJob *job)
     return qbot_job_status(survey->queue, job)->problem;
 }
 
+const QbotJob *
+qbot_survey_stuck_behind(const QbotSurvey *survey, const QbotJob *job)
+{
+    return qbot_job_status(survey->queue, job)->behind;
+}
+
 gboolean
 qbot_survey_misses(QbotSurvey *survey, const QbotJob *job, const QbotReservation *reservation,
                    gint64 *fitting_time)

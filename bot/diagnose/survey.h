@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSurvey, qbot_survey_unref)
 /* Returns: (nullable): NULL for a job that is not pending. */
 const QbotProblem *qbot_survey_problem_of(const QbotSurvey *survey, const QbotJob *job);
 
+/* Returns: (nullable): the stuck job from which this one has its verdict, through a dependency or as a part
+ * of the same heterogeneous job. It may be someone else's. */
+const QbotJob *qbot_survey_stuck_behind(const QbotSurvey *survey, const QbotJob *job);
+
 /* Whether the pending job needs nodes of this reservation, which lies ahead, and cannot end before it. If so,
  * *fitting_time is a time limit that would, with a margin; 0 where none is worth trying. */
 gboolean qbot_survey_misses(QbotSurvey *survey, const QbotJob *job, const QbotReservation *reservation,

@@ -34,3 +34,4 @@ void qbot_doctor_check_store(QbotDoctor *doctor);
 void qbot_doctor_check_staff(QbotDoctor *doctor);
 void qbot_doctor_check_addresses(QbotDoctor *doctor);
 void qbot_doctor_check_channels(QbotDoctor *doctor);
+void qbot_doctor_check_web(QbotDoctor *doctor);

@@ -113,6 +113,7 @@ check_the_rest(QbotDoctor *doctor)
     qbot_doctor_check_staff(doctor);
     qbot_doctor_check_addresses(doctor);
     qbot_doctor_check_channels(doctor);
+    qbot_doctor_check_web(doctor);
 }
 
 json_t *
