@@ -134,7 +134,8 @@ post_code(const QbotRequest *request, const QbotNotifier *notifier, const char *
             "qbot sends at most %d codes a day for one user, or to one address. Use the last one, or try "
             "again tomorrow",
             QBOT_CODES_A_DAY);
-    qbot_outbox_post(transaction, &letter, request->now);
+    qbot_code_set_letter(transaction, request->user, notifier->channel.name,
+                         qbot_outbox_post(transaction, &letter, request->now));
     if (!qbot_transaction_commit(transaction, error))
         return FALSE;
     request->service->wake(request->service->daemon);

@@ -267,5 +267,11 @@ void
 qbot_people_prune(QbotTransaction *transaction, gint64 now)
 {
     qbot_sql_run(transaction, "DELETE FROM mutes WHERE until <= ?", "i", now);
-    qbot_sql_run(transaction, "DELETE FROM codes WHERE sent <= ?", "i", now - QBOT_CODE_LIFETIME);
+    /* A code whose letter failed is kept, since staff may yet retry that. */
+    qbot_sql_run(
+        transaction,
+        "DELETE FROM codes WHERE sent <= ?1 AND rowid NOT IN (SELECT id FROM open_codes WHERE since > ?1)"
+        " AND NOT EXISTS (SELECT 1 FROM delivery WHERE letter = codes.letter AND +state = 'failed' AND NOT "
+        "recalled)",
+        "i", now - QBOT_CODE_LIFETIME);
 }

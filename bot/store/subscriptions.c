@@ -11,8 +11,7 @@ qbot_subscription_get(QbotTransaction *transaction, const char *user, const char
         transaction, "SELECT address, refusal FROM subscriptions WHERE user = ? AND channel = ?", "ss", user,
         channel);
     g_autoptr(QbotRows) awaited = qbot_sql_query(
-        transaction,
-        "SELECT address FROM codes WHERE user = ? AND channel = ? AND code NOT NULL AND sent > ?", "ssi",
+        transaction, "SELECT address FROM open_codes WHERE user = ? AND channel = ? AND since > ?", "ssi",
         user, channel, now - QBOT_CODE_LIFETIME);
 
     if (qbot_rows_next(chosen)) {
@@ -33,11 +32,28 @@ qbot_subscription_clear(QbotSubscription *subscription)
     g_clear_pointer(&subscription->unconfirmed, g_free);
 }
 
+/* A code that no longer counts must not arrive later, even if staff retry what has failed. */
 static void
-void_code(QbotTransaction *transaction, const char *user, const char *channel)
+withdraw_void_codes(QbotTransaction *transaction, const char *user, gint64 now)
+{
+    g_autoptr(QbotRows) rows = qbot_sql_query(
+        transaction, "SELECT letter FROM codes WHERE user = ? AND code IS NULL AND letter > 0", "s", user);
+
+    while (qbot_rows_next(rows)) {
+        gint64 letter = qbot_rows_int(rows, 0);
+
+        qbot_outbox_withdraw(transaction, letter, now);
+        qbot_sql_run(transaction, "UPDATE delivery SET recalled = 1 WHERE letter = ? AND +state = 'failed'",
+                     "i", letter);
+    }
+}
+
+static void
+void_code(QbotTransaction *transaction, const char *user, const char *channel, gint64 now)
 {
     qbot_sql_run(transaction, "UPDATE codes SET code = NULL WHERE user = ? AND channel = ?", "ss", user,
                  channel);
+    withdraw_void_codes(transaction, user, now);
 }
 
 void
@@ -47,7 +63,7 @@ qbot_subscription_set(QbotTransaction *transaction, const char *user, const char
     qbot_sql_run(transaction,
                  "REPLACE INTO subscriptions (user, channel, address, changed) VALUES (?, ?, ?, ?)", "sssi",
                  user, channel, address, now);
-    void_code(transaction, user, channel);
+    void_code(transaction, user, channel, now);
     if (address != NULL)
         qbot_outbox_readdress(transaction, user, channel, address);
     else
@@ -100,10 +116,17 @@ qbot_code_issue(QbotTransaction *transaction, const char *user, const char *chan
 {
     if (!may_send_code(transaction, user, address, now))
         return FALSE;
-    void_code(transaction, user, channel);
+    void_code(transaction, user, channel, now);
     qbot_sql_run(transaction, "INSERT INTO codes (user, channel, address, code, sent) VALUES (?, ?, ?, ?, ?)",
                  "ssssi", user, channel, address, code, now);
     return TRUE;
+}
+
+void
+qbot_code_set_letter(QbotTransaction *transaction, const char *user, const char *channel, gint64 letter)
+{
+    qbot_sql_run(transaction, "UPDATE codes SET letter = ? WHERE user = ? AND channel = ? AND code NOT NULL",
+                 "iss", letter, user, channel);
 }
 
 /* Returns: (transfer full) (nullable): the address that the code was sent to. */
@@ -111,8 +134,8 @@ static char *
 find_code(QbotTransaction *transaction, const char *user, const char *code, gint64 now, char **channel)
 {
     g_autoptr(QbotRows) rows = qbot_sql_query(
-        transaction, "SELECT channel, address FROM codes WHERE user = ? AND code = ? AND sent > ?", "ssi",
-        user, code, now - QBOT_CODE_LIFETIME);
+        transaction, "SELECT channel, address FROM open_codes WHERE user = ? AND code = ? AND since > ?",
+        "ssi", user, code, now - QBOT_CODE_LIFETIME);
 
     if (!qbot_rows_next(rows))
         return NULL;
@@ -130,14 +153,16 @@ qbot_code_redeem(QbotTransaction *transaction, const char *user, const char *cod
         return QBOT_CODE_RIGHT;
     }
     if (qbot_sql_run(transaction,
-                     "UPDATE codes SET tries = tries + 1 WHERE user = ? AND code NOT NULL AND sent > ?", "si",
-                     user, now - QBOT_CODE_LIFETIME) == 0)
+                     "UPDATE codes SET tries = tries + 1"
+                     " WHERE rowid IN (SELECT id FROM open_codes WHERE user = ? AND since > ?)",
+                     "si", user, now - QBOT_CODE_LIFETIME) == 0)
         return QBOT_CODE_NONE_AWAITED;
     if (qbot_sql_run(transaction,
                      "UPDATE codes SET code = NULL WHERE user = ? AND code NOT NULL AND tries >= ?", "si",
-                     user, (gint64)QBOT_CODE_TRIES) > 0)
-        return QBOT_CODE_WRONG_TOO_OFTEN;
-    return QBOT_CODE_WRONG;
+                     user, (gint64)QBOT_CODE_TRIES) == 0)
+        return QBOT_CODE_WRONG;
+    withdraw_void_codes(transaction, user, now);
+    return QBOT_CODE_WRONG_TOO_OFTEN;
 }
 
 GArray *

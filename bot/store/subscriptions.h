@@ -36,6 +36,9 @@ void qbot_subscription_clear_refusal(QbotTransaction *transaction, const char *u
 gboolean qbot_code_issue(QbotTransaction *transaction, const char *user, const char *channel,
                          const char *address, const char *code, gint64 now);
 
+/* Names the letter that carries the channel's code. The code's lifetime then runs from when that leaves. */
+void qbot_code_set_letter(QbotTransaction *transaction, const char *user, const char *channel, gint64 letter);
+
 typedef enum {
     QBOT_CODE_RIGHT, /* the address is now subscribed on *channel, which the caller frees */
     QBOT_CODE_WRONG,

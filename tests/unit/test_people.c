@@ -1,4 +1,5 @@
 #include "bot/control/account.h"
+#include "bot/store/outbox_upkeep.h"
 #include "bot/store/setting_kinds.h"
 #include "bot/store/settings.h"
 #include "tests/unit/expect.h"
@@ -123,6 +124,43 @@ test_codes(Site *site, G_GNUC_UNUSED gconstpointer policy)
 }
 
 static void
+post_code(Site *site, const char *code)
+{
+    g_autoptr(QbotMessage) message = qbot_message_new(code, NULL);
+    const QbotLetter letter = {.kind = QBOT_LETTER_ACCOUNT,
+                               .user = "ana",
+                               .message = message,
+                               .to = (QbotDestination[]){{EMAIL, "new@example.org"}, {0}}};
+
+    g_assert_true(qbot_code_issue(site->transaction, "ana", EMAIL, "new@example.org", code, NOW));
+    qbot_code_set_letter(site->transaction, "ana", EMAIL, qbot_outbox_post(site->transaction, &letter, NOW));
+}
+
+static void
+test_late_code(Site *site, G_GNUC_UNUSED gconstpointer policy)
+{
+    const QbotClaim claim = {.channel = EMAIL};
+    const gint64 late = NOW + 9 * QBOT_DAY;
+
+    post_code(site, "111");
+    qbot_outbox_expire(site->transaction, NOW + 5 * QBOT_DAY);
+    post_code(site, "222");
+    post_code(site, "333");
+    qbot_people_prune(site->transaction, NOW + 3 * QBOT_DAY);
+    qbot_outbox_expire(site->transaction, NOW + 5 * QBOT_DAY);
+    qbot_people_prune(site->transaction, late);
+    g_assert_cmpint(qbot_outbox_retry(site->transaction, QBOT_EVERY_DELIVERY, late), ==, 1);
+
+    g_autoptr(QbotDelivery) delivery = qbot_outbox_claim(site->transaction, &claim, late);
+
+    g_assert_nonnull(strstr(delivery->body, "333"));
+    qbot_outbox_mark_sent(site->transaction, delivery, "ok", NULL, late);
+    qbot_people_prune(site->transaction, late + QBOT_DAY - 1);
+    g_assert_cmpint(redeem(site, "ana", "333", late + QBOT_DAY), ==, QBOT_CODE_NONE_AWAITED);
+    g_assert_cmpint(redeem(site, "ana", "333", late + QBOT_DAY - 1), ==, QBOT_CODE_RIGHT);
+}
+
+static void
 test_codes_a_day(Site *site, G_GNUC_UNUSED gconstpointer policy)
 {
     for (int i = 0; i < QBOT_CODES_A_DAY; i++) {
@@ -240,6 +278,8 @@ main(int argc, char **argv)
     g_test_add("/people/opt-out", Site, "opt-out", set_up, test_opt_out, tear_down);
     g_test_add("/people/codes", Site, "opt-in", set_up, test_codes, tear_down);
     g_test_add("/people/codes-a-day", Site, "opt-in", set_up, test_codes_a_day, tear_down);
+    g_test_add("/people/a-code-lasts-a-day-from-when-it-leaves", Site, "opt-in", set_up, test_late_code,
+               tear_down);
     g_test_add("/people/mutes", Site, "opt-in", set_up, test_mutes, tear_down);
     g_test_add("/people/settings-come-back", Site, "opt-in", set_up, test_settings_come_back, tear_down);
     g_test_add_func("/people/settings-are-documented", test_every_setting_is_documented);
