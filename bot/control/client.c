@@ -123,6 +123,30 @@ make_nonce(GError **error)
     return NULL;
 }
 
+/* Under AuthType=auth/slurm a host may well have no munged, and its users will never have heard of one. */
+static char *
+prove(const Call *call, guint32 daemon_uid, const char *nonce, const char *target, GError **error)
+{
+    const char *server = call->config->control.server;
+    g_autoptr(GError) problem = NULL;
+    char *credential = qbot_credential_encode_request(daemon_uid, nonce, target, call->body, &problem);
+    g_autofree char *host = g_strndup(server, strrchr(server, ':') - server);
+
+    if (g_error_matches(problem, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE))
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE,
+                    "this host cannot prove to the qbot daemon who you are, because munged does not answer "
+                    "here (%s).\n"
+                    "If you can log in to %s, run the command there. \"qbot why\" and \"qbot fix\" work here "
+                    "as they are.\n"
+                    "Staff: run munged on both hosts with one key. It can serve qbot alone where Slurm uses "
+                    "auth/slurm; "
+                    "see \"Login nodes\" in qbot's operating.md.",
+                    problem->message, host);
+    else if (problem != NULL)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return credential;
+}
+
 /* Text outside a credential could be forged, so none of it is shown. After a bare "busy" the same credential
  * is sent again. MUNGE accepts a credential only once, so a forged "busy" cannot make a request happen twice.
  */
@@ -132,8 +156,7 @@ ask_with_credential(const Call *call, guint32 daemon_uid, QbotReply *reply, GErr
     const char *server = call->config->control.server;
     g_autofree char *target = g_strconcat("POST /v1/", call->route, NULL);
     g_autofree char *nonce = make_nonce(error);
-    g_autofree char *credential =
-        nonce ? qbot_credential_encode_request(daemon_uid, nonce, target, call->body, error) : NULL;
+    g_autofree char *credential = nonce ? prove(call, daemon_uid, nonce, target, error) : NULL;
     g_auto(QbotReply) outer = {0};
     gboolean reached = FALSE;
 
@@ -141,6 +164,11 @@ ask_with_credential(const Call *call, guint32 daemon_uid, QbotReply *reply, GErr
         return FALSE;
     if (outer.status == QBOT_HTTP_BUSY)
         return qbot_fail(error, QBOT_ERROR_UNAVAILABLE, "%s is too busy to answer. Try again in a minute",
+                         server);
+    if (outer.status == 503)
+        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
+                         "%s cannot check who you are just now. Staff should check that munged runs on that "
+                         "host, even if Slurm does not use MUNGE",
                          server);
     if (outer.status != 200)
         return qbot_fail(

@@ -1,5 +1,6 @@
-/* Each listening socket has one thread, which only moves bytes and learns who is calling. Routes run on
- * worker threads, so a slow route or a slow caller holds up nobody else. A connection carries one request. */
+/* Each listening socket has one thread, which only moves bytes. Routes and calls to munged run on
+ * worker threads, so a slow route, a slow caller or a hung munged holds up nobody else. A connection carries
+ * one request. */
 #include "bot/control/server.h"
 
 #include "bot/control/admission.h"
@@ -18,9 +19,10 @@
 enum {
     IDLE_SECONDS = 10,
     HEADER_BYTES = 16 * 1024,
+    MAX_PROOFS = 32, /* requests whose credential munged has yet to judge */
     /* This leaves room for connections that are being closed, and keeps two listeners within the usual limit
      * of 1,024 descriptors. */
-    MAX_CONNECTIONS = QBOT_MAX_IDLE_CONNECTIONS + QBOT_ADMIT_TOTAL + 80,
+    MAX_CONNECTIONS = QBOT_MAX_IDLE_CONNECTIONS + QBOT_ADMIT_TOTAL + MAX_PROOFS + 48,
 };
 
 typedef struct {
@@ -34,6 +36,7 @@ struct QbotServer {
     const QbotService *service;
     QbotAdmission *admission;
     QbotRateLimit log_limit; /* so that a flood of requests is no flood of log lines */
+    int proofs;              /* under way; atomic */
     Listener local, remote;
     char *socket_path;
 };
@@ -185,11 +188,17 @@ send_reply(const Connection *connection)
     return result;
 }
 
-static enum MHD_Result
-refuse(Connection *connection, guint status, const char *code, const char *reason)
+static void
+set_refusal(Connection *connection, guint status, const char *code, const char *reason)
 {
     log_refusal(connection, status == QBOT_HTTP_BUSY ? "too many requests" : reason);
     set_reply(connection, qbot_reply_refusal(status, code, reason));
+}
+
+static enum MHD_Result
+refuse(Connection *connection, guint status, const char *code, const char *reason)
+{
+    set_refusal(connection, status, code, reason);
     return send_reply(connection);
 }
 
@@ -223,8 +232,6 @@ decode_credential(Connection *connection, GError **error)
     QbotPayload inner = {0};
     guint32 uid = NOBODY;
 
-    if (!g_str_has_prefix(connection->request.heading, "POST "))
-        return qbot_fail(error, QBOT_ERROR_DENIED, "all but " METRICS " needs a MUNGE credential, by POST");
     if (!qbot_credential_decode_request(connection->request.body->str, &uid, &inner, error))
         return FALSE;
     qbot_payload_clear(&connection->request);
@@ -241,22 +248,64 @@ kind_of(guint32 uid)
     return uid == 0 || uid == geteuid() ? QBOT_CALLER_TRUSTED : QBOT_CALLER_USER;
 }
 
+static gboolean
+admit(Connection *connection)
+{
+    connection->is_admitted = qbot_admission_acquire(connection->listener->server->admission,
+                                                     connection->peer, kind_of(connection->uid));
+    return connection->is_admitted;
+}
+
+/* Runs on a worker thread. */
+static void
+prove_and_work(gpointer data)
+{
+    Connection *connection = data;
+    g_autoptr(GError) error = NULL;
+
+    if (decode_credential(connection, &error) && !admit(connection))
+        set_refusal(connection, QBOT_HTTP_BUSY, "busy", BUSY);
+    if (g_error_matches(error, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE))
+        set_refusal(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", error->message);
+    else if (error != NULL)
+        set_refusal(connection, MHD_HTTP_UNAUTHORIZED, "unproved", error->message);
+    g_atomic_int_add(&connection->listener->server->proofs, -1);
+    if (connection->is_admitted)
+        work(connection);
+    else
+        MHD_resume_connection(connection->handle);
+}
+
+/* Proofs have a limit of their own. All the users of a login node are one peer until they are proved, and
+ * proofs that wait for munged must not use up the room of callers who need none. */
+static gboolean
+start_proof(Connection *connection)
+{
+    QbotServer *server = connection->listener->server;
+
+    if (g_atomic_int_add(&server->proofs, 1) < MAX_PROOFS &&
+        qbot_admission_start_worker(server->admission, suspend, prove_and_work, connection))
+        return TRUE;
+    g_atomic_int_add(&server->proofs, -1);
+    return FALSE;
+}
+
 static enum MHD_Result
 on_whole_request(Connection *connection)
 {
     QbotAdmission *admission = connection->listener->server->admission;
     gboolean needs_proof = connection->uid == NOBODY && !g_str_equal(connection->request.heading, METRICS);
-    g_autoptr(GError) error = NULL;
 
     /* A connection that was closed to make room has been told that nothing was done, so nothing may be. */
     if (!qbot_idle_connections_remove(connection->listener->idle, connection, connection->peer))
         return MHD_NO;
-    if (needs_proof && !decode_credential(connection, &error))
-        return refuse(connection, MHD_HTTP_UNAUTHORIZED, "unproved", error->message);
-    connection->is_admitted = qbot_admission_acquire(admission, connection->peer, kind_of(connection->uid));
-    if (!connection->is_admitted || !qbot_admission_start_worker(admission, suspend, work, connection))
-        return refuse(connection, QBOT_HTTP_BUSY, "busy", BUSY);
-    return MHD_YES;
+    if (needs_proof && !g_str_has_prefix(connection->request.heading, "POST "))
+        return refuse(connection, MHD_HTTP_UNAUTHORIZED, "unproved",
+                      "all but " METRICS " needs a MUNGE credential, by POST");
+    if (needs_proof ? start_proof(connection)
+                    : admit(connection) && qbot_admission_start_worker(admission, suspend, work, connection))
+        return MHD_YES;
+    return refuse(connection, QBOT_HTTP_BUSY, "busy", BUSY);
 }
 
 static gsize

@@ -18,11 +18,11 @@ static void
 note_slurm_failure(QbotDoctor *doctor, const char *reason)
 {
     qbot_doctor_note(doctor, "slurm", QBOT_CHECK_FAILED, "%s", reason);
-    qbot_doctor_advise(
-        doctor,
-        "Make \"squeue\" work for user %s on this host: it needs slurm.conf, munged and slurmctld. This "
-        "qbot was built for Slurm %s; rebuild it after a major upgrade",
-        doctor->user, qbot_cluster_built_for());
+    qbot_doctor_advise(doctor,
+                       "Make \"squeue\" work for user %s on this host: it needs slurm.conf, slurmctld, and "
+                       "munged or, with auth/slurm, "
+                       "sackd. This qbot was built for Slurm %s; rebuild it after a major upgrade",
+                       doctor->user, qbot_cluster_built_for());
 }
 
 static void
@@ -97,16 +97,25 @@ void
 qbot_doctor_check_munge(QbotDoctor *doctor)
 {
     const QbotConfig *config = doctor->config;
-    gboolean is_needed = config->control.listen != NULL || config->control.server != NULL;
+
+    /* If Slurm needs MUNGE, the check of Slurm finds that out. */
+    if (config->control.listen == NULL && config->control.server == NULL) {
+        qbot_doctor_note(doctor, "munge", QBOT_CHECK_OK,
+                         "qbot needs none without [control] listen or server");
+        return;
+    }
+
     g_autoptr(GError) error = NULL;
     g_autofree char *credential = qbot_credential_encode_request(geteuid(), "doctor", "doctor", "", &error);
     g_auto(QbotPayload) payload = {0};
     guint32 writer = 0;
 
     if (credential == NULL || !qbot_credential_decode_request(credential, &writer, &payload, &error)) {
-        qbot_doctor_note(doctor, "munge", is_needed ? QBOT_CHECK_FAILED : QBOT_CHECK_WARNING, "%s",
-                         error->message);
-        qbot_doctor_advise(doctor, "Start munged, with the cluster's key: systemctl start munge");
+        qbot_doctor_note(doctor, "munge", QBOT_CHECK_FAILED, "%s", error->message);
+        qbot_doctor_advise(
+            doctor,
+            "Login nodes prove to the daemon who is calling by MUNGE, even where Slurm uses auth/slurm. "
+            "Give them and the daemon's host one key, and on each run: systemctl start munge");
     } else if (config->control.listen != NULL && doctor->service != NULL) {
         qbot_doctor_note(doctor, "munge", QBOT_CHECK_OK, "works; login nodes reach %s with daemon_user = %s",
                          config->control.listen, doctor->user);

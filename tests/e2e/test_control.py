@@ -4,8 +4,11 @@ import contextlib
 import http.client
 import http.server
 import json
+import os
 import pathlib
 import re
+import select
+import signal
 import socket
 import subprocess
 import sys
@@ -265,13 +268,33 @@ def test_the_socket_file_and_a_dead_munged(make_office, login):
 
     private_host.stop_munge()
     try:
-        assert "MUNGE" in office.attempt("status", config=login).stderr
+        complaint = " ".join(office.attempt("status", config=login).stderr.split())
+        assert "log in to 127.0.0.1, run the command there" in complaint
+        assert "auth/slurm" in complaint
+        assert ask("POST", "/v1/status", b"MUNGE:x:")[0] == 503
         office.qbot("status")
     finally:
         private_host.start_munge()
     office.qbot("status", config=login)
     office.stop()
     assert not SOCKET.exists()
+
+
+def test_a_hung_munged_holds_up_only_those_who_need_it(make_office, login):
+    office = make_office(control=LISTEN)
+    credentials = [munge(request_payload("status"), "ana") for _ in range(80)]
+    munged = int(pathlib.Path("/run/munge/munged.pid").read_text())
+    with contextlib.ExitStack() as stack:
+        os.kill(munged, signal.SIGSTOP)
+        stack.callback(os.kill, munged, signal.SIGCONT)
+        callers = [stack.enter_context(socket.create_connection(("127.0.0.1", PORT))) for _ in credentials]
+        for caller, body in zip(callers, credentials, strict=True):
+            caller.sendall(b"POST / HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        # A listener that waited for munged would get to no caller beyond the limit, and to no scrape.
+        assert b" 429 " in select.select(callers, [], [], 60)[0][0].recv(100)
+        assert ask("GET", "/metrics")[0] == 200
+        office.qbot("status")
+    office.qbot("status", config=login)
 
 
 def test_a_request_that_cannot_be_met_is_not_the_daemons_fault(office):

@@ -81,6 +81,7 @@ def test_with_no_daemon(cheap_cluster, make_office, scratch):
     finds(office, "daemon", "failed", "[control] listen", config=login)
     private_host.stop_munge()
     try:
+        assert "munge" not in troubles(office), "it is needed only between hosts"
         finds(office, "munge", "failed", "systemctl start munge", config=login)
     finally:
         private_host.start_munge()
