@@ -13,7 +13,7 @@ CFLAGS := -O1 -g -fPIE -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=$(or $(SANITIZERS_$(SANITIZE)),$(error SANITIZE must be address or thread))
 endif
 
-# Slurm, and the libesmtp of RHEL 9, have no pkg-config file.
+# Slurm has no pkg-config file.
 PACKAGES := glib-2.0 gio-2.0 gio-unix-2.0 jansson sqlite3 inih libcurl gmime-3.0 openssl libmicrohttpd munge \
 	libsystemd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 QBOT_CPPFLAGS := -I. -D_GNU_SOURCE -DQBOT_VERSION='"$(VERSION)"' \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
-QBOT_LIBS := -pthread -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lesmtp -lslurm -lm
+QBOT_LIBS := -pthread -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lslurm -lm
 
 ifdef SLURM_PREFIX
 SLURM_LIBDIR ?= $(patsubst %/libslurm.so,%,$(firstword $(wildcard $(SLURM_PREFIX)/lib*/libslurm.so)))
@@ -86,10 +86,9 @@ $(BUILD)/resources.o: $(BUILD)/resources.c
 has_header = $(CC) $(QBOT_CPPFLAGS) $(CPPFLAGS) -E -include $(1) -xc /dev/null >/dev/null 2>&1
 
 check-libraries:
-	@pkg-config --exists $(PACKAGES) && $(call has_header,libesmtp.h) || { \
+	@pkg-config --exists $(PACKAGES) || { \
 		echo "qbot needs a C compiler, pkg-config, and the development files of:" \
-			$$(for package in $(PACKAGES); do pkg-config --exists $$package || echo $$package; done) \
-			$$($(call has_header,libesmtp.h) || echo libesmtp); \
+			$$(for package in $(PACKAGES); do pkg-config --exists $$package || echo $$package; done); \
 		echo "On Debian, run scripts/install-deps build. For other systems, see docs/install.md."; exit 1; } >&2
 	@$(call has_header,slurm/slurm_errno.h) || { \
 		echo "qbot needs Slurm's headers. Install libslurm-dev or slurm-devel to match your Slurm,"; \

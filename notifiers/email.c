@@ -1,7 +1,4 @@
-/* Mail through the site's relay.
- *
- * libesmtp carries a mail over smtp://, but must know every mail before it connects. So libcurl, which also
- * has smtps:// and XOAUTH2, carries those that follow close behind, all on one connection and one login. */
+/* Mail through the site's relay. */
 #include "bot/base/command.h"
 #include "bot/base/mail_address.h"
 #include "bot/base/secret.h"
@@ -54,13 +51,6 @@ fetch_token(QbotSender *sender, GError **error)
     return sender->token != NULL;
 }
 
-static gboolean
-needs_libcurl(const QbotSmtpJob *job)
-{
-    return job->recipient == NULL || job->token != NULL ||
-           g_ascii_strncasecmp(qbot_email_options(job->config)->url, "smtps:", strlen("smtps:")) == 0;
-}
-
 static QbotOutcome
 log_in_and_send(QbotSender *sender, QbotSmtpJob job, QbotSmtpDialogue *dialogue)
 {
@@ -76,14 +66,12 @@ log_in_and_send(QbotSender *sender, QbotSmtpJob job, QbotSmtpDialogue *dialogue)
         return qbot_outcome(QBOT_SEND_OPERATOR, "[email] password_file: %s", error->message);
     job.password = password;
     job.token = sender->token;
-    if (!is_in_run(sender) && !needs_libcurl(&job))
-        return qbot_smtp_libesmtp_send(&job, dialogue);
     if (sender->curl == NULL)
         sender->curl = curl_easy_init();
-    return qbot_smtp_curl_send(sender->curl, &job, dialogue);
+    return qbot_smtp_send(sender->curl, &job, dialogue);
 }
 
-/* Both libraries go on without a login that is not offered, and libesmtp even after one that failed. */
+/* A mail also goes where no login is offered, or after one that failed. */
 static gboolean
 missed_login(const QbotConfig *config, const QbotSmtpDialogue *dialogue)
 {

@@ -2,7 +2,6 @@
 
 #include "bot/base/mail_address.h"
 #include "bot/base/text.h"
-#include "notifiers/smtp.h"
 
 #include <curl/curl.h>
 #include <gmime/gmime.h>
@@ -13,9 +12,8 @@
 void
 qbot_notifiers_init(void)
 {
-    /* libesmtp and OpenSSL write to sockets that the server may have closed. */
+    /* libcurl's TLS library writes to sockets that the server may have closed. */
     signal(SIGPIPE, SIG_IGN);
-    qbot_smtp_libesmtp_init();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     g_mime_init();
 }

@@ -94,7 +94,7 @@ extern const QbotNotifier *const qbot_mail_notifier;
     for (const QbotNotifier *item = qbot_notifier_next(NULL); item != NULL; item = qbot_notifier_next(item))
 const QbotNotifier *qbot_notifier_next(const QbotNotifier *previous);
 
-/* Call once, before any thread starts: it sets up the libraries and the environment. */
+/* Call once, before any thread starts: it sets up the libraries. */
 void qbot_notifiers_init(void);
 
 /* Returns: (nullable): the notifier of a name that was typed or stored. The error lists the channels. */

@@ -58,14 +58,6 @@ add_line(QbotSmtpDialogue *dialogue, QbotSmtpStep step, const char *line)
     g_strchomp(reply->text);
 }
 
-void
-qbot_smtp_note_reply(QbotSmtpDialogue *dialogue, QbotSmtpStep step, const char *line)
-{
-    dialogue->replies[step] = (QbotSmtpReply){0};
-    if (has_code(line))
-        add_line(dialogue, step, line);
-}
-
 static void
 end_line(QbotSmtpDialogue *dialogue)
 {
@@ -75,10 +67,9 @@ end_line(QbotSmtpDialogue *dialogue)
     dialogue->line_length = 0;
     if (dialogue->step == QBOT_SMTP_STEPS || !has_code(line))
         return;
-    if (dialogue->continues)
-        add_line(dialogue, dialogue->step, line);
-    else
-        qbot_smtp_note_reply(dialogue, dialogue->step, line);
+    if (!dialogue->continues)
+        dialogue->replies[dialogue->step] = (QbotSmtpReply){0};
+    add_line(dialogue, dialogue->step, line);
     dialogue->continues = line[3] == '-';
 }
 
@@ -164,7 +155,7 @@ judge(QbotSmtpStep step, const QbotSmtpReply *reply)
 void
 qbot_smtp_judge_refusal(const QbotSmtpDialogue *dialogue, QbotOutcome *outcome)
 {
-    /* Later steps only echo the first refusal: a 451 to RCPT is followed by a 503 to DATA. */
+    /* Later steps only echo the first refusal: a 535 to the login is followed by a 530 to the sender. */
     for (QbotSmtpStep step = 0; step < QBOT_SMTP_STEPS; step++) {
         if (dialogue->replies[step].code >= 400) {
             qbot_outcome_clear(outcome);

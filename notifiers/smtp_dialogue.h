@@ -1,4 +1,4 @@
-/* What a relay said at each step, and what follows from it. Both mail libraries report into this. */
+/* What a relay said at each step, and what follows from it. */
 #pragma once
 
 #include "notifiers/notifier.h"
@@ -30,9 +30,6 @@ typedef struct {
 /* A command that the client wrote, or bytes that it read. Commands must not be pipelined. */
 void qbot_smtp_note_command(QbotSmtpDialogue *dialogue, const char *bytes, gsize length);
 void qbot_smtp_note_input(QbotSmtpDialogue *dialogue, const char *bytes, gsize length);
-
-/* Sets a step's reply from a line such as "550 5.1.1 no such user". */
-void qbot_smtp_note_reply(QbotSmtpDialogue *dialogue, QbotSmtpStep step, const char *line);
 
 QbotOutcome qbot_smtp_delivered(const QbotSmtpDialogue *dialogue);
 

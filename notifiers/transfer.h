@@ -16,7 +16,7 @@ char *qbot_url_part(CURLU *url, CURLUPart part);
 /* The value of g_get_monotonic_time() so many seconds from now. */
 gint64 qbot_deadline_in(gint64 seconds);
 
-/* At least 1, since to libcurl and libesmtp 0 is no limit. */
+/* At least 1, since to libcurl 0 is no limit. */
 long qbot_milliseconds_until(gint64 deadline);
 
 /* Forgets the last transfer's options, but keeps its connection. ca_file may be NULL. */

@@ -8,7 +8,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make systemd-rpm-macros
 BuildRequires:  pkgconfig(glib-2.0) >= 2.68
-BuildRequires:  pkgconfig(jansson) pkgconfig(sqlite3) pkgconfig(inih) pkgconfig(libcurl) libesmtp-devel
+BuildRequires:  pkgconfig(jansson) pkgconfig(sqlite3) pkgconfig(inih) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(gmime-3.0) pkgconfig(openssl) pkgconfig(libmicrohttpd) pkgconfig(munge)
 BuildRequires:  pkgconfig(libsystemd)
 %if %{undefined slurm_prefix}

@@ -12,7 +12,7 @@ from harness.services import CHANNELS
 EVERY_CHANNEL = pytest.mark.parametrize("channel", CHANNELS)
 EVERY_PATH = pytest.mark.parametrize(
     ("channel", "relay"), [("email", {}), ("email", SMTPS), ("slack", {}), ("teams", {})],
-    ids=["libesmtp", "libcurl", "slack", "teams"],
+    ids=["starttls", "smtps", "slack", "teams"],
 )  # fmt: skip
 ANA = "ana@example.edu"
 

@@ -1,4 +1,4 @@
-"""Mail on a real SMTP server: the remedies for libesmtp's defects, and what each reply leads to."""
+"""Mail on a real SMTP server: TLS, logins, and what each reply leads to."""
 
 import contextlib
 import socket
@@ -7,11 +7,11 @@ import threading
 
 import pytest
 
-from harness import mail_server
+from harness import lab, mail_server
 from harness.notifier_driver import COMMAND
 from harness.post import HOME, LOGIN, OAUTH, PLAIN, SMTPS
 
-BOTH_LIBRARIES = pytest.mark.parametrize("relay", [{}, SMTPS], ids=["libesmtp", "libcurl"])
+BOTH_SCHEMES = pytest.mark.parametrize("relay", [{}, SMTPS], ids=["starttls", "smtps"])
 
 
 def send_alone(driver, **fields):
@@ -27,9 +27,11 @@ def scripted_relay(driver, replies):
         with connection, connection.makefile("rb") as lines:
             connection.sendall(replies["greeting"].encode() + b"\r\n")
             while line := lines.readline():
-                if line.startswith(b"BDAT"):
-                    lines.read(int(line.split()[1]))
-                verb = "LAST" if line.endswith(b" LAST\r\n") else line[:4].decode()
+                verb = line[:4].decode()
+                if verb == "DATA":
+                    connection.sendall(b"354 go on\r\n")
+                    while lines.readline() not in (b".\r\n", b""):
+                        pass
                 if verb not in replies:
                     return
                 connection.sendall(replies[verb].encode() + b"\r\n")
@@ -103,7 +105,7 @@ QUOTA_REPLIES = [
 ]
 
 
-@BOTH_LIBRARIES
+@BOTH_SCHEMES
 def test_each_reply_is_sorted_and_quoted(driver, relay):
     driver.configure(email=relay)
     for step, reply, result in REPLIES:
@@ -120,14 +122,35 @@ def test_each_reply_is_sorted_and_quoted(driver, relay):
     assert driver.send("email").result == "delivered", "an earlier error lingers"
 
 
-def test_an_accepted_chunk_is_not_an_accepted_mail(driver):
+def test_only_the_answer_to_the_content_makes_a_mail_delivered(driver):
     replies = {"greeting": "220 hi", "EHLO": "250-hi\r\n250-PIPELINING\r\n250 CHUNKING"}
-    replies |= dict.fromkeys(("MAIL", "RCPT", "BDAT"), "250 ok")
+    replies |= dict.fromkeys(("MAIL", "RCPT"), "250 ok")
     with scripted_relay(driver, replies):
         assert driver.send("email").result == "retry"
     # This one hangs up right after its last 250, so QUIT meets a closed socket.
-    with scripted_relay(driver, replies | {"LAST": "250 queued"}):
+    with scripted_relay(driver, replies | {"DATA": "250 queued"}):
         assert driver.send("email").result == "delivered"
+
+
+def test_the_greeting_gives_a_qualified_name(driver):
+    host = socket.gethostname()
+    for path, name in {"": host if "." in host else "example.edu", "/head.example.org": "head.example.org"}.items():
+        driver.reconfigure(email={"url": f"smtp://localhost:{mail_server.STARTTLS_PORT}{path}"})
+        assert driver.send("email").result == "delivered"
+        assert driver.mail.connections[-1].session.host_name == name
+
+
+def test_sending_opens_no_port_that_another_user_could_reach(driver):
+    driver.configure(email={"timeout": "20s"})
+    driver.check("email")
+    driver.fault["email", "ana"] = "swallow"
+    sending = threading.Thread(target=send_alone, args=[driver])
+    sending.start()
+    lab.expect(lambda: driver.received, "the mail did not come")
+    sockets = [line for line in lab.sh("ss -tanp").splitlines() if f"pid={driver.process.pid}," in line]
+    driver.heal()
+    sending.join()
+    assert [line.split()[4].rpartition(":")[2] for line in sockets] == [str(mail_server.STARTTLS_PORT)]
 
 
 def test_a_refused_greeting_is_for_the_operator(driver):
@@ -136,7 +159,7 @@ def test_a_refused_greeting_is_for_the_operator(driver):
     assert (outcome.result, outcome.answer[:11]) == ("operator", "554 go away")
 
 
-@pytest.mark.parametrize("relay", [LOGIN, SMTPS | LOGIN, OAUTH], ids=["libesmtp", "libcurl", "oauth"])
+@pytest.mark.parametrize("relay", [LOGIN, SMTPS | LOGIN, OAUTH], ids=["starttls", "smtps", "oauth"])
 def test_a_bad_login_is_named_and_a_rotated_secret_is_picked_up(driver, relay):
     driver.configure(email=relay)
     driver.mail.needs_login = True
@@ -174,7 +197,7 @@ def test_the_certificate_must_be_that_of_the_configured_host(driver, url):
     assert len(driver.received) == 2
 
 
-@pytest.mark.parametrize("relay", [LOGIN, OAUTH], ids=["libesmtp", "libcurl"])
+@pytest.mark.parametrize("relay", [LOGIN, OAUTH], ids=["login", "oauth"])
 def test_nothing_goes_to_a_relay_without_starttls(driver, relay):
     driver.configure(email=relay | {"url": PLAIN["url"]})
     outcome = driver.send("email")
@@ -189,7 +212,7 @@ def test_a_connection_that_never_opens_times_out(driver):
     assert (outcome.result, "time" in outcome.answer.lower()) == ("retry", True)
 
 
-@pytest.mark.parametrize(("relay", "logins"), [(LOGIN, 2), (SMTPS | LOGIN, 1), (OAUTH, 1)])
+@pytest.mark.parametrize(("relay", "logins"), [(LOGIN, 1), (SMTPS | LOGIN, 1), (OAUTH, 1)])
 def test_a_run_of_mails_shares_a_login(driver, relay, logins):
     driver.configure(email=relay)
     for number in range(30):
@@ -198,7 +221,7 @@ def test_a_run_of_mails_shares_a_login(driver, relay, logins):
     assert [kept.user for kept in driver.received] == [f"u{number}" for number in range(30)]
 
 
-@BOTH_LIBRARIES
+@BOTH_SCHEMES
 def test_a_run_outlives_its_connections_and_repeats_nothing(driver, relay):
     driver.configure(email=relay)
     driver.mail.mails_a_connection = 3

@@ -42,13 +42,26 @@ set_login(CURL *curl, const QbotSmtpJob *job)
                      job->token != NULL ? "AUTH=XOAUTH2" : "AUTH=PLAIN;AUTH=LOGIN;AUTH=CRAM-MD5");
 }
 
+/* libcurl greets with the URL's path, or else with the host's name up to its first dot, which strict relays
+ * refuse. */
+static char *
+url_with_greeting(const QbotSmtpJob *job)
+{
+    const char *url = qbot_email_options(job->config)->url;
+    const char *host = g_get_host_name();
+
+    if (strchr(strstr(url, "://") + strlen("://"), '/') != NULL)
+        return g_strdup(url);
+    return g_strconcat(url, "/", strchr(host, '.') != NULL ? host : strrchr(job->sender, '@') + 1, NULL);
+}
+
 static void
 begin(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
 {
     const QbotConfig *config = job->config;
+    g_autofree char *url = url_with_greeting(job);
 
-    qbot_transfer_begin(curl, qbot_email_options(config)->url, qbot_email_options(config)->ca_file,
-                        job->deadline);
+    qbot_transfer_begin(curl, url, qbot_email_options(config)->ca_file, job->deadline);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_USE_SSL,
                      (long)(qbot_email_options(config)->tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
@@ -61,8 +74,8 @@ begin(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
     set_login(curl, job);
 }
 
-QbotOutcome
-qbot_smtp_curl_send(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
+static QbotOutcome
+try_once(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
 {
     g_autoptr(QbotCurlList) recipients = NULL;
     g_autofree char *probe = g_strdup_printf("MAIL FROM:<%s>", job->sender);
@@ -86,4 +99,19 @@ qbot_smtp_curl_send(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialog
         qbot_smtp_judge_refusal(dialogue, &outcome);
     curl_easy_setopt(curl, CURLOPT_VERBOSE, 0L);
     return outcome;
+}
+
+QbotOutcome
+qbot_smtp_send(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
+{
+    QbotOutcome outcome = try_once(curl, job, dialogue);
+    QbotSmtpJob without_login = *job;
+
+    if (job->password == NULL || job->recipient == NULL || dialogue->replies[QBOT_SMTP_LOGIN].code < 400)
+        return outcome;
+    /* Many relays also trust the host. If this one does not, the refused login is still what is reported. */
+    qbot_outcome_clear(&outcome);
+    without_login.password = NULL;
+    dialogue->step = QBOT_SMTP_GREETING;
+    return try_once(curl, &without_login, dialogue);
 }
