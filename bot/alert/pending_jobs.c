@@ -18,12 +18,8 @@ typedef struct {
 } PartitionRules;
 
 static guint32
-status_of(const QbotProblem *problem, const QbotJob *job)
+status_of(const QbotProblem *problem)
 {
-    /* Slurm pauses a job briefly after a requeue, which is no break in its wait. */
-    if (problem->verdict == QBOT_VERDICT_SCHEDULED && qbot_job_was_requeued(job) && job->begin_time != 0 &&
-        job->begin_time - job->submit_time < LAUNCH_TIME)
-        return QBOT_STATUS_STARTING;
     if (problem->in_maintenance && problem->verdict != QBOT_VERDICT_NEVER)
         return QBOT_STATUS_MAINTENANCE;
     return problem->verdict;
@@ -65,8 +61,8 @@ decide_if_due(const QbotRecipient *recipient, QbotTrackedJob *entry, PartitionRu
 static void
 observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTrackedJob *entries)
 {
-    gboolean may_alert = problem->verdict == QBOT_VERDICT_NEVER ||
-                         (problem->verdict != QBOT_VERDICT_SCHEDULED && !problem->in_maintenance);
+    guint32 status = status_of(problem);
+    gboolean may_alert = status != QBOT_VERDICT_SCHEDULED && status != QBOT_STATUS_MAINTENANCE;
     QbotTrackedProblem tracked = {.problem = problem, .entries = entries};
     const QbotMute *problem_mute = qbot_mute_of_problem(recipient->person, problem, recipient->now);
     PartitionRules rules = {0};
@@ -76,8 +72,7 @@ observe_problem(QbotRecipient *recipient, const QbotProblem *problem, QbotTracke
         QbotTrackedJob *entry = &entries[i];
 
         *entry = (QbotTrackedJob){.job = job, .problem = problem};
-        entry->history = qbot_job_history_update(last_history(recipient, job), job, status_of(problem, job),
-                                                 recipient->now);
+        entry->history = qbot_job_history_update(last_history(recipient, job), job, status, recipient->now);
         qbot_recipient_find_record(recipient, entry);
         entry->mute = qbot_mute_of_job(recipient->person, job, problem_mute,
                                        entry->record != NULL ? entry->record->job : 0, recipient->now);

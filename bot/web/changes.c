@@ -24,7 +24,9 @@ read_jobs(GHashTable *form)
 
     for (char **id = ids; *id != NULL; id++)
         json_array_append_new(jobs, json_string(*id));
-    return json_pack("{so ss*}", "jobs", jobs, "for", *length != '\0' ? length : NULL);
+    /* The page's button stands under a whole problem, and says how many jobs that is. */
+    return json_pack("{so ss* sb}", "jobs", jobs, "for", *length != '\0' ? length : NULL, "whole_problem",
+                     TRUE);
 }
 
 static json_t *

@@ -218,7 +218,7 @@ def test_a_maintenance_is_announced_moved_and_called_off(cheap_cluster, office):
     office.subscribe("ana", ["email"])
     office.qbot("set timezone Asia/Kathmandu")
     cheap_cluster.running("-N4 --exclusive -t 30")
-    long, array, short = (cheap_cluster.submit(options) for options in ("-t 10:0:0", "-t 9:0:0 -a 1-50", "-t 20"))
+    long, array, short = (cheap_cluster.submit(options) for options in ("-t 8:0:0", "-t 7:0:0 -a 1-50", "-t 20"))
     start = int(time.time()) + 5 * 3600
     local = datetime.datetime.fromtimestamp(start, zoneinfo.ZoneInfo("Asia/Kathmandu"))
     lab.sh(

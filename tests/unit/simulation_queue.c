@@ -247,6 +247,7 @@ queue_survey(Queue *queue, gint64 now)
     QbotSnapshot *snapshot = qbot_snapshot_new(now);
 
     snapshot->cluster_name = "lab";
+    snapshot->settings.requeue_pause = 2 * QBOT_MINUTE;
     snapshot->settings.gres_prefix = "gres:";
     qbot_snapshot_add_user(snapshot, UID)->name = "ana";
     add_machines(snapshot);
