@@ -12,7 +12,7 @@ _qbot_choices() {
     *" --to") echo subscribers all active ;;
     *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
     *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
-    *" --for" | *" --pick" | *" --user" | *" -u") ;;
+    *" --for" | *" --since" | *" --after" | *" --pick" | *" --user" | *" -u") ;;
     why* | fix | "fix --all") _qbot_jobs ;;
     watch*) _qbot_jobs PENDING,RUNNING ;;
     unwatch*) echo all && _qbot_jobs PENDING,RUNNING ;;
@@ -23,6 +23,8 @@ _qbot_choices() {
     "set digest weekly") echo mon tue wed thu fri sat sun ;;
     "set pending_after" | "set remind_after" | "set quiet_hours") echo off default ;;
     "set timezone") awk '!/^#/ {print $3}' /usr/share/zoneinfo/zone.tab 2>/dev/null ;;
+    history) echo import score replay ;;
+    "history import"* | "history replay"*) compgen -f -- "${COMP_WORDS[COMP_CWORD]}" ;;
     broadcast) echo list cancel ;;
     outbox) echo retry drop ;;
     "outbox retry" | "outbox drop") echo all ;;

@@ -2,6 +2,7 @@
 
 #include "bot/alert/recipient.h"
 #include "bot/base/text.h"
+#include "bot/forecast/source.h"
 #include "bot/store/milestones.h"
 #include "notifiers/notifier.h"
 
@@ -16,11 +17,14 @@ typedef struct {
     QbotVerdict verdict; /* of a cause */
     gint64 jobs, never, users, cpus, gpus, longest_wait;
     const char *last_user; /* the survey is sorted by owner, so a change of name is one more user */
+    GPtrArray *listed;     /* nullable: QbotJob */
 } Tally;
 
 typedef struct {
-    Tally total, verdicts[QBOT_VERDICT_NEVER + 1], ages[G_N_ELEMENTS(age_limits)];
+    Tally total, overdue, verdicts[QBOT_VERDICT_NEVER + 1], ages[G_N_ELEMENTS(age_limits)];
     GHashTable *causes, *partitions, *unreachable; /* sets of Tally */
+    QbotForecastSource *forecasts;                 /* nullable */
+    QbotArena *job_lists;                          /* NULL unless the ids of the jobs are wanted */
 } Tallies;
 
 static guint
@@ -52,7 +56,7 @@ tally_for(GHashTable *set, const char *name, QbotVerdict verdict)
 }
 
 static void
-count(Tally *tally, const QbotProblem *problem, const QbotJob *job, gint64 waited)
+count(const Tallies *tallies, Tally *tally, const QbotProblem *problem, const QbotJob *job, gint64 waited)
 {
     tally->jobs += job->tasks;
     tally->never += problem->verdict == QBOT_VERDICT_NEVER ? job->tasks : 0;
@@ -61,6 +65,10 @@ count(Tally *tally, const QbotProblem *problem, const QbotJob *job, gint64 waite
     tally->longest_wait = MAX(tally->longest_wait, waited);
     tally->users += g_strcmp0(tally->last_user, problem->user) != 0;
     tally->last_user = problem->user;
+    if (tallies->job_lists != NULL && tally->listed == NULL)
+        tally->listed = qbot_arena_list(tallies->job_lists);
+    if (tally->listed != NULL)
+        g_ptr_array_add(tally->listed, (gpointer)job);
 }
 
 static void
@@ -70,19 +78,44 @@ count_problem(Tallies *tallies, const QbotProblem *problem, gboolean reachable, 
         gint64 waited = MAX(now - job->waiting_since, 0);
         guint age = G_N_ELEMENTS(age_limits) - 1;
 
-        count(&tallies->verdicts[problem->verdict], problem, job, waited);
+        count(tallies, &tallies->verdicts[problem->verdict], problem, job, waited);
         if (problem->verdict == QBOT_VERDICT_SCHEDULED)
             continue;
         while (waited < age_limits[age])
             age--;
-        count(&tallies->total, problem, job, waited);
-        count(&tallies->ages[age], problem, job, waited);
-        count(tally_for(tallies->causes, problem->cause, problem->verdict), problem, job, waited);
-        count(tally_for(tallies->partitions, job->partition, QBOT_VERDICT_SCHEDULED), problem, job, waited);
+        count(tallies, &tallies->total, problem, job, waited);
+        count(tallies, &tallies->ages[age], problem, job, waited);
+        count(tallies, tally_for(tallies->causes, problem->cause, problem->verdict), problem, job, waited);
+        count(tallies, tally_for(tallies->partitions, job->partition, QBOT_VERDICT_SCHEDULED), problem, job,
+              waited);
+        if (tallies->forecasts != NULL && tallies->forecasts->is_overdue(tallies->forecasts, job->id, now))
+            count(tallies, &tallies->overdue, problem, job, waited);
         if (!reachable)
-            count(tally_for(tallies->unreachable, problem->user, QBOT_VERDICT_SCHEDULED), problem, job,
-                  waited);
+            count(tallies, tally_for(tallies->unreachable, problem->user, QBOT_VERDICT_SCHEDULED), problem,
+                  job, waited);
     }
+}
+
+static int
+compare_ids(gconstpointer a, gconstpointer b)
+{
+    guint32 first = (*(const QbotJob *const *)a)->id, second = (*(const QbotJob *const *)b)->id;
+
+    return (first > second) - (first < second);
+}
+
+static json_t *
+list_job_ids(GPtrArray *jobs)
+{
+    json_t *ids = json_array();
+
+    g_ptr_array_sort(jobs, compare_ids);
+    QBOT_EACH (const QbotJob, job, jobs) {
+        g_autofree char *label = qbot_job_label(job);
+
+        json_array_append_new(ids, json_string(label));
+    }
+    return ids;
 }
 
 /* Adds the numbers to the row, and returns it. */
@@ -94,6 +127,8 @@ with_numbers(json_t *row, const Tally *tally)
                                      "never", (json_int_t)tally->never, "users", (json_int_t)tally->users,
                                      "cpus", (json_int_t)tally->cpus, "gpus", (json_int_t)tally->gpus,
                                      "longest_wait_seconds", (json_int_t)tally->longest_wait));
+    if (tally->listed != NULL)
+        json_object_set_new(row, "job_ids", list_job_ids(tally->listed));
     return row;
 }
 
@@ -173,21 +208,28 @@ list_unreachable(const Tallies *tallies, QbotPeople *people)
 }
 
 json_t *
-qbot_report_build(const QbotSurvey *survey, QbotPeople *people, const GPtrArray *pauses, gint64 now)
+qbot_report_build(const QbotSurvey *survey, QbotPeople *people, const GPtrArray *pauses, gint64 now,
+                  gboolean with_job_ids)
 {
     g_autoptr(GHashTable) causes = g_hash_table_new_full(hash_tally, same_tally, g_free, NULL);
     g_autoptr(GHashTable) partitions = g_hash_table_new_full(hash_tally, same_tally, g_free, NULL);
     g_autoptr(GHashTable) unreachable = g_hash_table_new_full(hash_tally, same_tally, g_free, NULL);
-    Tallies tallies = {.causes = causes, .partitions = partitions, .unreachable = unreachable};
+    g_autoptr(QbotArena) job_lists = with_job_ids ? qbot_arena_create() : NULL;
+    Tallies tallies = {.causes = causes,
+                       .partitions = partitions,
+                       .unreachable = unreachable,
+                       .forecasts = survey->forecasts,
+                       .job_lists = job_lists};
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     g_autofree char *time = qbot_time_rfc3339(now, zone);
 
     QBOT_EACH (const QbotProblem, problem, survey->problems)
         count_problem(&tallies, problem, qbot_person_is_reachable(qbot_people_get(people, problem->user)),
                       now);
-    return json_pack("{s:i, s:s?, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "version", 1, "cluster",
+    return json_pack("{s:i, s:s?, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "version", 1, "cluster",
                      survey->snapshot->cluster_name, "time", time, "total",
-                     with_numbers(json_object(), &tallies.total), "verdicts", list_verdicts(&tallies),
+                     with_numbers(json_object(), &tallies.total), "overdue",
+                     with_numbers(json_object(), &tallies.overdue), "verdicts", list_verdicts(&tallies),
                      "causes", list_set(causes, "cause"), "partitions", list_set(partitions, "partition"),
                      "ages", list_ages(&tallies), "unreachable", list_unreachable(&tallies, people), "pauses",
                      qbot_pauses_to_json(pauses));
@@ -217,7 +259,7 @@ qbot_report_mail(const QbotPoll *poll, QbotTransaction *transaction, QbotPeople 
     if (addresses[0] == NULL || !claim_report_if_due(poll, transaction))
         return;
 
-    g_autoptr(json_t) report = qbot_report_build(poll->survey, people, pauses, poll->now);
+    g_autoptr(json_t) report = qbot_report_build(poll->survey, people, pauses, poll->now, FALSE);
     g_autoptr(QbotMessage) message = qbot_compose_report(poll->templates, report);
 
     for (char **address = addresses; *address != NULL; address++) {

@@ -45,9 +45,11 @@ qbot_zone_cache_append_rfc3339(QbotZoneCache *cache, GString *text, gint64 time)
 
     /* Each part is two digits, after the character that goes before it, if any. */
     const int year = clock.tm_year + 1900, minutes = ABS(offset) / 60;
-    const int parts[][2] = {{0, year / 100},      {0, year % 100},     {'-', clock.tm_mon + 1},
-                            {'-', clock.tm_mday}, {'T', clock.tm_hour}, {':', clock.tm_min},
-                            {':', clock.tm_sec},  {offset < 0 ? '-' : '+', minutes / 60}, {':', minutes % 60}};
+    const int parts[][2] = {{0, year / 100},         {0, year % 100},
+                            {'-', clock.tm_mon + 1}, {'-', clock.tm_mday},
+                            {'T', clock.tm_hour},    {':', clock.tm_min},
+                            {':', clock.tm_sec},     {offset < 0 ? '-' : '+', minutes / 60},
+                            {':', minutes % 60}};
 
     for (guint i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i][0] != 0)

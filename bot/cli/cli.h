@@ -16,7 +16,7 @@ QbotCommand qbot_cli_why, qbot_cli_fix, qbot_cli_watch, qbot_cli_unwatch;
 QbotCommand qbot_cli_subscribe, qbot_cli_confirm, qbot_cli_unsubscribe, qbot_cli_set;
 QbotCommand qbot_cli_mute, qbot_cli_unmute, qbot_cli_revoke, qbot_cli_status, qbot_cli_test;
 QbotCommand qbot_cli_run, qbot_cli_broadcast, qbot_cli_pause, qbot_cli_resume, qbot_cli_report;
-QbotCommand qbot_cli_doctor, qbot_cli_outbox, qbot_cli_preview;
+QbotCommand qbot_cli_history, qbot_cli_doctor, qbot_cli_outbox, qbot_cli_preview;
 
 /* arguments is argv without the program's name. Returns the exit status. */
 int qbot_cli_main(char **arguments);

@@ -59,7 +59,19 @@ static const QbotCommandInfo commands[] = {
     {"report", qbot_cli_report, TRUE, "Show what is stuck across the cluster",
      "The tables count every pending job but those that wait as they asked to, and\n"
      "each task of an array. CPUS and GPUS are what those jobs ask for. To have the\n"
-     "report mailed daily or weekly, set [report] to and schedule.\n"},
+     "report mailed daily or weekly, set [report] to and schedule.\n"
+     "\n"
+     "With --since it looks back. TOLD counts the owners whom an alert reached, MENDED\n"
+     "the jobs put right after that, and WITHIN is how soon half of those were.\n"},
+    {"history", qbot_cli_history, TRUE, "Fill and score the history that forecasts are learnt from",
+     "  qbot history import               the last 90 days, from slurmdbd\n"
+     "  qbot history score --since 7d     how the forecasts have fared here\n"
+     "  qbot history replay jobs.txt      what each job of an export would have been\n"
+     "                                    told; anyone may, and it needs no daemon\n"
+     "\n"
+     "Make an export, which import also takes, with:\n"
+     "  sacct -aXP -S 2027-01-01 \\\n"
+     "    -o JobID,User,Partition,Eligible,Start,End,Timelimit,ReqCPUS,State\n"},
     {"doctor", qbot_cli_doctor, TRUE, "Check the configuration, Slurm, the store and each channel",
      "It sends nothing to anyone. Where the daemon is running, the daemon makes the\n"
      "checks, since what its user can see and read is what counts.\n"},

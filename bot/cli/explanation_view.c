@@ -73,6 +73,8 @@ qbot_show_entry(const json_t *entry)
     qbot_show_headline(entry);
     json_array_foreach (json_object_get(entry, "findings"), i, item)
         qbot_terminal_say(QBOT_STYLE_PLAIN, INDENT, "%s", text_of(item, "text"));
+    if (*text_of(entry, "forecast_text") != '\0')
+        qbot_terminal_say(QBOT_STYLE_PLAIN, INDENT, "%s", text_of(entry, "forecast_text"));
     if (*text_of(entry, "others") != '\0')
         qbot_terminal_say(QBOT_STYLE_PLAIN, INDENT, "%s", text_of(entry, "others"));
     if (json_array_size(fixes) > 0)

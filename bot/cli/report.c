@@ -3,6 +3,7 @@
 #include "bot/cli/account.h"
 #include "bot/cli/cli.h"
 #include "bot/cli/pause.h"
+#include "bot/cli/report_period.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
 #include "bot/message/quantity.h"
@@ -28,10 +29,7 @@ as_count(const json_t *row, const char *key)
 static char *
 as_wait(const json_t *row, const char *key)
 {
-    gint64 seconds = json_integer_value(json_object_get(row, key));
-    gint64 unit = seconds >= QBOT_DAY ? QBOT_HOUR : QBOT_MINUTE;
-
-    return qbot_duration_format(seconds >= unit ? seconds - seconds % unit : seconds);
+    return qbot_report_say_wait(qbot_json_number(row, key));
 }
 
 static char *
@@ -98,6 +96,26 @@ print_table(const json_t *rows)
     if (json_array_size(rows) > ROWS_SHOWN)
         qbot_terminal_say(QBOT_STYLE_DIM, 0, "And %zu more; --json lists them all.",
                           json_array_size(rows) - ROWS_SHOWN);
+    for (i = 0; i < MIN(json_array_size(rows), ROWS_SHOWN); i++) {
+        g_auto(GStrv) cells = make_row(json_array_get(rows, i), FALSE);
+        const char *verdict = qbot_json_text(json_array_get(rows, i), "verdict");
+        g_autofree char *label = g_strjoin(", ", cells[0], verdict, NULL);
+
+        qbot_report_show_job_ids(json_array_get(rows, i), label);
+    }
+}
+
+static void
+print_overdue(const json_t *overdue)
+{
+    g_autofree char *jobs = as_count(overdue, "jobs"), *longest = as_wait(overdue, "longest_wait_seconds");
+
+    if (qbot_json_number(overdue, "jobs") == 0)
+        return;
+    qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
+                      "Jobs that have waited far longer than their like: %s, for up to %s.%s", jobs, longest,
+                      json_object_get(overdue, "job_ids") == NULL ? " --jobs lists them." : "");
+    qbot_report_show_job_ids(overdue, "Those jobs");
 }
 
 static void
@@ -118,6 +136,7 @@ print_summary(const json_t *report)
     qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "By verdict: %s.", counts->str);
     if (json_array_size(json_object_get(report, "causes")) == 0)
         qbot_terminal_say(QBOT_STYLE_GREEN, 0, "Nothing is stuck.");
+    print_overdue(json_object_get(report, "overdue"));
     if (qbot_json_text(report, "poll_error") != NULL)
         qbot_terminal_say(QBOT_STYLE_RED, 0, "Slurm has not answered since then: %s",
                           qbot_json_text(report, "poll_error"));
@@ -135,20 +154,50 @@ print_link(const json_t *answer)
     fprintf(stderr, "Anyone who has this link can read the report until %s.\n", expires);
 }
 
+static json_t *
+ask_for_report(const QbotInvocation *invocation, const char *since, gboolean with_jobs, GError **error)
+{
+    g_autoptr(json_t) body = json_pack("{s:b}", "jobs", with_jobs);
+    gint64 period = 0;
+
+    if (since != NULL && !qbot_duration_parse(since, &period, error))
+        return NULL;
+    if (since != NULL)
+        json_object_set_new(body, "since_seconds", json_integer(period));
+
+    g_autoptr(json_t) report = qbot_cli_call(invocation, "report", body, error);
+
+    if (report == NULL || since == NULL || json_object_get(report, "since") != NULL)
+        return g_steal_pointer(&report);
+    g_set_error(error, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE,
+                "the daemon is an older qbot, which has no --since");
+    return NULL;
+}
+
 gboolean
 qbot_cli_report(const QbotInvocation *invocation, GError **error)
 {
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
-    gboolean as_json = FALSE, as_link = FALSE;
+    gboolean as_json = FALSE, as_link = FALSE, with_jobs = FALSE;
+    g_autofree char *since = NULL;
     const GOptionEntry options[] = {
+        {"since", 0, 0, G_OPTION_ARG_STRING, &since, "Look back over this period, such as 7d", "DURATION"},
+        {"jobs", 0, 0, G_OPTION_ARG_NONE, &with_jobs, "List the ids of the jobs behind each line", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
         {"link", 0, 0, G_OPTION_ARG_NONE, &as_link, "Print a link to the report as a page, good for an hour",
          NULL},
         {0},
     };
-    g_auto(GStrv) words = qbot_cli_parse(invocation, "[--json] [--link]", options, 0, 0, error);
-    g_autoptr(json_t) report =
-        words != NULL ? qbot_cli_call(invocation, as_link ? "report-link" : "report", NULL, error) : NULL;
+    g_auto(GStrv) words =
+        qbot_cli_parse(invocation, "[--since DURATION] [--jobs] [--json] [--link]", options, 0, 0, error);
+
+    if (words == NULL)
+        return FALSE;
+    if (as_link && (since != NULL || with_jobs))
+        return qbot_fail(error, QBOT_ERROR_USAGE, "the page behind --link has neither --since nor --jobs");
+
+    g_autoptr(json_t) report = as_link ? qbot_cli_call(invocation, "report-link", NULL, error)
+                                       : ask_for_report(invocation, since, with_jobs, error);
 
     if (report == NULL)
         return FALSE;
@@ -158,6 +207,10 @@ qbot_cli_report(const QbotInvocation *invocation, GError **error)
     }
     if (as_link) {
         print_link(report);
+        return TRUE;
+    }
+    if (since != NULL) {
+        qbot_report_show_period(report);
         return TRUE;
     }
     print_summary(report);

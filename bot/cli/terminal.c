@@ -135,7 +135,7 @@ qbot_terminal_table(const GPtrArray *rows)
 void
 qbot_terminal_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENCODE_ANY);
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
     printf("\n");
 }
 

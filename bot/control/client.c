@@ -237,8 +237,8 @@ call_within(const QbotConfig *config, const char *route, const json_t *body, lon
 json_t *
 qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error)
 {
-    /* These routes wait for the channels' services to answer. */
-    static const char *const slow_routes[] = {"test", "doctor", NULL};
+    /* These routes wait for the channels' services to answer, or replay the history. */
+    static const char *const slow_routes[] = {"test", "doctor", "history-import", "history-score", NULL};
 
     return call_within(config, route, body,
                        g_strv_contains(slow_routes, route) ? SLOW_ANSWER_SECONDS : ANSWER_SECONDS, error);

@@ -131,7 +131,7 @@ qbot_reply_clear(QbotReply *reply)
 QbotReply
 qbot_reply_from_json(guint status, const json_t *value)
 {
-    char *body = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    char *body = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
 
     if (body == NULL)
         return (QbotReply){

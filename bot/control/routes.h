@@ -23,7 +23,7 @@ typedef struct {
 typedef json_t *QbotRoute(const QbotRequest *request, GError **error);
 
 /* Anyone */
-QbotRoute qbot_route_why, qbot_route_site;
+QbotRoute qbot_route_why, qbot_route_forecast, qbot_route_site;
 QbotRoute qbot_route_subscribe, qbot_route_confirm, qbot_route_unsubscribe, qbot_route_set;
 QbotRoute qbot_route_mute, qbot_route_unmute, qbot_route_revoke, qbot_route_status, qbot_route_test;
 QbotRoute qbot_route_watch, qbot_route_unwatch;
@@ -31,4 +31,5 @@ QbotRoute qbot_route_watch, qbot_route_unwatch;
 /* Staff */
 QbotRoute qbot_route_broadcast, qbot_route_broadcast_list, qbot_route_broadcast_cancel;
 QbotRoute qbot_route_outbox, qbot_route_outbox_retry, qbot_route_outbox_drop;
+QbotRoute qbot_route_history_import, qbot_route_history_score;
 QbotRoute qbot_route_pause, qbot_route_resume, qbot_route_report, qbot_route_report_link, qbot_route_doctor;

@@ -31,6 +31,8 @@ typedef struct {
     void (*end_backoff)(QbotDaemon *daemon);
     /* Brings the next poll forward, and holds alerts back until that poll has checked them. */
     void (*poll_again)(QbotDaemon *daemon);
+    /* Learns the forecasts afresh from the stored history, which takes some seconds. */
+    gboolean (*relearn)(QbotDaemon *daemon, GError **error);
     /* Sends on the calling thread, without the outbox, and records nothing. */
     QbotOutcome (*send_now)(QbotDaemon *daemon, const QbotSetup *setup, const QbotDelivery *delivery);
 

@@ -1,5 +1,6 @@
 #include "bot/cluster/cluster.h"
 #include "bot/daemon/daemon.h"
+#include "bot/daemon/history.h"
 #include "bot/daemon/poller.h"
 #include "bot/daemon/state.h"
 
@@ -17,6 +18,7 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
     if (snapshot->hidden != 0)
         qbot_warn_of_hidden(snapshot->hidden);
 
+    g_autoptr(QbotHistory) history = qbot_history_new(store);
     g_autoptr(QbotSurvey) survey = qbot_survey_new(snapshot, &setup->config->site);
     const QbotPoll poll = {.config = setup->config,
                            .templates = setup->templates,
@@ -25,5 +27,5 @@ qbot_daemon_dry_run(const char *config_path, void (*show)(const QbotLetter *lett
                            .show = show,
                            .show_data = data};
 
-    return qbot_alert_plan(store, &poll, error);
+    return qbot_history_preview(history, survey, error) && qbot_alert_plan(store, &poll, error);
 }

@@ -5,6 +5,8 @@
 #include "bot/base/duration.h"
 #include "bot/store/outbox_delivery.h"
 #include "bot/store/outbox_upkeep.h"
+#include "bot/store/past_jobs.h"
+#include "bot/store/stuck_jobs.h"
 
 #define SMALLEST_JUMP ((gint64)30)
 
@@ -68,8 +70,11 @@ qbot_housekeeping_run(QbotHousekeeping *housekeeping, QbotDaemon *daemon, gint64
 
     if (housekeeping->unapplied_jump != 0)
         qbot_outbox_shift(transaction, housekeeping->unapplied_jump, now);
-    if (prune)
+    if (prune) {
         qbot_outbox_prune(transaction, now);
+        qbot_past_jobs_prune(transaction, now);
+        qbot_stuck_jobs_prune(transaction, now);
+    }
     remember_node_users(housekeeping, daemon, transaction, now);
 
     gboolean released = qbot_broadcast_release(transaction, setup->config, setup->templates, now);

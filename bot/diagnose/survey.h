@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *problems; /* QbotProblem: owner by owner, and each owner's worst first */
     struct QbotQueue *queue;
     const struct QbotFixContext *fix_context;
+    struct QbotForecastSource *forecasts; /* nullable; its maker may set this before sharing the survey */
     int references;
 } QbotSurvey;
 

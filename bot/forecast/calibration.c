@@ -92,7 +92,8 @@ learn_from(QbotCalibration *calibration, const Interval *interval, gint64 now)
     /* The first steps are larger, so that a short history is calibrated too. */
     float step = STEP + 2 / (200 + (float)calibration->judged[interval->has_waited]++);
 
-    *margin += step * sqrtf(interval->sample->weight) * ((float)(result == QBOT_INTERVAL_MISSED) - MISSES_AIMED_AT);
+    *margin +=
+        step * sqrtf(interval->sample->weight) * ((float)(result == QBOT_INTERVAL_MISSED) - MISSES_AIMED_AT);
     *margin = CLAMP(*margin, -1, 2);
 }
 

@@ -48,7 +48,8 @@ measure_backlog(const Moment *moment, QbotGroupKind kind, double ahead, QbotGrou
 
         features->backlog = qbot_log_duration(ahead * usual_run_time(waiter, group) / at_once);
     } else {
-        features->backlog = 2 * logf((float)(1 + 4 * fmax(group->waiting_cpus + joins * cpus, 0) / (peak + cpus)));
+        features->backlog =
+            2 * logf((float)(1 + 4 * fmax(group->waiting_cpus + joins * cpus, 0) / (peak + cpus)));
     }
 }
 

@@ -73,7 +73,8 @@ qbot_forecaster_free(QbotForecaster *forecaster)
     g_free(forecaster);
 }
 
-/* Each bin is twice as wide as the one before, and the first holds what the scheduler takes to notice a job. */
+/* Each bin is twice as wide as the one before, and the first holds what the scheduler takes to notice a job.
+ */
 static guint
 wait_bin(gint64 wait)
 {
@@ -183,8 +184,11 @@ consider_sample(QbotForecaster *forecaster, QbotWaiter *waiter, guint32 task)
 
     QbotSample *sample = g_rc_box_new(QbotSample);
 
-    *sample = (QbotSample){
-        .waiter = waiter, .task = task, .eligible = waiter->eligible, .in_basis = TRUE, .weight = (float)weight};
+    *sample = (QbotSample){.waiter = waiter,
+                           .task = task,
+                           .eligible = waiter->eligible,
+                           .in_basis = TRUE,
+                           .weight = (float)weight};
     waiter->samples = g_slist_append(waiter->samples, sample);
     look_at(forecaster, sample, TRUE);
 }
@@ -257,8 +261,8 @@ seconds_of(float log_wait)
 }
 
 gboolean
-qbot_forecaster_predict(const QbotForecaster *forecaster, const QbotWaiter *waiter,
-                        gint64 now, QbotWaitForecast *forecast)
+qbot_forecaster_predict(const QbotForecaster *forecaster, const QbotWaiter *waiter, gint64 now,
+                        QbotWaitForecast *forecast)
 {
     guint basis = count_as_long(forecaster, now - waiter->eligible);
     QbotFeatureVector features;

@@ -7,7 +7,8 @@
 /* In seconds from now. */
 typedef struct {
     gint64 earliest, likely, latest;
-    guint basis; /* how many past jobs it was learnt from that waited at least about as long as this one has */
+    guint
+        basis; /* how many past jobs it was learnt from that waited at least about as long as this one has */
 } QbotWaitForecast;
 
 typedef struct QbotForecaster QbotForecaster;
@@ -40,8 +41,8 @@ void qbot_forecaster_end(QbotForecaster *forecaster, const QbotLoggedJob *job);
  * is too little to go on. */
 
 /* Predicts the wait of the first of its tasks. */
-gboolean qbot_forecaster_predict(const QbotForecaster *forecaster, const QbotWaiter *waiter,
-                                 gint64 now, QbotWaitForecast *forecast);
+gboolean qbot_forecaster_predict(const QbotForecaster *forecaster, const QbotWaiter *waiter, gint64 now,
+                                 QbotWaitForecast *forecast);
 
 /* The same for a job that has not arrived, as if it stood last in the queue. */
 gboolean qbot_forecaster_predict_new(const QbotForecaster *forecaster, const QbotLoggedJob *job, gint64 now,

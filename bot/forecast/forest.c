@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     float threshold;
-    gint16 feature;      /* -1 in a leaf */
+    gint16 feature;       /* -1 in a leaf */
     guint16 first, count; /* a leaf's members; else first is the left child, and the right one follows it */
 } Node;
 
@@ -147,7 +147,8 @@ make_member(const QbotExample *example, gint64 now, Member *member)
 
     *member = (Member){
         .features = example->features.all,
-        .target = (started ? wait : fmaxf(wait + STILL_TO_WAIT, example->likely)) - allowance(&example->features),
+        .target =
+            (started ? wait : fmaxf(wait + STILL_TO_WAIT, example->likely)) - allowance(&example->features),
         .outcome = {wait - allowance(&example->features), (guint8)started, wait == 0},
     };
     return started || wait > 0;

@@ -43,3 +43,10 @@ qbot_wait_ended_at(const QbotLoggedJob *job)
 {
     return job->start != 0 ? job->start : job->end;
 }
+
+/* Whether a history should keep the job: it has started, or it waited some minutes before it left. */
+static inline gboolean
+qbot_job_is_history(const QbotLoggedJob *job)
+{
+    return job->start != 0 || job->end >= job->eligible + 5 * QBOT_MINUTE;
+}

@@ -125,7 +125,8 @@ train(QbotNetwork *network, const QbotExample *example, gint64 now, GRand *rando
 
     set_inputs(network, &example->features, &pass);
     /* Hiding some features at random keeps the network from recognising one burst of jobs by heart. */
-    for (guint i = G_STRUCT_OFFSET(QbotNamedFeatures, has_waited) / sizeof(float); i < QBOT_FEATURE_COUNT; i++)
+    for (guint i = G_STRUCT_OFFSET(QbotNamedFeatures, has_waited) / sizeof(float); i < QBOT_FEATURE_COUNT;
+         i++)
         pass.inputs[i] *= (float)g_rand_int(random) < DROPOUT * (float)G_MAXUINT32 ? 0 : 1 / (1 - DROPOUT);
     forward(&network->trained, &pass);
     for (guint i = 0; i < QBOT_QUANTILE_COUNT; i++)

@@ -2,16 +2,6 @@
 
 #include "bot/forecast/timers.h"
 
-/* The order of the events within one second. A question comes before the starts, since a start in that very
- * second may be the job's own, or may come of the same pass of the scheduler. */
-typedef enum {
-    EVENT_END,
-    EVENT_ARRIVAL,
-    EVENT_QUESTION,
-    EVENT_END_OF_WAIT,
-    EVENT_END_AT_START,
-} EventKind;
-
 typedef struct {
     QbotForecaster *forecaster;
     const QbotJobLog *log;
@@ -22,7 +12,7 @@ typedef struct {
 } Replay;
 
 static void
-schedule(const Replay *replay, gint64 time, EventKind kind, guint index, gconstpointer data)
+schedule(const Replay *replay, gint64 time, QbotEventKind kind, guint index, gconstpointer data)
 {
     if (time <= replay->log->until)
         qbot_timers_add(replay->timers, (QbotTimer){time, (guint64)kind << 32 | index, (gpointer)data});
@@ -43,7 +33,8 @@ static void
 arrive(const Replay *replay, guint index)
 {
     const QbotLoggedJob *job = qbot_job_log_at(replay->log, index);
-    gint64 wait_ends = qbot_wait_ended_at(job) != 0 ? MAX(qbot_wait_ended_at(job), job->eligible) : QBOT_UNLIMITED;
+    gint64 wait_ends =
+        qbot_wait_ended_at(job) != 0 ? MAX(qbot_wait_ended_at(job), job->eligible) : QBOT_UNLIMITED;
 
     replay->waiters[index] = qbot_forecaster_arrive(replay->forecaster, job);
     for (guint i = 0; i < replay->question_count; i++) {
@@ -52,11 +43,11 @@ arrive(const Replay *replay, guint index)
         if (question->after == 0)
             ask(replay, index, question);
         else if (job->eligible + question->after <= wait_ends)
-            schedule(replay, job->eligible + question->after, EVENT_QUESTION, index, question);
+            schedule(replay, job->eligible + question->after, QBOT_EVENT_QUESTION, index, question);
     }
-    schedule(replay, wait_ends, EVENT_END_OF_WAIT, index, NULL);
+    schedule(replay, wait_ends, QBOT_EVENT_END_OF_WAIT, index, NULL);
     if (index + 1 < replay->log->jobs->len)
-        schedule(replay, job[1].eligible, EVENT_ARRIVAL, index + 1, NULL);
+        schedule(replay, job[1].eligible, QBOT_EVENT_ARRIVAL, index + 1, NULL);
 }
 
 static void
@@ -68,7 +59,8 @@ end_wait(const Replay *replay, guint index, gint64 now)
         qbot_forecaster_start(replay->forecaster, replay->waiters[index], job);
     qbot_forecaster_leave(replay->forecaster, g_steal_pointer(&replay->waiters[index]));
     if (job->start != 0 && job->end != 0)
-        schedule(replay, MAX(job->end, now), job->end > now ? EVENT_END : EVENT_END_AT_START, index, NULL);
+        schedule(replay, MAX(job->end, now), job->end > now ? QBOT_EVENT_END : QBOT_EVENT_END_AT_START, index,
+                 NULL);
 }
 
 static void
@@ -78,17 +70,17 @@ run(Replay *replay)
 
     replay->timers = timers;
     if (replay->log->jobs->len > 0)
-        schedule(replay, qbot_job_log_at(replay->log, 0)->eligible, EVENT_ARRIVAL, 0, NULL);
+        schedule(replay, qbot_job_log_at(replay->log, 0)->eligible, QBOT_EVENT_ARRIVAL, 0, NULL);
     for (QbotTimer event; qbot_timers_take(timers, QBOT_UNLIMITED, &event);) {
-        EventKind kind = (EventKind)(event.order >> 32);
+        QbotEventKind kind = (QbotEventKind)(event.order >> 32);
         guint index = (guint32)event.order;
 
         qbot_forecaster_advance(replay->forecaster, event.time);
-        if (kind == EVENT_ARRIVAL)
+        if (kind == QBOT_EVENT_ARRIVAL)
             arrive(replay, index);
-        else if (kind == EVENT_QUESTION)
+        else if (kind == QBOT_EVENT_QUESTION)
             ask(replay, index, event.data);
-        else if (kind == EVENT_END_OF_WAIT)
+        else if (kind == QBOT_EVENT_END_OF_WAIT)
             end_wait(replay, index, event.time);
         else
             qbot_forecaster_end(replay->forecaster, qbot_job_log_at(replay->log, index));

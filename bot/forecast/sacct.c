@@ -50,11 +50,12 @@ enum {
 struct QbotSacctReader {
     QbotJobLog *log;
     QbotZoneCache zone;
-    guint64 line;
+    guint64 line, steps;
     GPtrArray *fields; /* of the present line */
 
     /* These come from the heading. */
     guint width; /* 0 until it has been read */
+    char separator;
     int places[COLUMN_COUNT];
     int first_free_text, last_free_text;
 };
@@ -64,8 +65,11 @@ qbot_sacct_reader_new(QbotJobLog *log, GTimeZone *zone)
 {
     QbotSacctReader *reader = g_new(QbotSacctReader, 1);
 
-    *reader = (QbotSacctReader){
-        .log = log, .zone = {.zone = zone}, .fields = g_ptr_array_new(), .first_free_text = -1, .last_free_text = -1};
+    *reader = (QbotSacctReader){.log = log,
+                                .zone = {.zone = zone},
+                                .fields = g_ptr_array_new(),
+                                .first_free_text = -1,
+                                .last_free_text = -1};
     return reader;
 }
 
@@ -95,13 +99,13 @@ trim(char *start, char *end)
 
 /* Returns FALSE if every field is empty. */
 static gboolean
-split(char *line, GPtrArray *fields)
+split(char *line, char separator, GPtrArray *fields)
 {
     gboolean has_text = FALSE;
 
     g_ptr_array_set_size(fields, 0);
     for (gboolean more = TRUE; more;) {
-        char *end = strchrnul(line, '|');
+        char *end = strchrnul(line, separator);
 
         more = *end != '\0';
         g_ptr_array_add(fields, trim(line, end));
@@ -128,6 +132,11 @@ read_heading(QbotSacctReader *reader, GError **error)
 {
     if (reader->fields->len == 1)
         return qbot_fail(error, QBOT_ERROR_FAILED, "the headings must be separated by \"|\". " HOW_TO_EXPORT);
+    QBOT_EACH (const char, heading, reader->fields) {
+        if (strchr(heading, '\r') != NULL)
+            return qbot_fail(error, QBOT_ERROR_FAILED,
+                             "the lines end in CR alone; save the file with LF or CRLF");
+    }
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         reader->places[column] = find_heading(reader->fields, headings[column]);
         if (reader->places[column] < 0 && column < COLUMN_STATE)
@@ -155,8 +164,8 @@ check_width(const QbotSacctReader *reader, GError **error)
     if (fields->len == reader->width)
         return TRUE;
     for (Column column = 0; column < COLUMN_COUNT; column++)
-        can_have_more &=
-            reader->places[column] < reader->first_free_text || reader->places[column] > reader->last_free_text;
+        can_have_more &= reader->places[column] < reader->first_free_text ||
+                         reader->places[column] > reader->last_free_text;
     if (fields->len > reader->width && can_have_more)
         return TRUE;
     return qbot_fail(error, QBOT_ERROR_FAILED, "it has %u field%s where the heading has %u%s", fields->len,
@@ -188,11 +197,15 @@ read_id(const QbotSacctReader *reader, QbotLoggedJob *job, GError **error)
 {
     const char *label = field(reader, COLUMN_JOB), *raw = field(reader, COLUMN_RAW_ID);
     const char *list = strchr(label, '[');
+    char *rest = NULL;
 
     if (!g_ascii_isdigit(*label) || label[strspn(label, "0123456789_+[]-,:%.")] != '\0')
         return refuse(reader, COLUMN_JOB, "4701 or 4701_5", error);
     job->label = label;
-    job->id = (guint32)g_ascii_strtoull(*raw != '\0' ? raw : label, NULL, 10);
+    job->id = (guint32)g_ascii_strtoull(*raw != '\0' ? raw : label, &rest, 10);
+    /* Without JobIDRaw, the tasks of an array or the components of a hetjob still need ids that differ. */
+    if (*rest == '_' || *rest == '+')
+        job->id += (guint32)g_ascii_strtoull(rest + 1, NULL, 10);
     job->tasks = 1;
     if (list != NULL && job->start == 0) {
         g_autofree char *tasks = g_strndup(list + 1, strcspn(list + 1, "%]"));
@@ -223,7 +236,8 @@ read_times(QbotSacctReader *reader, QbotLoggedJob *job, GError **error)
     if (is_in_state(reader, "PENDING", "PD"))
         job->start = job->end = 0;
     /* Older releases give a job that was cancelled while it waited a start, which is the same as its end. */
-    if (job->start == job->end && (is_in_state(reader, "CANCELLED", "CA") || is_in_state(reader, "DEADLINE", "DL")))
+    if (job->start == job->end &&
+        (is_in_state(reader, "CANCELLED", "CA") || is_in_state(reader, "DEADLINE", "DL")))
         job->start = 0;
     /* A job that was cancelled before its begin time never waited. */
     if (job->start == 0 && job->end != 0 && job->end < job->eligible)
@@ -270,9 +284,11 @@ read_job(QbotSacctReader *reader, GError **error)
 
     if (!check_width(reader, error))
         return FALSE;
+    reader->steps += is_step(field(reader, COLUMN_JOB));
     if (is_step(field(reader, COLUMN_JOB)) || is_heading_again(field(reader, COLUMN_JOB)))
         return TRUE;
-    if (!read_times(reader, &job, error) || !read_id(reader, &job, error) || !read_request(reader, &job, error))
+    if (!read_times(reader, &job, error) || !read_id(reader, &job, error) ||
+        !read_request(reader, &job, error))
         return FALSE;
     if (reader->log->jobs->len == QBOT_SACCT_MOST_JOBS)
         return qbot_fail(error, QBOT_ERROR_FAILED, "there are more than %d jobs; export a shorter period",
@@ -286,7 +302,14 @@ gboolean
 qbot_sacct_read_line(QbotSacctReader *reader, char *line, GError **error)
 {
     reader->line++;
-    if (!split(reader->line == 1 ? (char *)qbot_text_skip_bom(line) : line, reader->fields) ||
+    /* sacct's --delimiter can choose another separator. */
+    if (reader->width == 0) {
+        const char *separator = strpbrk(line, strchr(line, '|') != NULL ? "|" : ",;\t");
+
+        reader->separator = *(separator != NULL ? separator : "|");
+    }
+    if (!split(reader->line == 1 ? (char *)qbot_text_skip_bom(line) : line, reader->separator,
+               reader->fields) ||
         (reader->width == 0 ? read_heading(reader, error) : read_job(reader, error)))
         return TRUE;
     g_prefix_error(error, "line %" G_GUINT64_FORMAT ": ", reader->line);
@@ -296,6 +319,9 @@ qbot_sacct_read_line(QbotSacctReader *reader, char *line, GError **error)
 gboolean
 qbot_sacct_finish(const QbotSacctReader *reader, GError **error)
 {
+    if (reader->steps > 0 && reader->log->jobs->len == 0)
+        return qbot_fail(error, QBOT_ERROR_FAILED,
+                         "it has job steps, such as 4701.0, but no job that was eligible");
     return reader->width > 0 || qbot_fail(error, QBOT_ERROR_FAILED, "it is empty. " HOW_TO_EXPORT);
 }
 

@@ -19,11 +19,11 @@ QbotSacctReader *qbot_sacct_reader_new(QbotJobLog *log, GTimeZone *zone);
 void qbot_sacct_reader_free(QbotSacctReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSacctReader, qbot_sacct_reader_free)
 
-/* Changes the line. Job steps, and jobs that never became eligible, are passed over. An error gives the number
- * of the line. */
+/* Changes the line. Job steps, and jobs that never became eligible, are passed over. An error gives the
+ * number of the line. */
 gboolean qbot_sacct_read_line(QbotSacctReader *reader, char *line, GError **error);
 
-/* Fails if there was no heading. */
+/* Fails if there was no heading, or if there were steps and no jobs. */
 gboolean qbot_sacct_finish(const QbotSacctReader *reader, GError **error);
 
 /* Reads a whole export, and changes the text. */

@@ -50,14 +50,14 @@ parse_local_time(const char *at, QbotZoneCache *zone)
     const gint64 epoch = 719163; /* 1 January 1970, as GDate counts days */
     GDate date;
 
-    if (*at != '\0' || (guint64)year > 9999 || (guint64)month > 12 || (guint64)day > 31 || (guint64)hour > 23 ||
-        (guint64)minute > 59 || (guint64)second > 60 ||
+    if (*at != '\0' || (guint64)year > 9999 || (guint64)month > 12 || (guint64)day > 31 ||
+        (guint64)hour > 23 || (guint64)minute > 59 || (guint64)second > 60 ||
         !g_date_valid_dmy((GDateDay)day, (GDateMonth)month, (GDateYear)year))
         return -1;
     g_date_clear(&date, 1);
     g_date_set_dmy(&date, (GDateDay)day, (GDateMonth)month, (GDateYear)year);
-    return qbot_zone_cache_from_clock(zone,
-        (g_date_get_julian(&date) - epoch) * QBOT_DAY + hour * QBOT_HOUR + minute * QBOT_MINUTE + second);
+    return qbot_zone_cache_from_clock(zone, (g_date_get_julian(&date) - epoch) * QBOT_DAY + hour * QBOT_HOUR +
+                                                minute * QBOT_MINUTE + second);
 }
 
 gboolean
@@ -87,8 +87,8 @@ qbot_sacct_parse_time(const char *text, QbotZoneCache *zone, guint32 *time)
 gboolean
 qbot_sacct_parse_time_limit(const char *text, guint32 *seconds)
 {
-    static const char *const unset[] = {"",        "UNLIMITED", "INFINITE", "Partition_Limit", "INVALID",
-                                        "NOT_SET", "Unknown",   "None",     NULL};
+    static const char *const unset[] = {
+        "", "UNLIMITED", "INFINITE", "Partition_Limit", "INVALID", "NOT_SET", "Unknown", "None", NULL};
     gint64 parts[3] = {take_number(&text), 0, 0}, days = 0;
     gboolean has_days = *text == '-';
     guint count = 1;
@@ -106,8 +106,9 @@ qbot_sacct_parse_time_limit(const char *text, guint32 *seconds)
         return FALSE;
 
     /* As in sbatch, one or two numbers begin with minutes unless days come before them. */
-    gint64 total = has_days || count == 3 ? days * QBOT_DAY + parts[0] * QBOT_HOUR + parts[1] * QBOT_MINUTE + parts[2]
-                                          : parts[0] * QBOT_MINUTE + parts[1];
+    gint64 total = has_days || count == 3
+                       ? days * QBOT_DAY + parts[0] * QBOT_HOUR + parts[1] * QBOT_MINUTE + parts[2]
+                       : parts[0] * QBOT_MINUTE + parts[1];
 
     *seconds = (guint32)MIN(total, G_MAXUINT32);
     return TRUE;

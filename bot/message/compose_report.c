@@ -50,8 +50,13 @@ QbotMessage *
 qbot_compose_report(const QbotTemplates *templates, const json_t *report)
 {
     static const char *const lists[] = {"causes", "partitions", "ages", "unreachable"};
+    json_t *overdue = json_object_get(report, "overdue");
     g_autoptr(json_t) total = qbot_compose_report_row(json_object_get(report, "total"));
 
+    json_object_set_new(total, "overdue",
+                        json_integer_value(json_object_get(overdue, "jobs")) > 0
+                            ? qbot_compose_report_row(overdue)
+                            : json_false());
     json_object_set(total, "pauses", json_object_get(report, "pauses"));
 
     QbotMessage *message = qbot_compose_start(
