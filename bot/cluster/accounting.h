@@ -109,5 +109,7 @@ typedef struct QbotAssociation {
     QbotUsage usage;
     const guint32 *qos_ids; /* those that it may use */
     guint qos_count;
-    double fair_share; /* from 0 to 1; negative where it is unknown */
+    guint32 default_qos_id; /* 0 is none */
+    gboolean is_default;    /* its account is the user's default one */
+    double fair_share;      /* from 0 to 1; negative where it is unknown */
 } QbotAssociation;

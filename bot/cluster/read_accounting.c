@@ -215,6 +215,8 @@ read_association(QbotReader *reader, Collector *collector, const slurmdb_assoc_r
         .user = qbot_arena_intern(snapshot->arena, record->user),
         .partition = qbot_arena_intern(snapshot->arena, record->partition),
         .uid = record->uid,
+        .default_qos_id = record->def_qos_id < NO_VAL ? record->def_qos_id : 0,
+        .is_default = record->is_def == 1,
         .limits = take_limits(snapshot->arena, collector),
         .fair_share = usage != NULL ? fair_share_of(reader->replies->conf, usage) : -1,
     };

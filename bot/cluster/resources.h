@@ -91,6 +91,9 @@ typedef struct {
     gboolean accepts, starts; /* whether it accepts new jobs, and starts queued ones */
     gint64 max_time, min_nodes, max_nodes, max_cpus_per_node;
     QbotMemory default_memory, max_memory; /* the partition's own, or else the cluster's */
+    gboolean is_default;                   /* for a job that names none */
+    gint64 default_time;                   /* with has_default_time */
+    const char *alternate;                 /* nullable: takes its jobs while it accepts none */
     gint64 default_cpus_per_gpu, default_memory_per_gpu;
     gboolean has_default_time, whole_nodes, root_only, needs_reservation, hidden, preemptible;
     const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos; /* nullable comma lists */

@@ -3,7 +3,6 @@
 #include "bot/message/explain_shared.h"
 #include "bot/message/values.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Nobody would paste a longer script, and a chat message would not hold it, so `qbot fix` is offered instead.
@@ -81,23 +80,10 @@ explain_step(const Writer *writer, const QbotFix *fix, guint index)
     return entry;
 }
 
-/* "50", "2.5", "1.02": two figures at least, and enough that a higher cost never reads as 1. */
-static char *
-say_multiple(double multiple)
-{
-    double scale = multiple >= 10 ? 1 : multiple >= 1.1 ? 10 : 100;
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-    return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.10g", round(multiple * scale) / scale));
-}
-
 static void
 set_harm(json_t *values, const QbotFix *fix)
 {
-    if (isinf(fix->worst.cost))
-        qbot_values_set_flag(values, "no_longer_free", TRUE);
-    else if (fix->worst.cost > 1)
-        qbot_values_take(values, "cost_multiple", say_multiple(fix->worst.cost));
+    qbot_values_set_cost(values, fix->worst.cost);
     qbot_values_set_flag(values, "cost_varies", fix->others.cost > fix->harm.cost);
     qbot_values_set_flag(values, "others_cut", fix->others.kept < 1 && fix->harm.kept >= 1);
     qbot_values_set_flag(values, "others_lose_dependency",

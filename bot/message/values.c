@@ -4,6 +4,8 @@
 #include "bot/base/text.h"
 #include "bot/message/quantity.h"
 
+#include <math.h>
+
 enum {
     LONGEST_TEXT = 200
 };
@@ -105,4 +107,23 @@ qbot_facts_to_values(const QbotFacts *facts, GTimeZone *zone)
         }
     }
     return values;
+}
+
+/* "50", "2.5", "1.02": two figures at least, and enough that a higher cost never reads as 1. */
+static char *
+say_multiple(double multiple)
+{
+    double scale = multiple >= 10 ? 1 : multiple >= 1.1 ? 10 : 100;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.10g", round(multiple * scale) / scale));
+}
+
+void
+qbot_values_set_cost(json_t *values, double multiple)
+{
+    if (isinf(multiple))
+        qbot_values_set_flag(values, "no_longer_free", TRUE);
+    else if (multiple > 1)
+        qbot_values_take(values, "cost_multiple", say_multiple(multiple));
 }

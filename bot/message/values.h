@@ -19,3 +19,6 @@ void qbot_values_set_flag(json_t *values, const char *name, gboolean flag);
 
 /* Sets NAME to the count, as in "50,000", and sets NAME_one if it is 1. A count of 0 sets nothing. */
 void qbot_values_set_count(json_t *values, const char *name, guint64 count);
+
+/* Sets what fixes/price needs to say that a job will be charged this multiple of its present cost. */
+void qbot_values_set_cost(json_t *values, double multiple);

@@ -98,16 +98,20 @@ check_qos(const QbotRuleContext *c)
     const QbotJob *job = c->job;
     gboolean lost = job->association != NULL && c->qos != NULL && c->snapshot->settings.enforces_qos &&
                     !qbot_association_has_qos(job->association, c->qos);
+    gboolean unreserved = c->action == QBOT_ACTION_SUBMIT && c->qos != NULL && c->qos->needs_reservation &&
+                          job->extras->reservation == NULL;
 
     /* Staff can give a job a QOS that its owner may not use. A job that waits for Resources has passed that
      * test. And where the QOS is not in the snapshot, only Slurm's reason can show that it is invalid. */
-    if (lost ? qbot_slurm_says(c, "Resources") : c->qos != NULL || !qbot_slurm_says(c, "InvalidQOS"))
+    if (!unreserved &&
+        (lost ? qbot_slurm_says(c, "Resources") : c->qos != NULL || !qbot_slurm_says(c, "InvalidQOS")))
         return;
 
     QbotFinding *finding = qbot_report(c, QBOT_CAUSE_INVALID_QOS, QBOT_VERDICT_NEVER, job->qos_name);
 
     qbot_fact_text(finding, "qos", job->qos_name);
     qbot_fact_text(finding, "account", job->account);
+    qbot_fact_flag(finding, "needs_reservation", unreserved && !lost);
     qbot_fact_flag(finding, "unconfirmed", strcmp(job->reason, "InvalidQOS") != 0);
 }
 

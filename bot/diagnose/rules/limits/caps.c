@@ -214,10 +214,19 @@ check_submitted(const QbotLimitCheck *l)
 {
     const QbotRuleContext *c = l->c;
 
-    if (c->action == QBOT_ACTION_QUEUED || l->usage->submitted + c->job->tasks <= l->limit.value)
+    if (c->action == QBOT_ACTION_QUEUED ||
+        l->usage->submitted + c->job->tasks + (c->action == QBOT_ACTION_SUBMIT ? l->others_amount : 0) <=
+            l->limit.value)
         return;
-    if (c->action == QBOT_ACTION_SUBMIT || !qbot_limit_counts(l, c->before))
-        qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
+    if (c->action == QBOT_ACTION_UPDATE && qbot_limit_counts(l, c->before))
+        return;
+
+    QbotFinding *finding = qbot_limit_report(l, QBOT_CAUSE_LIMIT_EXCEEDED, QBOT_VERDICT_NEVER);
+
+    qbot_limit_fact(l, finding, "asked", c->job->tasks + l->others_amount);
+    qbot_limit_fact(l, finding, "used", l->usage->submitted);
+    qbot_fact_count(finding, "room", l->limit.value - l->usage->submitted);
+    qbot_fact_flag(finding, "is_array", c->job->is_array);
 }
 
 void
