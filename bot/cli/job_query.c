@@ -2,6 +2,7 @@
 
 #include "bot/base/text.h"
 #include "bot/base/user.h"
+#include "bot/cli/daemon_poll.h"
 #include "bot/control/client.h"
 #include "notifiers/notifier.h"
 #include <unistd.h>
@@ -58,32 +59,41 @@ qbot_job_query_site(QbotJobQuery *query)
     return &query->config->site;
 }
 
+/* Takes the snapshot, which is NULL after a failure. */
 static gboolean
-survey(QbotJobQuery *query, QbotScope scope, GError **error)
+survey_snapshot(QbotJobQuery *query, QbotScope scope, QbotSnapshot *snapshot)
 {
-    QbotSnapshot *snapshot = scope == QBOT_SCOPE_EVERYTHING
-                                 ? qbot_cluster_load(error)
-                                 : qbot_cluster_snapshot(query->cluster, scope == QBOT_SCOPE_QUEUE, error);
-
     if (snapshot == NULL)
         return FALSE;
     g_clear_pointer(&query->survey, qbot_survey_unref);
     query->scope = scope;
+    query->has_ranked_all = FALSE;
+    query->ranked_at = 0;
     query->survey = qbot_survey_new(snapshot, qbot_job_query_site(query));
+    if (scope <= QBOT_SCOPE_OWNER) {
+        query->waits_on_others = qbot_waits_on_others(snapshot);
+        query->slurm_staff = snapshot->caller_is_staff;
+    }
     return TRUE;
 }
 
 static gboolean
-survey_owner(QbotJobQuery *query, guint32 uid, GError **error)
+survey(QbotJobQuery *query, QbotScope scope, GError **error)
 {
+    return survey_snapshot(query, scope,
+                           scope == QBOT_SCOPE_EVERYTHING
+                               ? qbot_cluster_load(error)
+                               : qbot_cluster_snapshot(query->cluster, scope == QBOT_SCOPE_QUEUE, error));
+}
+
+static gboolean
+open_cluster(QbotJobQuery *query, guint32 owner, GError **error)
+{
+    g_clear_pointer(&query->survey, qbot_survey_unref);
     g_clear_pointer(&query->cluster, qbot_cluster_close);
-    query->cluster = qbot_cluster_open(uid, error);
-    query->owner = uid;
-    if (query->cluster == NULL || !survey(query, QBOT_SCOPE_OWNER, error))
-        return FALSE;
-    query->waits_on_others = qbot_waits_on_others(query->survey->snapshot);
-    query->slurm_staff = query->survey->snapshot->caller_is_staff;
-    return TRUE;
+    query->cluster = qbot_cluster_open(owner, error);
+    query->owner = owner;
+    return query->cluster != NULL;
 }
 
 static gboolean
@@ -98,43 +108,54 @@ is_staff(const QbotJobQuery *query)
     return query->slurm_staff;
 }
 
-/* Slurm's PrivateData setting may hide from this user what the daemon can see, so the daemon is asked to
- * explain the job. Returns NULL if nothing is hidden or it does not answer. */
-static json_t *
-ask_daemon(const QbotJobQuery *query, const QbotJob *job, const char *word, QbotExplainFlags flags)
+static const QbotJob *
+find_surveyed(const QbotJobQuery *query, const QbotJobId *id, GError **error)
 {
-    if (query->survey->snapshot->hidden == 0 || job->state != QBOT_JOB_PENDING || job->uid != getuid())
-        return NULL;
+    const QbotJob *job = qbot_explain_find(query->survey, id);
 
-    g_autoptr(json_t) body = json_pack("{s:[{s:s, s:I}], s:b, s:b, s:s}", "jobs", "job", word, "fingerprint",
-                                       (json_int_t)qbot_job_fingerprint(job), "all",
-                                       (flags & (QBOT_EXPLAIN_WHOLE_PROBLEM | QBOT_EXPLAIN_GROUPED)) != 0,
-                                       "no_shell", (flags & QBOT_EXPLAIN_NO_SHELL) != 0, "timezone",
-                                       g_time_zone_get_identifier(query->context.zone));
-    g_autoptr(json_t) answer = qbot_client_call(query->config, "why", body, NULL);
-    json_t *entry = json_array_get(json_object_get(answer, "jobs"), 0);
-
-    return json_is_object(entry) ? json_incref(entry) : NULL;
-}
-
-const QbotJob *
-qbot_job_query_find(QbotJobQuery *query, const QbotJobId *id, GError **error)
-{
-    const QbotJob *job = query->survey != NULL ? qbot_explain_find(query->survey, id) : NULL;
-    guint32 owner = 0;
-
-    if (job != NULL && job->uid == query->owner)
-        return job;
-    if (!qbot_cluster_init(error) || !qbot_cluster_find_owner(id->job, &owner, error) ||
-        !survey_owner(query, owner, error))
-        return NULL;
-    job = qbot_explain_find(query->survey, id);
     if (job == NULL && id->task != QBOT_NO_TASK)
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "job %u has no task or part %u in the queue",
                     id->job, id->task);
     else if (job == NULL)
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "job %u has just left the queue", id->job);
     return job;
+}
+
+static const QbotJob *
+find_known(const QbotJobQuery *query, const QbotJobId *id)
+{
+    const QbotJob *job = query->survey != NULL ? qbot_explain_find(query->survey, id) : NULL;
+
+    return job != NULL && job->uid == query->owner ? job : NULL;
+}
+
+/* Whoever asks about a second job of one owner may well go on to more, so all of them are read then. */
+static const QbotJob *
+survey_listed(QbotJobQuery *query, const QbotJobId *id, const QbotJobList *records, GError **error)
+{
+    guint32 owner = qbot_job_list_owner(records);
+    gboolean surveyed =
+        query->survey != NULL && query->owner == owner
+            ? survey(query, QBOT_SCOPE_OWNER, error)
+            : open_cluster(query, owner, error) &&
+                  survey_snapshot(query, QBOT_SCOPE_JOB, qbot_cluster_snapshot_of(query->cluster, records));
+
+    return surveyed ? find_surveyed(query, id, error) : NULL;
+}
+
+static QbotJobList *
+list_job(const QbotJobId *id, GError **error)
+{
+    return qbot_cluster_init(error) ? qbot_job_list_of_job(id->job, error) : NULL;
+}
+
+const QbotJob *
+qbot_job_query_find(QbotJobQuery *query, const QbotJobId *id, GError **error)
+{
+    const QbotJob *job = find_known(query, id);
+    g_autoptr(QbotJobList) records = job == NULL ? list_job(id, error) : NULL;
+
+    return records != NULL ? survey_listed(query, id, records, error) : job;
 }
 
 gboolean
@@ -152,41 +173,109 @@ explain_unlisted(QbotJobQuery *query, const char *word, const QbotJobId *id, GEr
         g_propagate_error(error, g_error_copy(failure));
         return NULL;
     }
-    return query->survey != NULL || survey_owner(query, getuid(), error)
-               ? qbot_job_query_ended(query, word, id, error)
+    if (query->survey == NULL &&
+        (!open_cluster(query, getuid(), error) || !survey(query, QBOT_SCOPE_OWNER, error)))
+        return NULL;
+    return qbot_job_query_ended(query, word, id, error);
+}
+
+static gboolean
+widen(QbotJobQuery *query, QbotScope scope, GError **error)
+{
+    return scope <= query->scope || survey(query, scope, error);
+}
+
+/* Loads what else it takes to explain the job, and returns the job as the survey then has it. */
+static const QbotJob *
+widen_for(QbotJobQuery *query, const QbotJob *job, const QbotJobId *id, QbotExplainFlags flags,
+          GError **error)
+{
+    if (query->scope == QBOT_SCOPE_JOB &&
+        (flags & QBOT_EXPLAIN_WHOLE_PROBLEM || !qbot_stands_alone(query->survey, job)))
+        job = survey(query, QBOT_SCOPE_OWNER, error) ? find_surveyed(query, id, error) : NULL;
+    if (job == NULL || job->state != QBOT_JOB_PENDING)
+        return job;
+    return widen(query, qbot_scope_needed(query->survey, job, query->waits_on_others), error)
+               ? find_surveyed(query, id, error)
                : NULL;
+}
+
+static json_t *
+take_first(json_t *entries)
+{
+    g_autoptr(json_t) owned = entries;
+
+    return json_incref(json_array_get(owned, 0));
+}
+
+/* Slurm's PrivateData setting may hide from this user what the daemon can see. */
+static gboolean
+daemon_sees_more(const QbotJobQuery *query)
+{
+    return query->survey->snapshot->hidden != 0 && query->owner == getuid();
+}
+
+static json_t *
+explain_found(QbotJobQuery *query, const QbotJob *job, const char *word, const QbotJobId *id,
+              QbotExplainFlags flags, GError **error)
+{
+    query->job_owner = job->uid;
+    if (!qbot_job_query_may_explain(query, id->job, job->uid, error))
+        return NULL;
+    job = widen_for(query, job, id, flags, error);
+    if (job == NULL)
+        return NULL;
+    if (job->state == QBOT_JOB_ENDED)
+        return qbot_job_query_ended(query, word, id, error);
+
+    json_t *entry = job->state == QBOT_JOB_PENDING && daemon_sees_more(query)
+                        ? take_first(qbot_daemon_poll_explain_hidden(query, word, job, flags))
+                        : NULL;
+
+    return entry != NULL ? entry : qbot_explain_id(&query->context, query->survey, id, flags);
+}
+
+/* word is NULL for all of the owner's jobs. */
+static json_t *
+explain_by_poll(QbotJobQuery *query, const char *word, guint32 owner, const QbotJobList *jobs,
+                QbotExplainFlags flags)
+{
+    return query->accepts_poll && (owner == getuid() || getuid() == 0 || is_staff(query))
+               ? qbot_daemon_poll_explain(query, word, owner, jobs, flags)
+               : NULL;
+}
+
+static json_t *
+explain_one(QbotJobQuery *query, const char *word, const QbotJobId *id, QbotExplainFlags flags,
+            GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    const QbotJob *job = find_known(query, id);
+    g_autoptr(QbotJobList) records = job == NULL ? list_job(id, &failure) : NULL;
+
+    if (records != NULL) {
+        query->job_owner = qbot_job_list_owner(records);
+
+        json_t *entry = take_first(explain_by_poll(query, word, query->job_owner, records, flags));
+
+        if (entry != NULL)
+            return entry;
+        job = survey_listed(query, id, records, &failure);
+    }
+    return job != NULL ? explain_found(query, job, word, id, flags, error)
+                       : explain_unlisted(query, word, id, failure, error);
 }
 
 json_t *
 qbot_job_query_one(QbotJobQuery *query, const char *word, QbotExplainFlags flags, GError **error)
 {
     QbotJobId id;
-    g_autoptr(GError) failure = NULL;
+    json_t *entry =
+        qbot_job_query_parse_id(word, &id, error) ? explain_one(query, word, &id, flags, error) : NULL;
 
-    if (!qbot_job_query_parse_id(word, &id, error))
-        return NULL;
-
-    const QbotJob *job = qbot_job_query_find(query, &id, &failure);
-
-    if (job == NULL)
-        return explain_unlisted(query, word, &id, failure, error);
-    query->job_owner = job->uid;
-    if (!qbot_job_query_may_explain(query, id.job, job->uid, error))
-        return NULL;
-    if (job->state == QBOT_JOB_ENDED)
-        return qbot_job_query_ended(query, word, &id, error);
-
-    QbotScope scope = job->state == QBOT_JOB_PENDING
-                          ? qbot_scope_needed(query->survey, job, query->waits_on_others)
-                          : QBOT_SCOPE_OWNER;
-
-    if (scope > query->scope &&
-        (!survey(query, scope, error) || (job = qbot_job_query_find(query, &id, error)) == NULL))
-        return NULL;
-
-    json_t *entry = ask_daemon(query, job, word, flags);
-
-    return entry != NULL ? entry : qbot_explain_id(&query->context, query->survey, &id, flags);
+    if (entry != NULL)
+        qbot_daemon_poll_mark(query, entry);
+    return entry;
 }
 
 static QbotScope
@@ -202,22 +291,28 @@ widest_scope_needed(const QbotJobQuery *query)
     return scope;
 }
 
-/* Does the same for all of the caller's jobs. The fingerprint makes the daemon decline if they have changed
- * since its poll. */
 static json_t *
-ask_daemon_for_all(const QbotJobQuery *query, guint32 uid, QbotExplainFlags flags)
+explain_owner_afresh(QbotJobQuery *query, guint32 uid, const QbotJobList *jobs, QbotExplainFlags flags,
+                     GError **error)
 {
-    const QbotSnapshot *snapshot = query->survey->snapshot;
-
-    if (snapshot->hidden == 0 || uid != getuid())
+    if (!open_cluster(query, uid, error))
+        return NULL;
+    survey_snapshot(query, QBOT_SCOPE_OWNER, qbot_cluster_snapshot_of(query->cluster, jobs));
+    if (uid != getuid() && !is_staff(query)) {
+        g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
+        return NULL;
+    }
+    if (!widen(query, widest_scope_needed(query), error))
         return NULL;
 
-    g_autoptr(json_t) body = json_pack(
-        "{s:I, s:b, s:s}", "fingerprint", (json_int_t)qbot_snapshot_fingerprint(snapshot, uid), "grouped",
-        (flags & QBOT_EXPLAIN_GROUPED) != 0, "timezone", g_time_zone_get_identifier(query->context.zone));
-    g_autoptr(json_t) answer = qbot_client_call(query->config, "why", body, NULL);
+    json_t *entries =
+        daemon_sees_more(query) ? qbot_daemon_poll_explain_hidden(query, NULL, NULL, flags) : NULL;
 
-    return json_incref(json_object_get(answer, "jobs"));
+    if (entries == NULL)
+        entries = qbot_explain_owner(&query->context, query->survey, uid, flags);
+    for (gsize i = 0; i < json_array_size(entries); i++)
+        qbot_daemon_poll_mark(query, json_array_get(entries, i));
+    return entries;
 }
 
 json_t *
@@ -229,18 +324,13 @@ qbot_job_query_owner(QbotJobQuery *query, const char *user, QbotExplainFlags fla
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_NOT_FOUND, "there is no user called %s", user);
         return NULL;
     }
-    if (!qbot_cluster_init(error) || !survey_owner(query, uid, error))
-        return NULL;
-    if (uid != getuid() && !is_staff(query)) {
-        g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
-        return NULL;
-    }
-    QbotScope scope = widest_scope_needed(query);
 
-    if (scope > query->scope && !survey(query, scope, error))
+    g_autoptr(QbotJobList) jobs = qbot_cluster_init(error) ? qbot_job_list_of_owner(uid, error) : NULL;
+
+    if (jobs == NULL)
         return NULL;
 
-    json_t *entries = ask_daemon_for_all(query, uid, flags);
+    json_t *entries = explain_by_poll(query, NULL, uid, jobs, flags);
 
-    return entries != NULL ? entries : qbot_explain_owner(&query->context, query->survey, uid, flags);
+    return entries != NULL ? entries : explain_owner_afresh(query, uid, jobs, flags, error);
 }

@@ -16,6 +16,11 @@ typedef struct {
     gboolean slurm_staff, waits_on_others, has_asked_for_site;
     QbotScope scope;    /* of the survey */
     QbotSurvey *survey; /* nullable: the latest */
+
+    gboolean accepts_poll; /* set this where an answer from the daemon's last poll will do */
+    gboolean has_compared_cluster, poll_is_outdated;
+    gboolean has_ranked_all; /* the survey can count those ahead of each of its jobs */
+    gint64 ranked_at;        /* the time of the poll by which it counts them, or 0 */
 } QbotJobQuery;
 
 /* Loads the configuration and templates. Slurm is not asked until a job is. */

@@ -3,10 +3,18 @@
 #include "bot/base/text.h"
 #include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
+#include "bot/control/json_time.h"
 #include "bot/control/protocol.h"
+#include "bot/message/quantity.h"
 #include "bot/message/reasons.h"
 
 #include <stdio.h>
+
+enum {
+    /* For more jobs than this, it is cheaper to read all of their owner's than to ask about each. */
+    MOST_ASKED_SINGLY = 4,
+    YOUNGEST_POLL_TO_NOTE = 5, /* seconds */
+};
 
 static gboolean
 fail_unknown_reason(const char *word, GError **error)
@@ -67,6 +75,25 @@ explain_jobs(QbotJobQuery *query, GStrv words, GError **error)
 }
 
 static void
+note_age_of_poll(const QbotJobQuery *query, const json_t *entries)
+{
+    gint64 now = g_get_real_time() / G_USEC_PER_SEC, oldest = now;
+
+    for (gsize i = 0; i < json_array_size(entries); i++) {
+        gint64 as_of = qbot_json_read_time(json_array_get(entries, i), "as_of");
+
+        oldest = as_of > 0 ? MIN(oldest, as_of) : oldest;
+    }
+    if (now - oldest < YOUNGEST_POLL_TO_NOTE)
+        return;
+
+    g_autofree char *age = qbot_say_duration(now - oldest);
+
+    putchar('\n');
+    qbot_show_note(query, "as-of", json_pack("{s:s}", "age", age));
+}
+
+static void
 show_entries(const QbotJobQuery *query, const json_t *entries, gboolean grouped)
 {
     const json_t *entry = NULL, *fixable = NULL;
@@ -80,6 +107,7 @@ show_entries(const QbotJobQuery *query, const json_t *entries, gboolean grouped)
         if (qbot_show_entry(entry) > 0 && fixable == NULL)
             fixable = entry;
     }
+    note_age_of_poll(query, entries);
     if (fixable != NULL) {
         putchar('\n');
         qbot_show_note(query, "how-to-fix",
@@ -115,6 +143,9 @@ qbot_cli_why(const QbotInvocation *invocation, GError **error)
         return explain_reason(&query, words, as_json, error);
 
     g_auto(GStrv) ids = split_ids(words);
+
+    query.accepts_poll = g_strv_length(ids) <= MOST_ASKED_SINGLY;
+
     g_autoptr(json_t) entries =
         words[0] != NULL ? explain_jobs(&query, ids, error)
                          : qbot_job_query_owner(&query, user, as_json ? 0 : QBOT_EXPLAIN_GROUPED, error);

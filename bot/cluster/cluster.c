@@ -1,7 +1,9 @@
 /* The calls to slurmctld. */
 #include "bot/cluster/cluster.h"
 
+#include "bot/base/blocked_time.h"
 #include "bot/base/parallel.h"
+#include "bot/cluster/checksum.h"
 #include "bot/cluster/finish.h"
 #include "bot/cluster/reader.h"
 
@@ -15,6 +17,7 @@ struct QbotCluster {
     QbotReplies replies;
     guint32 owner;
     QbotHidden hidden;
+    gint64 controller_wait;
 };
 
 const char *
@@ -199,14 +202,29 @@ silently_hidden(const slurm_conf_t *conf)
            (conf->private_data & PRIVATE_DATA_RESERVATIONS ? QBOT_HIDDEN_RESERVATIONS : 0);
 }
 
+static QbotChecksums
+checksums_of(const QbotReplies *replies)
+{
+    return (QbotChecksums){
+        .nodes = replies->nodes != NULL ? qbot_checksum_nodes(replies->nodes) : 0,
+        .partitions = replies->partitions != NULL ? qbot_checksum_partitions(replies->partitions) : 0,
+        .reservations = replies->reservations != NULL ? qbot_checksum_reservations(replies->reservations) : 0,
+    };
+}
+
 static void
 read_site(QbotReader *reader)
 {
     QbotSnapshot *snapshot = reader->snapshot;
+    const slurm_conf_t *conf = reader->replies->conf;
 
+    snapshot->checksums = checksums_of(reader->replies);
+    snapshot->hidden_from_users = silently_hidden(conf) |
+                                  (conf->private_data & PRIVATE_DATA_NODES ? QBOT_HIDDEN_NODES : 0) |
+                                  (conf->private_data & PRIVATE_DATA_PARTITIONS ? QBOT_HIDDEN_PARTITIONS : 0);
     snapshot->caller_is_staff = caller_is_staff(reader->replies);
     if (!snapshot->caller_is_staff)
-        snapshot->hidden |= silently_hidden(reader->replies->conf);
+        snapshot->hidden |= silently_hidden(conf);
     qbot_read_settings(reader);
     if (!snapshot->settings.enforces_limits)
         snapshot->hidden &= ~QBOT_HIDDEN_LIMITS;
@@ -218,26 +236,63 @@ read_site(QbotReader *reader)
     qbot_read_reservations(reader);
 }
 
+static QbotReader
+reader_new(QbotCluster *cluster, gboolean whole_queue)
+{
+    QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
+    QbotArena *scratch = qbot_arena_create();
+
+    snapshot->hidden = cluster->hidden;
+    snapshot->one_owner = !whole_queue;
+    return (QbotReader){
+        .snapshot = snapshot,
+        .replies = &cluster->replies,
+        .owner = cluster->owner,
+        .scratch = scratch,
+        .slots = qbot_arena_list(scratch),
+        .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
+        .associations = qbot_arena_table(scratch, NULL, NULL),
+    };
+}
+
+static void
+reader_clear(QbotReader *reader)
+{
+    qbot_snapshot_free(reader->snapshot);
+    qbot_arena_free(reader->scratch);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotReader, reader_clear)
+
+static QbotSnapshot *
+finish_with_jobs(QbotReader *reader, const job_info_msg_t *jobs)
+{
+    /* With the earlier time, a job that was submitted meanwhile would seem to have a begin time in the
+     * future. */
+    reader->snapshot->now = g_get_real_time() / G_USEC_PER_SEC;
+    qbot_read_jobs(reader, jobs);
+    qbot_snapshot_finish(reader->snapshot);
+    return g_steal_pointer(&reader->snapshot);
+}
+
 typedef struct {
     QbotCluster *cluster;
     QbotReader *reader;
     job_info_msg_t *jobs;
     GError **error;
-
 } Loading;
 
 static void
-load_jobs(Loading *loading)
+load_queue(Loading *loading)
 {
     g_autoptr(job_info_msg_t) jobs = NULL;
-    int result = loading->reader->snapshot->one_owner
-                     ? slurm_load_job_user(&jobs, loading->cluster->owner, SHOW_ALL | SHOW_LOCAL)
-                     : slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL);
+    gint64 began = qbot_blocked_time();
 
-    if (result != 0 || jobs == NULL)
+    if (slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) != 0 || jobs == NULL)
         fail_call("jobs", loading->error);
     else
         loading->jobs = g_steal_pointer(&jobs);
+    loading->cluster->controller_wait += qbot_blocked_time() - began;
 }
 
 /* While the caller's thread waits for the jobs, another reads the replies that have come. */
@@ -247,7 +302,7 @@ load_half(guint half, gpointer data)
     Loading *loading = data;
 
     if (half == 0) {
-        load_jobs(loading);
+        load_queue(loading);
         return;
     }
     read_site(loading->reader);
@@ -261,43 +316,47 @@ QbotCluster *
 qbot_cluster_open(guint32 uid, GError **error)
 {
     g_autoptr(QbotCluster) cluster = g_new0(QbotCluster, 1);
+    gint64 began = qbot_blocked_time();
 
     cluster->owner = uid;
-    return load_replies(&cluster->replies, uid, &cluster->hidden, error) ? g_steal_pointer(&cluster) : NULL;
+    if (!load_replies(&cluster->replies, uid, &cluster->hidden, error))
+        return NULL;
+    cluster->controller_wait = qbot_blocked_time() - began;
+    return g_steal_pointer(&cluster);
+}
+
+QbotSnapshot *
+qbot_cluster_snapshot_of(QbotCluster *cluster, const QbotJobList *jobs)
+{
+    g_auto(QbotReader) reader = reader_new(cluster, FALSE);
+
+    read_site(&reader);
+    return finish_with_jobs(&reader, jobs);
+}
+
+static QbotSnapshot *
+snapshot_queue(QbotCluster *cluster, GError **error)
+{
+    g_auto(QbotReader) reader = reader_new(cluster, TRUE);
+    Loading loading = {.cluster = cluster, .reader = &reader, .error = error};
+
+    qbot_parallel_for(2, 1, load_half, &loading);
+
+    g_autoptr(job_info_msg_t) jobs = loading.jobs;
+
+    reader.snapshot->controller_wait = cluster->controller_wait;
+    return jobs != NULL ? finish_with_jobs(&reader, jobs) : NULL;
 }
 
 QbotSnapshot *
 qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error)
 {
-    QbotSnapshot *snapshot = qbot_snapshot_new(g_get_real_time() / G_USEC_PER_SEC);
-    g_autoptr(QbotArena) scratch = qbot_arena_create();
+    if (whole_queue)
+        return snapshot_queue(cluster, error);
 
-    QbotReader reader = {
-        .snapshot = snapshot,
-        .replies = &cluster->replies,
-        .owner = cluster->owner,
-        .scratch = scratch,
-        .slots = qbot_arena_list(scratch),
-        .node_sets = qbot_arena_table(scratch, g_str_hash, g_str_equal),
-        .associations = qbot_arena_table(scratch, NULL, NULL),
-    };
-    Loading loading = {.cluster = cluster, .reader = &reader, .error = error};
+    g_autoptr(QbotJobList) jobs = qbot_job_list_of_owner(cluster->owner, error);
 
-    snapshot->hidden = cluster->hidden;
-    snapshot->one_owner = !whole_queue;
-    qbot_parallel_for(2, 1, load_half, &loading);
-    if (loading.jobs == NULL) {
-        qbot_snapshot_free(snapshot);
-        return NULL;
-    }
-    /* With the earlier time, a job that was submitted meanwhile would seem to have a begin time in the
-     * future. */
-    snapshot->now = g_get_real_time() / G_USEC_PER_SEC;
-    qbot_read_jobs(&reader, loading.jobs);
-    qbot_snapshot_finish(snapshot);
-
-    qbot_jobs_reply_free(loading.jobs);
-    return snapshot;
+    return jobs != NULL ? qbot_cluster_snapshot_of(cluster, jobs) : NULL;
 }
 
 QbotSnapshot *
@@ -305,29 +364,19 @@ qbot_cluster_load(GError **error)
 {
     g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
 
-    return cluster != NULL ? qbot_cluster_snapshot(cluster, TRUE, error) : NULL;
+    return cluster != NULL ? snapshot_queue(cluster, error) : NULL;
 }
 
 gboolean
-qbot_cluster_find_owner(guint32 job, guint32 *uid, GError **error)
+qbot_cluster_still_matches(const QbotChecksums *checksums)
 {
-    g_autoptr(job_info_msg_t) reply = NULL;
-#if SLURM_AT_LEAST(26, 5)
-    slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+    QbotReplies replies = {0};
+    gboolean loaded =
+        (checksums->nodes == 0 || slurm_load_node(0, &replies.nodes, SHOW_ALL | SHOW_FUTURE) == 0) &&
+        (checksums->partitions == 0 || slurm_load_partitions(0, &replies.partitions, SHOW_ALL) == 0) &&
+        (checksums->reservations == 0 || slurm_load_reservations(0, &replies.reservations) == 0);
+    QbotChecksums fresh = checksums_of(&replies);
 
-    id.job_id = job;
-#else
-    uint32_t id = job;
-#endif
-    int result = slurm_load_job(&reply, id, SHOW_ALL | SHOW_LOCAL);
-
-    if (result != 0 && errno != ESLURM_INVALID_JOB_ID)
-        return fail_call("jobs", error);
-    if (result != 0 || reply == NULL || reply->record_count == 0)
-        return qbot_fail(
-            error, QBOT_ERROR_NOT_FOUND,
-            "Slurm has no job %u; one that ended more than a few minutes ago shows in: sacct -j %u", job,
-            job);
-    *uid = reply->job_array[0].user_id;
-    return TRUE;
+    qbot_replies_clear(&replies);
+    return loaded && qbot_checksums_agree(checksums, &fresh);
 }

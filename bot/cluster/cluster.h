@@ -1,7 +1,7 @@
 /* Reads a snapshot from slurmctld. Call these from one thread: libslurm's RPCs keep unlocked state. */
 #pragma once
 
-#include "bot/cluster/snapshot.h"
+#include "bot/cluster/job_list.h"
 
 /* Call once, before any thread starts. Where it fails (no slurm.conf, say) it may be called again. */
 gboolean qbot_cluster_init(GError **error);
@@ -20,8 +20,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotCluster, qbot_cluster_close)
 /* Makes one more RPC, for everyone's jobs or for that user's, which costs the controller far less. */
 QbotSnapshot *qbot_cluster_snapshot(QbotCluster *cluster, gboolean whole_queue, GError **error);
 
-/* Whose job this is. QBOT_ERROR_NOT_FOUND where Slurm shows no such job. */
-gboolean qbot_cluster_find_owner(guint32 job, guint32 *uid, GError **error);
+/* Makes no RPC. The snapshot has just these jobs. */
+QbotSnapshot *qbot_cluster_snapshot_of(QbotCluster *cluster, const QbotJobList *jobs);
+
+/* Makes one RPC for each part whose checksum is not 0. A failure counts as a difference. */
+gboolean qbot_cluster_still_matches(const QbotChecksums *checksums);
 
 /* The release of Slurm that qbot was built against, as in "22.05.8". */
 const char *qbot_cluster_built_for(void);

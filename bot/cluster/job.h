@@ -80,8 +80,9 @@ typedef struct QbotJob {
     guint32 id;
     guint32 family; /* the id that people know: the array's, the heterogeneous job's, else its own */
     guint32 uid, gid;
-    guint32 tasks; /* how many array tasks this record stands for; else 1 */
-    guint32 index; /* in the snapshot */
+    guint32 tasks;    /* how many array tasks this record stands for; else 1 */
+    guint32 index;    /* in the snapshot */
+    guint32 checksum; /* of Slurm's record; bot/cluster/checksum.h says what it covers */
     QbotJobState state;
     const char *name;      /* any bytes */
     const char *partition; /* a comma list while it is pending */

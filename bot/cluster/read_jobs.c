@@ -1,5 +1,6 @@
 /* Reads the jobs. This may run 100,000 times in a poll, so what many jobs share is looked up only once. */
 #include "bot/base/user.h"
+#include "bot/cluster/checksum.h"
 #include "bot/cluster/reader.h"
 #include "bot/cluster/tres.h"
 
@@ -156,6 +157,7 @@ read_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
         .uid = info->user_id,
         .gid = info->group_id,
         .tasks = 1,
+        .checksum = qbot_checksum_job(info, snapshot->now),
         .task = QBOT_NO_TASK,
         .name = name != NULL ? name : "",
         .partition = partition != NULL ? partition : "",

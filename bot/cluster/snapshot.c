@@ -184,6 +184,19 @@ qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid)
     return hash;
 }
 
+static gboolean
+agree(guint32 a, guint32 b)
+{
+    return a == 0 || b == 0 || a == b;
+}
+
+gboolean
+qbot_checksums_agree(const QbotChecksums *a, const QbotChecksums *b)
+{
+    return agree(a->nodes, b->nodes) && agree(a->partitions, b->partitions) &&
+           agree(a->reservations, b->reservations);
+}
+
 char *
 qbot_hidden_describe(QbotHidden hidden)
 {

@@ -78,12 +78,20 @@ typedef struct {
     const QbotAssociation *first_association; /* nullable */
 } QbotUser;
 
+/* Of the controller's replies; 0 where one is not known. bot/cluster/checksum.h says what they cover. */
+typedef struct {
+    guint32 nodes, partitions, reservations;
+} QbotChecksums;
+
 typedef struct {
     QbotArena *arena; /* owns all that follows */
     gint64 now;
     const char *cluster_name;
     const char *slurm_version; /* the controller's */
     QbotHidden hidden;
+    QbotHidden hidden_from_users; /* what is hidden from a caller who is not staff */
+    QbotChecksums checksums;
+    gint64 controller_wait;   /* the microseconds that qbot waited for the controller's replies */
     gboolean one_owner;       /* others' jobs were not asked for */
     gboolean caller_is_staff; /* in Slurm's eyes, as far as is known */
     QbotSettings settings;
@@ -137,6 +145,9 @@ const char *qbot_snapshot_user_name(const QbotSnapshot *snapshot, guint32 uid);
 
 /* qbot_job_fingerprint() over all of the user's pending jobs. */
 guint32 qbot_snapshot_fingerprint(const QbotSnapshot *snapshot, guint32 uid);
+
+/* Whether they are equal in each part that both know. */
+gboolean qbot_checksums_agree(const QbotChecksums *a, const QbotChecksums *b);
 
 /* Names the values of PrivateData behind these flags, as in "jobs, reservations". */
 char *qbot_hidden_describe(QbotHidden hidden);

@@ -20,6 +20,20 @@ qbot_waits_on_others(const QbotSnapshot *snapshot)
     return FALSE;
 }
 
+gboolean
+qbot_stands_alone(const QbotSurvey *survey, const QbotJob *job)
+{
+    const QbotJobStatus *status = qbot_job_status(survey->queue, job);
+    const QbotFamily *family = qbot_snapshot_family(survey->snapshot, job->family);
+
+    /* Asked for one task or component by its own id, Slurm sends none of the others. */
+    if (family != NULL && qbot_snapshot_job(survey->snapshot, job->family) == NULL)
+        return FALSE;
+    return job->state != QBOT_JOB_PENDING ||
+           (status->verdict == QBOT_VERDICT_WAITING && status->key.cause == QBOT_CAUSE_QUEUE &&
+            survey->snapshot->hidden == 0);
+}
+
 QbotScope
 qbot_scope_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_others)
 {

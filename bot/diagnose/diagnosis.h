@@ -30,6 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotDiagnosis, qbot_diagnosis_free)
 
 typedef enum {
     /* How much of the cluster to load. A narrower scope costs the controller less. */
+    QBOT_SCOPE_JOB,        /* one job, and its owner's limits */
     QBOT_SCOPE_OWNER,      /* the owner's own jobs and limits */
     QBOT_SCOPE_QUEUE,      /* everyone's jobs too, to count those ahead */
     QBOT_SCOPE_EVERYTHING, /* and their limits, to judge one that it waits on */
@@ -37,6 +38,9 @@ typedef enum {
 
 /* Whether any job in a snapshot of one owner depends on a job that the snapshot lacks. */
 gboolean qbot_waits_on_others(const QbotSnapshot *snapshot);
+
+/* Whether none of the owner's other jobs bears on this one, in a survey that has only the job. */
+gboolean qbot_stands_alone(const QbotSurvey *survey, const QbotJob *job);
 
 /* The scope that it takes to explain this job. */
 QbotScope qbot_scope_needed(const QbotSurvey *survey, const QbotJob *job, gboolean waits_on_others);

@@ -18,6 +18,7 @@ typedef struct {
 
 struct QbotTemplates {
     GHashTable *entries; /* by name; not changed after loading */
+    guint32 checksum;
 };
 
 static void
@@ -113,6 +114,7 @@ override(QbotTemplates *templates, const char *path, const char *name, GError **
 
     g_autoptr(GString) source = g_string_new(contents);
     g_string_replace(source, "\r\n", "\n", 0);
+    templates->checksum += g_str_hash(name) * 31 ^ g_str_hash(source->str);
     entry->parsed = qbot_mustache_parse(source->str, path, error);
     return entry->parsed != NULL;
 }
@@ -190,7 +192,7 @@ qbot_templates_check(const QbotTemplates *templates, GError **error)
 QbotTemplates *
 qbot_templates_load(const char *site_folder, GError **error)
 {
-    g_autoptr(QbotTemplates) templates = g_new(QbotTemplates, 1);
+    g_autoptr(QbotTemplates) templates = g_new0(QbotTemplates, 1);
 
     templates->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
     add_built_in(templates, RESOURCES);
@@ -207,6 +209,12 @@ qbot_templates_free(QbotTemplates *templates)
         return;
     g_hash_table_unref(templates->entries);
     g_free(templates);
+}
+
+guint32
+qbot_templates_checksum(const QbotTemplates *templates)
+{
+    return templates->checksum;
 }
 
 gboolean

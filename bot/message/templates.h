@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotTemplates, qbot_templates_free)
 /* Parses every template and looks for every partial. Loading does this where there is a site folder. */
 gboolean qbot_templates_check(const QbotTemplates *templates, GError **error);
 
+/* Of the site's own templates; 0 if it has none. */
+guint32 qbot_templates_checksum(const QbotTemplates *templates);
+
 /* A name is the path under templates/ without ".mustache", as in "causes/held-by-owner"; partials use the
  * same names. */
 gboolean qbot_templates_has(const QbotTemplates *templates, const char *name);

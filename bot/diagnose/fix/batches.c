@@ -75,7 +75,7 @@ static void
 make_key(const QbotSnapshot *snapshot, const QbotJob *job, QbotJob *key)
 {
     memcpy(key, job, sizeof *key);
-    key->id = key->index = key->task = 0;
+    key->id = key->index = key->task = key->checksum = 0;
     key->family = job->is_array ? job->family : 0;
     key->name = "";
     key->submit_time = key->waiting_since = key->end_time = 0;
