@@ -2,6 +2,8 @@
 
 #include "bot/store/stuck_jobs.h"
 
+#include <string.h>
+
 typedef struct {
     gint64 row;
     guint32 job;
@@ -50,12 +52,14 @@ qbot_stuck_log_free(QbotStuckLog *log)
     g_free(log);
 }
 
-/* Only what Slurm shows the same before and after a job starts. */
+/* Only what Slurm shows the same before and after a job starts. That holds for one partition, but a list of
+ * them becomes the one that the job runs in. */
 static guint32
-hash_request(const QbotJob *job)
+hash_request(const QbotJob *job, gboolean with_partition)
 {
-    guint32 hash = (guint32)job->time_limit;
+    guint32 hash = with_partition ? g_str_hash(job->partition) : 0;
 
+    hash = hash * 31 + (guint32)job->time_limit;
     hash = hash * 31 + (job->account != NULL ? g_str_hash(job->account) : 0);
     hash = hash * 31 + (job->qos_name != NULL ? g_str_hash(job->qos_name) : 0);
     hash = hash * 31 + (job->extras->named != NULL ? g_str_hash(job->extras->named->text) : 0);
@@ -87,7 +91,7 @@ begin(const Update *update, const QbotJob *job, const QbotProblem *problem)
         .user = problem->user,
         .key = problem->key,
         .reason = limit_reason(update->survey, job),
-        .request = hash_request(job),
+        .request = hash_request(job, strchr(job->partition, ',') == NULL),
         .needs_mending = problem->verdict == QBOT_VERDICT_NEVER || g_str_has_prefix(problem->cause, "held-"),
         .since = update->survey->snapshot->now,
     };
@@ -117,7 +121,8 @@ end(const Update *update, const Entry *entry, const QbotJob *job, gboolean is_st
         outcome = QBOT_STUCK_CANCELLED;
     else if (is_stuck)
         outcome = QBOT_STUCK_OTHERWISE;
-    else if (entry->needs_mending || entry->request != hash_request(job))
+    else if (entry->needs_mending ||
+             (entry->request != hash_request(job, TRUE) && entry->request != hash_request(job, FALSE)))
         outcome = QBOT_STUCK_MENDED;
     qbot_stuck_jobs_end(update->transaction, entry->row, outcome, update->survey->snapshot->now);
 }

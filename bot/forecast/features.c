@@ -66,7 +66,8 @@ measure_group(const Moment *moment, QbotGroupKind kind, QbotGroupFeatures *featu
 
     features->ahead = logf(1 + (float)ahead);
     features->oldest = qbot_log_duration(
-        list->tasks > 0 ? (double)(moment->now - qbot_waiting_list_oldest(list)) : moment->waited);
+        list->tasks > 0 ? (double)(moment->now - qbot_group_first_waiter(group, kind)->eligible)
+                        : moment->waited);
     features->since_start =
         qbot_log_duration((double)(group->started > 0 ? moment->now - group->starts.time : QBOT_DAY));
     features->recent_wait = (group->started > 0 ? group : waiter->groups[QBOT_GROUP_CLUSTER])->mean_log_wait;

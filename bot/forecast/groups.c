@@ -37,6 +37,14 @@ qbot_group_peak_cpus(const QbotGroup *group, gint64 now)
     return qbot_fading_at(&group->peak_cpus, now, PEAK_LIFETIME);
 }
 
+const QbotWaiter *
+qbot_group_first_waiter(const QbotGroup *group, QbotGroupKind kind)
+{
+    const QbotListPlace *places = qbot_waiting_list_first(&group->waiting) - kind;
+
+    return (const QbotWaiter *)((const char *)places - G_STRUCT_OFFSET(QbotWaiter, places));
+}
+
 static void
 free_group(gpointer group)
 {
@@ -97,7 +105,8 @@ find_or_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotGroup 
     for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
         found[i] = g_hash_table_lookup(groups, &keys[i]);
         if (found[i] == NULL) {
-            found[i] = g_new0(QbotGroup, 1);
+            found[i] = g_malloc0(sizeof(QbotGroup) +
+                                 (i == QBOT_GROUP_ALIKE ? QBOT_RECENT_WAITS * sizeof(guint32) : 0));
             found[i]->key = keys[i];
             g_hash_table_add(groups, found[i]);
         }
@@ -124,7 +133,7 @@ qbot_groups_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotWa
         QbotGroup *group = waiter->groups[i];
 
         waiter->ahead_at_first[i] = group->waiting.tasks;
-        qbot_waiting_list_add(&group->waiting, &waiter->places[i], waiter->tasks, job->eligible);
+        qbot_waiting_list_add(&group->waiting, &waiter->places[i], waiter->tasks);
         group->waiting_cpus += (double)waiter->tasks * waiter->cpus;
         group->waiting_work += (double)waiter->tasks * waiter->cpus * waiter->time_limit;
     }
@@ -191,7 +200,9 @@ qbot_groups_start(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
         count_running(group, job, 1);
         group->peak_cpus = (QbotFading){fmax(group->running_cpus, qbot_group_peak_cpus(group, now)), now};
         group->starts = (QbotFading){qbot_fading_at(&group->starts, now, RATE_LIFETIME) + 1, now};
-        group->recent_waits[group->started++ % QBOT_RECENT_WAITS] = wait;
+        if (i == QBOT_GROUP_ALIKE)
+            group->recent_waits[group->started % QBOT_RECENT_WAITS] = wait;
+        group->started++;
         update_mean(&group->mean_log_wait, log_wait, group->started,
                     i <= QBOT_GROUP_OWNER ? OWN_WAIT_WEIGHT : WAIT_WEIGHT);
     }

@@ -40,7 +40,7 @@ typedef struct {
     guint64 started, ended;
     QbotFading starts;
     float mean_log_wait, mean_log_share; /* share is the run time over the time limit */
-    guint32 recent_waits[QBOT_RECENT_WAITS];
+    guint32 recent_waits[]; /* QBOT_RECENT_WAITS of them, in a group of the kind QBOT_GROUP_ALIKE only */
 } QbotGroup;
 
 /* A job that waits, or the waiting tasks of an array. */
@@ -73,6 +73,9 @@ void qbot_groups_prune(GHashTable *groups, gint64 unused_since);
 
 double qbot_group_starts_a_second(const QbotGroup *group, gint64 now);
 double qbot_group_peak_cpus(const QbotGroup *group, gint64 now);
+
+/* The first waiting job of a group of this kind, which must have one. */
+const QbotWaiter *qbot_group_first_waiter(const QbotGroup *group, QbotGroupKind kind);
 
 /* Multiplies by 1/e for each lifetime that has passed. */
 double qbot_fading_at(const QbotFading *total, gint64 now, gint64 lifetime);

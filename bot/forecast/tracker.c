@@ -20,6 +20,7 @@ typedef struct {
     guint32 family;
     guint8 state; /* a State */
     guint8 is_stored;
+    guint16 restarts; /* when it started */
 } Tracked;
 
 struct QbotTracker {
@@ -213,6 +214,7 @@ note_start(const Update *update, Tracked *tracked, const QbotJob *job)
     tracked->job.eligible = MIN(tracked->job.eligible, tracked->job.start);
     tracked->job.tasks = 1;
     tracked->state = STATE_RUNNING;
+    tracked->restarts = (guint16)job->restarts;
     schedule(update, tracked->job.start, QBOT_EVENT_END_OF_WAIT, tracked);
     return tracked;
 }
@@ -222,10 +224,12 @@ static Tracked *
 follow(const Update *update, Tracked *old, const QbotJob *job)
 {
     Tracked *tracked = old;
+    /* Slurm moves a job's start time once its nodes have booted, so that time cannot tell two runs apart. */
+    gboolean start_is_known = old != NULL && old->job.start != 0 && old->restarts == (guint16)job->restarts;
 
     if (job->state == QBOT_JOB_PENDING)
         return follow_pending(update, old, job);
-    if (job->run != NULL && job->start_time > 0 && (old == NULL || old->job.start != job->start_time))
+    if (job->run != NULL && job->start_time > 0 && !start_is_known)
         tracked = note_start(update, old, job);
     if (tracked != NULL && job->state == QBOT_JOB_ENDED)
         stop(update, tracked, job->end_time);

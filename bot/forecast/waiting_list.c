@@ -2,7 +2,6 @@
 
 typedef struct QbotListSlot {
     QbotListPlace *place;
-    guint32 eligible;
     guint32 tasks; /* 0 once the job has gone */
     guint32 sum;   /* the tasks of the slots from (i & (i + 1)) to this one, i */
 } Slot;
@@ -35,11 +34,11 @@ compact(QbotWaitingList *list)
 }
 
 void
-qbot_waiting_list_add(QbotWaitingList *list, QbotListPlace *place, guint32 tasks, guint32 eligible)
+qbot_waiting_list_add(QbotWaitingList *list, QbotListPlace *place, guint32 tasks)
 {
     if (list->used == list->size)
         compact(list);
-    append(list, (Slot){.place = place, .eligible = eligible, .tasks = tasks});
+    append(list, (Slot){.place = place, .tasks = tasks});
     list->tasks += tasks;
 }
 
@@ -66,10 +65,10 @@ qbot_waiting_list_ahead(const QbotWaitingList *list, const QbotListPlace *place)
     return ahead;
 }
 
-guint32
-qbot_waiting_list_oldest(const QbotWaitingList *list)
+const QbotListPlace *
+qbot_waiting_list_first(const QbotWaitingList *list)
 {
-    return list->slots[list->first].eligible;
+    return list->slots[list->first].place;
 }
 
 void

@@ -15,14 +15,14 @@ typedef struct {
     guint32 tasks; /* of all the jobs */
 } QbotWaitingList;
 
-void qbot_waiting_list_add(QbotWaitingList *list, QbotListPlace *place, guint32 tasks, guint32 eligible);
+void qbot_waiting_list_add(QbotWaitingList *list, QbotListPlace *place, guint32 tasks);
 
 /* Takes some of the job's tasks off the list. With the last of them the job loses its place. */
 void qbot_waiting_list_remove(QbotWaitingList *list, const QbotListPlace *place, guint32 tasks);
 
 guint32 qbot_waiting_list_ahead(const QbotWaitingList *list, const QbotListPlace *place);
 
-/* When the first job of a list that is not empty became eligible. */
-guint32 qbot_waiting_list_oldest(const QbotWaitingList *list);
+/* The list must not be empty. */
+const QbotListPlace *qbot_waiting_list_first(const QbotWaitingList *list);
 
 void qbot_waiting_list_clear(QbotWaitingList *list);

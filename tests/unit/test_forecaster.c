@@ -163,14 +163,14 @@ test_the_list_counts_those_ahead(void)
         guint32 ahead = 0;
 
         tasks[added] = (guint32)g_rand_int_range(random, 1, 4);
-        qbot_waiting_list_add(&list, &places[added], tasks[added], added);
+        qbot_waiting_list_add(&list, &places[added], tasks[added]);
         for (guint i = 0; i <= added; i++) {
             if (tasks[i] > 0 && g_rand_int_range(random, 0, 9) == 0) {
                 qbot_waiting_list_remove(&list, &places[i], 1);
                 tasks[i]--;
             }
             if (tasks[i] > 0 && ahead == 0)
-                g_assert_cmpuint(qbot_waiting_list_oldest(&list), ==, i);
+                g_assert_true(qbot_waiting_list_first(&list) == &places[i]);
             if (tasks[i] > 0)
                 g_assert_cmpuint(qbot_waiting_list_ahead(&list, &places[i]), ==, ahead);
             ahead += tasks[i];

@@ -137,6 +137,14 @@ test_a_requeued_job_waits_again(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 }
 
 static void
+test_a_start_that_moves_while_nodes_boot(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    POLL(10, {1, 1, 5});
+    POLL(20, {1, 1, 12});
+    assert_stored(f, "1:1,5,0");
+}
+
+static void
 test_arrays(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     POLL(10, {1, 1, .family = 1, .tasks = 10});
@@ -250,6 +258,7 @@ main(int argc, char **argv)
     ADD("starts-and-ends", test_starts_ends_and_cancellations);
     ADD("stuck-is-no-wait", test_time_that_a_job_was_stuck_is_no_wait);
     ADD("requeue", test_a_requeued_job_waits_again);
+    ADD("booting", test_a_start_that_moves_while_nodes_boot);
     ADD("arrays", test_arrays);
     ADD("restart", test_a_restart_keeps_jobs_and_forecasts);
     ADD("away", test_jobs_that_end_while_the_daemon_is_away);
