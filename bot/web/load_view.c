@@ -18,10 +18,10 @@ add_amounts(Amounts *amounts, const QbotNode *node, gint64 total, gint64 used)
 }
 
 static void
-add_gpus(Amounts *gpus, const QbotNode *node)
+add_gpus(Amounts *gpus, const QbotNode *node, const char *model)
 {
     for (guint i = 0; i < node->gres_count; i++) {
-        if (strcmp(node->gres[i].name, "gpu") == 0)
+        if (strcmp(node->gres[i].name, "gpu") == 0 && g_strcmp0(node->gres[i].model, model) == 0)
             add_amounts(gpus, node, node->gres[i].count, node->gres[i].used);
     }
 }
@@ -32,9 +32,9 @@ percent(gint64 part, gint64 whole)
     return json_real((double)(gint64)(1000.0 * (double)part / (double)whole + 0.5) / 10);
 }
 
-/* resource is the flag by which the template names the bar. */
+/* resource is the flag by which the template names the bar. model may be NULL. */
 static void
-add_bar(json_t *bars, const char *resource, Amounts amounts)
+add_bar(json_t *bars, const char *resource, const char *model, Amounts amounts)
 {
     gint64 total = amounts.used + amounts.free + amounts.out;
 
@@ -44,6 +44,7 @@ add_bar(json_t *bars, const char *resource, Amounts amounts)
     json_t *bar = json_pack("{sb so so}", resource, TRUE, "used_percent", percent(amounts.used, total),
                             "out_from_percent", percent(total - amounts.out, total));
 
+    qbot_values_set_text(bar, "model", model);
     qbot_values_take(bar, "total", qbot_say_count(total));
     qbot_values_take(bar, "used", qbot_say_count(amounts.used));
     qbot_values_take(bar, "free", qbot_say_count(amounts.free));
@@ -55,16 +56,21 @@ static json_t *
 list_bars(const QbotPartition *partition)
 {
     const QbotLoad *load = &partition->load;
-    Amounts cpus = {0}, gpus = {0};
+    Amounts cpus = {0};
     json_t *bars = json_array();
 
-    QBOT_EACH (const QbotNode, node, partition->nodes->nodes) {
+    QBOT_EACH (const QbotNode, node, partition->nodes->nodes)
         add_amounts(&cpus, node, node->cpus, node->cpus_used);
-        add_gpus(&gpus, node);
+    add_bar(bars, "of_nodes", NULL, (Amounts){load->allocated, load->idle, load->other});
+    add_bar(bars, "of_cpus", NULL, cpus);
+    /* Free GPUs of one model are no use to a job that asks for another. */
+    QBOT_EACH (const QbotGres, kind, load->gpus) {
+        Amounts gpus = {0};
+
+        QBOT_EACH (const QbotNode, node, partition->nodes->nodes)
+            add_gpus(&gpus, node, kind->model);
+        add_bar(bars, "of_gpus", kind->model, gpus);
     }
-    add_bar(bars, "of_nodes", (Amounts){load->allocated, load->idle, load->other});
-    add_bar(bars, "of_cpus", cpus);
-    add_bar(bars, "of_gpus", gpus);
     return bars;
 }
 

@@ -55,8 +55,10 @@ def scene(host):
 
 
 def press(browser, selector):
-    """Presses Enter on a button, and waits for the next page."""
+    """Presses Enter on a control, or on the button of a hidden field's form, and waits for the next page."""
     button = browser.one(selector)
+    if button.get_attribute("type") == "hidden":
+        button = button.find_element("xpath", "ancestor::form//button")
     button.send_keys(Keys.ENTER)
     ui.WebDriverWait(browser, 60, 0.05, [Exception]).until(expected_conditions.staleness_of(button))
     return browser.one("main").text
