@@ -25,6 +25,7 @@ install: $(BUILD)/qbot
 	install -D -m 644 packaging/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/qbot"
 	find templates -type f -exec install -D -m 644 {} "$(DESTDIR)$(DATADIR)/qbot/{}" \;
 	cd packaging && find . -name '*.y*ml' -exec install -D -m 644 {} "$(abspath $(DESTDIR)$(DATADIR))/qbot/{}" \;
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/qbot" packaging/nginx.conf
 	find $(wildcard README.md) docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
 
 dist:

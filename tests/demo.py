@@ -13,7 +13,7 @@ import subprocess
 import sys
 import textwrap
 
-from harness import host, lab
+from harness import host, lab, page
 from harness.office import Office
 
 NODES = lab.NODES[:4]
@@ -83,12 +83,25 @@ def watch_to_the_end(office: Office) -> None:
     type_as_ana(f"qbot why {job}")
 
 
-def play(folder: pathlib.Path) -> None:
+def show_page(text: str, folder: pathlib.Path, listener: socket.socket) -> None:
+    link = page.LINK.search(text).group()
+    step("Each message links to Ana's own page, which shows how her jobs stand now.")
+    (folder / "page.html").write_text(page.visit(link).text)
+    print(link)
+    if "--stay" not in sys.argv:
+        print(f"To open that link, run scripts/demo --stay. A copy of the page is in {folder / 'page.html'}")
+        return
+    print(f"The report for staff is at\n{lab.sh('qbot report --link')}\nBoth are served until you press Ctrl-C.")
+    page.forward(listener)
+
+
+def play(folder: pathlib.Path, listener: socket.socket) -> None:
     too_long, dead_dependency, held = (folder / name for name in NAMES)
     step("Starting a private Slurm, a mail server and qbot.")
     lab.prepare_host()
     cluster = lab.Cluster(NODES, PARTITIONS, **lab.NO_ACCOUNTING)
-    with cluster, contextlib.closing(Office()) as office:
+    web = page.WEB | {"url": f"http://127.0.0.1:{listener.getsockname()[1]}"}
+    with cluster, contextlib.closing(Office(web=web)) as office:
         os.environ["QBOT_CONF"] = str(lab.ROOT / "qbot.ini")
         type_as_ana("qbot subscribe email")
         office.subscribe("ana", ["slack", "teams"])
@@ -106,6 +119,7 @@ def play(folder: pathlib.Path) -> None:
 
         apply_first_fix(cluster, job, text)
         watch_to_the_end(office)
+        show_page(text, folder, listener)
 
 
 def caller() -> dict:
@@ -144,8 +158,10 @@ def open_inbox(folder: pathlib.Path) -> None:
 
 def supervise(folder: pathlib.Path) -> int:
     """Runs the play in namespaces of its own. Every process and file in them ends with the first."""
-    command = [*host.ENTER, sys.executable, *sys.orig_argv[1:], "--inside"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as namespaces:
+    listener = socket.create_server(("127.0.0.1", 0))  # the way in for this host's browser
+    command = [*host.ENTER, sys.executable, *sys.orig_argv[1:], "--inside", str(listener.fileno())]
+    options = {"stdin": subprocess.DEVNULL, "start_new_session": True, "pass_fds": [listener.fileno()]}
+    with listener, subprocess.Popen(command, **options) as namespaces:
         try:
             status = namespaces.wait()
         finally:
@@ -160,7 +176,7 @@ def supervise(folder: pathlib.Path) -> int:
 
 def main(folder: pathlib.Path) -> int:
     if "--inside" in sys.argv:
-        play(folder)
+        play(folder, socket.socket(fileno=int(sys.argv[-1])))
         return 0
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)

@@ -6,21 +6,23 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import urllib.request
 
 import pytest
 
 from harness import lab
+from harness.page import LINK
 
 
 @pytest.fixture
-def demo(host):
+def demo(host, request):
     """The demo mounts over /run, so its folder and the sanitizers' suppressions must lie elsewhere."""
     with tempfile.TemporaryDirectory() as folder:
         environment = {"QBOT": "build/qbot"} | os.environ
         for suppressions in lab.QBOT.parent.glob("*SAN_OPTIONS"):
             copy = shutil.copy(suppressions, folder)
             environment[suppressions.name] = environment[suppressions.name].replace(str(suppressions), copy)
-        command = [lab.CHECKOUT / "scripts/demo", folder]
+        command = [lab.CHECKOUT / "scripts/demo", *getattr(request, "param", []), folder]
         with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment
         ) as process:
@@ -41,14 +43,18 @@ def test_the_demo_tells_of_three_causes_and_its_fix_starts_a_job(demo):
     assert "ana$ scontrol update JobId=4701 " in output
     assert "Job 4701 is running." in output
     pages = list(folder.glob("*.html"))
-    assert len(pages) == 3
+    assert len(pages) == 4
     assert all(str(page) in output and "scontrol" in page.read_text() for page in pages)
 
 
-def test_ctrl_c_leaves_nothing_running(demo):
+@pytest.mark.parametrize("demo", [["--stay"]], indirect=True)
+def test_it_stays_for_a_browser_outside_and_ctrl_c_leaves_nothing_running(demo):
     process, _ = demo
     before = set(controllers())
     ours = lab.expect(lambda: set(controllers()) - before, "the demo started no slurmctld")
+    link = next(line for line in process.stdout if LINK.fullmatch(line.strip())).strip()
+    with urllib.request.urlopen(link, timeout=60) as reply:
+        assert "scontrol release" in reply.read().decode()
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 128 + signal.SIGINT
     lab.expect(lambda: not ours & set(controllers()), "slurmctld outlived the demo")
