@@ -31,14 +31,13 @@ lay_out_fixes(json_t *fixes)
     }
 }
 
-/* A problem with more ids than one request takes gets no button. Once it has been in an alert, it needs only
- * one id. */
+/* Where there are more ids than one request takes, the button must be pressed again for the rest. */
 static void
 set_ids(json_t *values, const char *name, const GArray *ids)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (guint i = 0; i < ids->len && ids->len <= QBOT_MAX_JOBS_TO_MUTE; i++)
+    for (guint i = 0; i < MIN(ids->len, QBOT_MAX_JOBS_TO_MUTE); i++)
         g_string_append_printf(text, "%s%u", i > 0 ? " " : "", g_array_index(ids, guint32, i));
     qbot_values_take(values, name, g_strdup(text->str));
 }

@@ -17,7 +17,7 @@ import pytest
 
 from harness import lab
 from harness.office import HOME, Office
-from harness.page import LINK, PORT, WEB, visit
+from harness.page import FORM, LINK, PORT, WEB, visit
 from harness.post import SITE_FLOW
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -36,8 +36,12 @@ def slurm(host):
 
 @pytest.fixture(scope="module")
 def site(slurm):
-    users = {"policy": "opt-out", "staff": "cho"}
-    with contextlib.closing(Office(web=WEB, users=users, site={"support": SUPPORT}, teams=SITE_FLOW)) as office:
+    sections = {
+        "users": {"policy": "opt-out", "staff": "cho"},
+        "site": {"support": SUPPORT},
+        "email": {"unsubscribe_to": SUPPORT},
+    }
+    with contextlib.closing(Office(web=WEB, teams=SITE_FLOW, **sections)) as office:
         yield office
         assert not LINK.search(office.log())
 
@@ -87,7 +91,7 @@ def test_only_the_first_mail_introduces_qbot_and_each_names_the_support(site, sl
 
 @pytest.mark.parametrize(
     ("user", "form", "kind"),
-    [("u0004", ONE_CLICK, "application/x-www-form-urlencoded"), ("u0005", MULTIPART, "multipart/form-data; boundary=b")],
+    [("u0004", ONE_CLICK, FORM), ("u0005", MULTIPART, "multipart/form-data; boundary=b")],
 )
 def test_one_click_stops_the_mail_and_nothing_else_does(site, slurm, user, form, kind):
     site.subscribe(user, ["slack"])
@@ -98,6 +102,7 @@ def test_one_click_stops_the_mail_and_nothing_else_does(site, slurm, user, form,
         return {channel["channel"]: channel["state"] for channel in site.json("status", user)["channels"]}
 
     assert mail["List-Unsubscribe-Post"] == ONE_CLICK
+    assert re.fullmatch(r"<http\S+>,\s+<mailto:\S+>", mail["List-Unsubscribe"].strip())
     assert [visit(f"{link}?{ONE_CLICK}", method=method).status for method in ("GET", "HEAD", "PUT")] == [200, 200, 405]
     assert job not in visit(link).text
     assert [visit(link, wrong).status for wrong in ("", "change=mute&jobs=all")] == [400, 400]
@@ -133,7 +138,7 @@ def test_links_go_only_where_their_person_alone_reads(site):
     def links(channel, user, word="Back by noon"):
         message = site.await_message(word, channel, user)
         whole = message.text + str(message.raw["List-Unsubscribe"]) if channel == "email" else json.dumps(message.raw)
-        return {link for link in LINK.findall(whole.replace('"', " "))}
+        return set(LINK.findall(whole.replace('"', " ")))
 
     assert links("teams", "u0007") == links("email", "stranger", "qbot confirm") == set()
     for channel, user in [("slack", "u0007"), ("teams", "u0008"), ("email", "u0008")]:
@@ -161,7 +166,7 @@ def test_a_trial_mail_has_no_link(site):
         text, mail = site.await_message("u0010", "email", "staff")
     finally:
         site.reload(trial=None)
-    assert not LINK.search(text) and mail["List-Unsubscribe"] is None
+    assert not LINK.search(text + mail["List-Unsubscribe"]) and mail["List-Unsubscribe-Post"] is None
 
 
 def test_a_link_outlives_a_restart_until_it_is_revoked(site):

@@ -40,7 +40,7 @@ def scene(host):
     with lab.Cluster(**lab.NO_ACCOUNTING) as cluster, contextlib.closing(Office(web=WEB)) as office:
         office.subscribe("ana", ["email"])
         lab.sh("scontrol update NodeName=c1 State=drain Reason=fan")
-        lab.sh("scontrol create reservation Reservation=work Start=now+20days Duration=60 Users=root Flags=maint Nodes=ALL")
+        lab.sh("scontrol create reservation Start=now+20days Duration=60 Users=root Flags=maint Nodes=ALL")
         cluster.running("-N2 -n32")
         stuck = cluster.submit(f"-t 3-0 -J '{NAME}'")
         chain = [cluster.submit("-J prepare -H")]
@@ -102,6 +102,15 @@ def test_tab_reaches_every_control_and_enter_copies_a_fix(scene):
     lab.expect(lambda: button.text == "Copied", "the button does not answer")
     copied = browser.execute_script("return navigator.clipboard.readText()")
     assert copied == scene.office.json(f"why {scene.stuck}")["jobs"][0]["fixes"][0]["commands"][0]
+
+
+def test_a_sites_own_style_passes_the_policy(scene, scratch):
+    (scratch / "web").mkdir()
+    (scratch / "web/site.css.mustache").write_bytes("\ufeff/* é */\r\n:root { --accent: rgb(1, 2, 3); }\r\n".encode())
+    scene.office.reload(site={"templates": scratch})
+    scene.browser.show(scene.link)
+    scene.office.reload(site=None)
+    assert scene.browser.one("a").value_of_css_property("color") == "rgba(1, 2, 3, 1)"
 
 
 def test_every_form_works_without_javascript(scene):
