@@ -90,13 +90,13 @@ static void
 observe_running_job(QbotRecipient *recipient, const QbotJob *job)
 {
     gboolean starting = job->is_configuring || recipient->now - job->start_time < LAUNCH_TIME;
+    /* Any other job has most likely started for good, and its alert should say so. */
+    gboolean may_fail = job->is_configuring || qbot_job_was_requeued(job);
     const QbotJobHistory *last = starting ? last_history(recipient, job) : NULL;
     QbotSeenJobs seen = {job->id, job->id, {.status = QBOT_STATUS_RUNNING}};
 
-    if (last != NULL) {
-        /* A job that has never failed to start has most likely started for good, and its alert should say so.
-         */
-        QbotRecord *record = job->is_configuring || qbot_job_was_requeued(job)
+    if (last != NULL || (starting && may_fail)) {
+        QbotRecord *record = last != NULL && may_fail
                                  ? qbot_alert_state_find_record(recipient->alert_state, (guint32)last->record)
                                  : NULL;
 
@@ -116,7 +116,7 @@ qbot_recipient_observe_running(QbotRecipient *recipient)
 
     g_array_set_size(recipient->running, 0);
     recipient->newest_submit = 0;
-    if (user == NULL || recipient->entries->len + recipient->alert_state->seen_jobs->len == 0)
+    if (user == NULL)
         return;
     for (const QbotJob *job = user->first_job; job != NULL; job = job->next_of_user) {
         if (job->state == QBOT_JOB_RUNNING)

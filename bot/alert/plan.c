@@ -169,7 +169,7 @@ plan_for_the_rest(QbotRecipient *recipient, QbotPeople *people, GHashTable *aler
 
     QBOT_EACH (const QbotPerson, person, known)
         qbot_alert_states_get(alert_states, person->user);
-    if (recipient->poll->config->users.opt_out && recipient->maintenance->len > 0) {
+    if (recipient->poll->config->users.opt_out) {
         g_hash_table_iter_init(&iterator, recipient->users);
         while (g_hash_table_iter_next(&iterator, &value, NULL))
             qbot_alert_states_get(alert_states, value);
