@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sysexits.h>
 
-/* --help ends a command with an error of this domain, which is then treated as success. */
-#define HELP_SHOWN (g_quark_from_static_string("qbot-help-shown"))
+/* An error of this domain is not printed, and its code is the exit status. */
+#define QUIET_EXIT (g_quark_from_static_string("qbot-quiet-exit"))
 
 enum {
     EXIT_USAGE = 2
@@ -25,18 +25,20 @@ is_one_of(const char *word, const char *short_form, const char *long_form)
 }
 
 /* Removes -c FILE, wherever it stands. The file's name keeps its bytes, and the other words are made valid
- * UTF-8. */
+ * UTF-8. But all that follows `check` is for sbatch, which has a -c of its own, and stays as it is. */
 static GStrv
 split_off_config(char **arguments, const char **config_path, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    gboolean options_ended = FALSE;
+    gboolean options_ended = FALSE, has_command = FALSE, for_sbatch = FALSE;
 
     for (; *arguments != NULL; arguments++) {
         const char *word = *arguments;
 
         options_ended = options_ended || g_str_equal(word, "--");
-        if (!options_ended && is_one_of(word, "-c", "--config")) {
+        if (for_sbatch) {
+            g_strv_builder_add(words, word);
+        } else if (!options_ended && is_one_of(word, "-c", "--config")) {
             *config_path = *++arguments;
             if (*config_path == NULL) {
                 g_set_error(error, QBOT_ERROR, QBOT_ERROR_USAGE, "%s needs the name of a file", word);
@@ -48,6 +50,8 @@ split_off_config(char **arguments, const char **config_path, GError **error)
             g_autofree char *valid = g_utf8_make_valid(word, -1);
 
             g_strv_builder_add(words, valid);
+            for_sbatch = !has_command && g_ascii_strcasecmp(word, "check") == 0;
+            has_command = TRUE;
         }
     }
     return g_strv_builder_end(words);
@@ -89,13 +93,20 @@ run(char **arguments, GError **error)
     return run_command(config_path, words, error);
 }
 
+gboolean
+qbot_cli_exit(int status, GError **error)
+{
+    g_set_error_literal(error, QUIET_EXIT, status, "the answer has been printed");
+    return FALSE;
+}
+
 static int
 report(const GError *error)
 {
     if (error == NULL)
         return EXIT_FAILURE;
-    if (error->domain == HELP_SHOWN)
-        return EXIT_SUCCESS;
+    if (error->domain == QUIET_EXIT)
+        return error->code;
     qbot_terminal_complain(error->message);
     if (g_error_matches(error, QBOT_ERROR, QBOT_ERROR_USAGE))
         return EXIT_USAGE;
@@ -218,7 +229,7 @@ qbot_cli_parse(const QbotInvocation *invocation, const char *usage, const GOptio
 
     if (words != NULL && wants_help) {
         qbot_commands_print_help(command, usage, options);
-        g_set_error_literal(error, HELP_SHOWN, 0, "help was shown");
+        qbot_cli_exit(EXIT_SUCCESS, error);
         return NULL;
     }
     if (words != NULL && check_count(words, min, max, &problem))

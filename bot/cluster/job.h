@@ -108,6 +108,8 @@ typedef struct QbotJob {
     guint32 priority; /* 0 is held */
     guint32 restarts;
     int exit_code, exit_signal;
+    gboolean is_planned; /* it has not been submitted: see planned.h */
+    gboolean lacks_time; /* it is planned with no time limit, and nothing gives it one */
     gboolean is_array, is_component, is_cron, succeeded;
     gboolean is_configuring;  /* it counts as running, but its nodes are still booting */
     gboolean reason_is_early; /* the reason dates from submission, before any scheduler ran */

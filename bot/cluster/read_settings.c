@@ -132,6 +132,12 @@ qbot_read_settings(QbotReader *reader)
         .accounts_inherit =
             release >= QBOT_RELEASE(23, 2) && (conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS) != 0,
         .gres_prefix = SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:",
+        .enforces_partition_limits = conf->enforce_part_limits == PARTITION_ENFORCE_ALL   ? QBOT_ENFORCE_ALL
+                                     : conf->enforce_part_limits == PARTITION_ENFORCE_ANY ? QBOT_ENFORCE_ANY
+                                                                                          : QBOT_ENFORCE_NO,
+        .max_array_size = conf->max_array_sz,
+        .max_array_tasks = qbot_read_parameter(conf->sched_params, "max_array_tasks=", conf->max_array_sz),
+        .has_submit_plugin = conf->job_submit_plugins != NULL && *conf->job_submit_plugins != '\0',
         .backfills = g_strcmp0(conf->schedtype, "sched/backfill") == 0,
         .backfill_interval = qbot_read_parameter(conf->sched_params, "bf_interval=", 30),
         .backfill_window = qbot_read_parameter(conf->sched_params, "bf_window=", 1440) * QBOT_MINUTE,

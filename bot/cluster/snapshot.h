@@ -20,6 +20,13 @@ typedef enum {
     QBOT_UNIT_NODE,
 } QbotUnit;
 
+/* EnforcePartLimits: whether sbatch refuses a job that is over the limits of its partitions. */
+typedef enum {
+    QBOT_ENFORCE_NO,
+    QBOT_ENFORCE_ALL, /* the job must suit all of them */
+    QBOT_ENFORCE_ANY,
+} QbotEnforcement;
+
 /* Slurm's release 24.11 is QBOT_RELEASE(24, 11). */
 #define QBOT_RELEASE(year, month) (100 * (year) + (month))
 
@@ -53,7 +60,10 @@ typedef struct QbotSettings {
     gint64 requeue_pause;      /* how long a job that is put back in the queue must wait */
     gboolean accounts_inherit; /* a partition's lists of accounts match their children too */
     const char *gres_prefix;   /* "gres:" or "gres/" */
-    gboolean backfills;        /* the backfill scheduler starts short jobs in gaps, and plans starts */
+    QbotEnforcement enforces_partition_limits;
+    gint64 max_array_size, max_array_tasks; /* an index must be below the first */
+    gboolean has_submit_plugin;             /* the site may refuse or change a job as it is submitted */
+    gboolean backfills; /* the backfill scheduler starts short jobs in gaps, and plans starts */
     gint64 backfill_interval, backfill_window, backfill_depth;
     gint64 half_life;  /* of usage; 0 is no decay */
     gint64 next_reset; /* of usage; 0 is none */

@@ -53,7 +53,7 @@ judge_with_details(const QbotQueue *queue, QbotArena *arena, const QbotJob *job,
 {
     QbotRuleContext c = {.job = job,
                          .bound = QBOT_OPTIMISTIC,
-                         .action = QBOT_ACTION_QUEUED,
+                         .action = qbot_present_action(job),
                          .details = arena,
                          .findings = findings};
 
@@ -233,7 +233,9 @@ qbot_diagnose(const QbotSurvey *survey, const GPtrArray *jobs, gboolean for_shel
                                   .own = diagnosis->own,
                                   .similar = diagnosis->similar};
 
-    diagnosis->fixes = qbot_plan_fixes(survey->fix_context, &target, for_shell);
+    /* The fixes of a planned job are lines for sbatch, which bot/submit/ writes. */
+    diagnosis->fixes = diagnosis->job->is_planned ? qbot_arena_list(diagnosis->arena)
+                                                  : qbot_plan_fixes(survey->fix_context, &target, for_shell);
     return diagnosis;
 }
 

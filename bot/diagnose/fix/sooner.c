@@ -103,7 +103,7 @@ qbot_find_sooner_changes(const QbotFixContext *context, const QbotJob *job, Qbot
     const QbotPartition *home = qbot_job_status(context->queue, job)->partition;
     Search search = {.trials = {.context = context,
                                 .job = job,
-                                .action = QBOT_ACTION_UPDATE,
+                                .action = qbot_changing_action(job),
                                 .arena = arena,
                                 .left = QBOT_MOST_TRIALS}};
 

@@ -17,6 +17,8 @@ qbot_may_have_no_time(const QbotJob *job)
 {
     gboolean lacks_default = FALSE;
 
+    if (job->is_planned)
+        return job->lacks_time;
     QBOT_EACH (const QbotPartition, partition, job->partitions)
         lacks_default |= !partition->has_default_time;
     return lacks_default && qbot_shows_max_time(job) &&

@@ -19,8 +19,12 @@ check_time(const QbotRuleContext *c)
 {
     gint64 allowed = c->partition->max_time;
 
-    gboolean ignores_time_min = c->action == QBOT_ACTION_UPDATE &&
-                                qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_UPDATE_IGNORES_TIME_MIN);
+    /* With EnforcePartLimits, sbatch holds the whole time to the limit, whatever --time-min says. */
+    gboolean ignores_time_min =
+        c->action == QBOT_ACTION_SUBMIT
+            ? c->snapshot->settings.enforces_partition_limits != QBOT_ENFORCE_NO
+            : c->action == QBOT_ACTION_UPDATE &&
+                  qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_UPDATE_IGNORES_TIME_MIN);
     gint64 time = ignores_time_min ? c->job->time_limit : qbot_least_time(c);
 
     if (time <= allowed ||
@@ -92,7 +96,9 @@ qbot_check_partition(QbotRuleContext *c)
     check_memory(c);
     /* A partition in the state DRAIN takes no new jobs but still starts those that it has, so it is
      * not down. */
-    if (!c->partition->starts)
+    if (c->action == QBOT_ACTION_SUBMIT && !c->partition->accepts)
+        qbot_fact_flag(report(c, QBOT_CAUSE_PARTITION_DOWN, QBOT_VERDICT_NEVER, 0), "refuses", TRUE);
+    else if (!c->partition->starts)
         qbot_fact_flag(report(c, QBOT_CAUSE_PARTITION_DOWN, QBOT_VERDICT_BLOCKED, 0), "inactive",
                        !c->partition->accepts);
 }

@@ -53,8 +53,9 @@ qbot_check_no_time_limit(const QbotLimitCheck *l)
         return;
 
     /* If Slurm refuses the job although the time that it shows would fit, the job must have no time limit. */
-    gboolean refused = !asked && (worst == NULL || worst->verdict == QBOT_VERDICT_SCHEDULED) &&
-                       (qbot_slurm_says(c, "*MinutesPerJob*") || is_refused_on_free_nodes(c));
+    gboolean refused =
+        c->job->is_planned || (!asked && (worst == NULL || worst->verdict == QBOT_VERDICT_SCHEDULED) &&
+                               (qbot_slurm_says(c, "*MinutesPerJob*") || is_refused_on_free_nodes(c)));
 
     if (!refused && c->details == NULL)
         return;
