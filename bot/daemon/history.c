@@ -88,7 +88,7 @@ replace_tracker(QbotHistory *history, const QbotSurvey *survey, GError **error)
         return FALSE;
 
     QbotTracker *tracker = qbot_tracker_new();
-    g_autoptr(QbotTracker) old = history->tracker;
+    G_GNUC_UNUSED g_autoptr(QbotTracker) old = history->tracker;
 
     qbot_tracker_update(tracker, survey, past, history->unsaved);
     pthread_rwlock_wrlock(&history->tracker_lock);
