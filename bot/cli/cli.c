@@ -1,6 +1,7 @@
 #include "bot/cli/cli.h"
 
 #include "bot/base/suggest.h"
+#include "bot/cli/choose_cluster.h"
 #include "bot/cli/commands.h"
 #include "bot/cli/terminal.h"
 #include "bot/cluster/cluster.h"
@@ -24,10 +25,11 @@ is_one_of(const char *word, const char *short_form, const char *long_form)
     return g_str_equal(word, short_form) || g_str_equal(word, long_form);
 }
 
-/* Removes -c FILE, wherever it stands. The file's name keeps its bytes, and the other words are made valid
- * UTF-8. But all that follows `check` is for sbatch, which has a -c of its own, and stays as it is. */
+/* Removes -c FILE and -M CLUSTER, wherever they stand. The file's name keeps its bytes, and the other words
+ * are made valid UTF-8. But all that follows `check` is for sbatch, which has a -c of its own, and stays as
+ * it is. */
 static GStrv
-split_off_config(char **arguments, const char **config_path, GError **error)
+split_off_common(char **arguments, const char **config_path, const char **cluster, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     gboolean options_ended = FALSE, has_command = FALSE, for_sbatch = FALSE;
@@ -46,6 +48,8 @@ split_off_config(char **arguments, const char **config_path, GError **error)
             }
         } else if (!options_ended && g_str_has_prefix(word, "--config=")) {
             *config_path = word + strlen("--config=");
+        } else if (!options_ended && qbot_is_cluster_option(word)) {
+            *cluster = qbot_take_cluster_option(&arguments);
         } else {
             g_autofree char *valid = g_utf8_make_valid(word, -1);
 
@@ -68,8 +72,8 @@ run_command(const char *config_path, GStrv words, GError **error)
 static gboolean
 run(char **arguments, GError **error)
 {
-    const char *config_path = NULL;
-    g_auto(GStrv) words = split_off_config(arguments, &config_path, error);
+    const char *config_path = NULL, *cluster = NULL;
+    g_auto(GStrv) words = split_off_common(arguments, &config_path, &cluster, error);
 
     if (words == NULL)
         return FALSE;
@@ -90,7 +94,12 @@ run(char **arguments, GError **error)
     if (words[0][0] == '-')
         return qbot_fail(error, QBOT_ERROR_USAGE,
                          "the command comes first, then %.40s. \"qbot help\" lists them.", words[0]);
-    return run_command(config_path, words, error);
+    if (!qbot_choose_cluster(words[0], cluster, error))
+        return FALSE;
+
+    g_autofree char *own_config = config_path == NULL ? qbot_config_of_cluster() : NULL;
+
+    return run_command(own_config != NULL ? own_config : config_path, words, error);
 }
 
 gboolean

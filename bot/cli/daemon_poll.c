@@ -1,5 +1,6 @@
 #include "bot/cli/daemon_poll.h"
 
+#include "bot/base/cluster_option.h"
 #include "bot/base/schedule.h"
 #include "bot/base/user.h"
 #include "bot/control/client.h"
@@ -65,6 +66,35 @@ checksums_of(const json_t *answer)
                            .reservations = (guint32)qbot_json_number(sums, "reservations")};
 }
 
+static void
+name_cluster_in(json_t *text)
+{
+    g_autofree char *named =
+        json_is_string(text) ? qbot_cluster_option_insert(json_string_value(text)) : NULL;
+
+    if (named != NULL)
+        json_string_set(text, named);
+}
+
+/* A daemon that was started without -M words its commands without it. */
+static void
+name_cluster(json_t *entry)
+{
+    json_t *item = NULL;
+    gsize i = 0;
+
+    name_cluster_in(json_object_get(entry, "others"));
+    json_array_foreach (json_object_get(entry, "findings"), i, item)
+        name_cluster_in(json_object_get(item, "text"));
+    json_array_foreach (json_object_get(entry, "fixes"), i, item) {
+        const json_t *commands = json_object_get(item, "commands");
+
+        name_cluster_in(json_object_get(item, "text"));
+        for (gsize n = 0; n < json_array_size(commands); n++)
+            name_cluster_in(json_array_get(commands, n));
+    }
+}
+
 /* Returns: (transfer full) (nullable) */
 static json_t *
 entries_of(const QbotJobQuery *query, const json_t *answer)
@@ -76,6 +106,7 @@ entries_of(const QbotJobQuery *query, const json_t *answer)
         if (!json_is_object(entry))
             return NULL;
         set_as_of(query, entry, polled_at(answer));
+        name_cluster(entry);
     }
     return json_is_array(entries) ? json_incref(entries) : NULL;
 }

@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <pwd.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 struct QbotCluster {
@@ -28,51 +27,6 @@ qbot_cluster_built_for(void)
     g_snprintf(version, sizeof version, "%d.%02d.%d", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
                SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
     return version;
-}
-
-/* With no file in the usual places libslurm asks the DNS for a controller, and ends the process if there is
- * none. So a child tries first. */
-static gboolean
-finds_configuration(void)
-{
-    int status = 0;
-
-    if (access("/etc/slurm/slurm.conf", R_OK) == 0 || access("/run/slurm/conf/slurm.conf", R_OK) == 0)
-        return TRUE;
-    (void)fflush(NULL);
-
-    pid_t child = fork();
-
-    if (child == 0) {
-        close(STDERR_FILENO);
-        slurm_init(NULL);
-        _exit(0);
-    }
-    return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
-}
-
-gboolean
-qbot_cluster_init(GError **error)
-{
-    static gboolean ready;
-    const char *named = g_getenv("SLURM_CONF");
-
-    if (ready)
-        return TRUE;
-    /* libslurm would try such a file for a minute, and then end the process. */
-    if (named != NULL && access(named, R_OK) != 0)
-        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
-                         "cannot read Slurm's configuration, %s (SLURM_CONF): %s", named, g_strerror(errno));
-    if (named == NULL && !finds_configuration())
-        return qbot_fail(error, QBOT_ERROR_UNAVAILABLE,
-                         "cannot find Slurm's configuration; run this where squeue works, or set SLURM_CONF");
-    /* Without the first, libslurm cuts an array's list of tasks at 64 bytes. The second would cut a switch's
-     * nodes. */
-    g_setenv("SLURM_BITSTR_LEN", "0", TRUE);
-    g_unsetenv("SLURM_TOPO_LEN");
-    slurm_init(NULL);
-    ready = TRUE;
-    return TRUE;
 }
 
 static gboolean

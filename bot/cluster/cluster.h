@@ -1,10 +1,8 @@
 /* Reads a snapshot from slurmctld. Call these from one thread: libslurm's RPCs keep unlocked state. */
 #pragma once
 
+#include "bot/cluster/controller.h"
 #include "bot/cluster/job_list.h"
-
-/* Call once, before any thread starts. Where it fails (no slurm.conf, say) it may be called again. */
-gboolean qbot_cluster_init(GError **error);
 
 /* The whole cluster, in at most eight read-only RPCs. A failure is never an empty queue. */
 QbotSnapshot *qbot_cluster_load(GError **error);

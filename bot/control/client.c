@@ -1,6 +1,7 @@
 #include "bot/control/client.h"
 
 #include "bot/base/user.h"
+#include "bot/cluster/controller.h"
 #include "bot/control/credential.h"
 #include "notifiers/transfer.h"
 
@@ -24,6 +25,9 @@ typedef struct {
     gint64 retry_until;
     long seconds; /* for the whole answer */
 } Call;
+
+/* These are for the life of one command. */
+static gboolean found_busy, found_slow;
 
 static size_t
 collect(char *data, size_t size, size_t count, void *answer)
@@ -74,8 +78,12 @@ post(const Call *call, const char *socket_path, const char *body, QbotReply *rep
 static gboolean
 wait_if_busy(const Call *call, QbotReply *reply)
 {
-    if (reply->status != QBOT_HTTP_BUSY || g_get_monotonic_time() > call->retry_until)
+    if (reply->status != QBOT_HTTP_BUSY)
         return FALSE;
+    if (g_get_monotonic_time() > call->retry_until) {
+        found_busy = TRUE;
+        return FALSE;
+    }
     qbot_reply_clear(reply);
     g_usleep(g_random_int_range(100, 400) * G_TIME_SPAN_MILLISECOND);
     return TRUE;
@@ -218,10 +226,21 @@ ask(const Call *call, QbotReply *reply, GError **error)
         problem->message, config->path != NULL ? config->path : QBOT_CONFIG_DEFAULT_PATH);
 }
 
+/* Job ids mean something else on each cluster, so a daemon refuses a request that is for another. */
+static char *
+write_body(const json_t *body)
+{
+    g_autoptr(json_t) request = body != NULL ? json_deep_copy(body) : json_object();
+
+    if (qbot_cluster_name() != NULL)
+        json_object_set_new(request, "for_cluster", json_string(qbot_cluster_name()));
+    return json_dumps(request, JSON_COMPACT);
+}
+
 static json_t *
 call_within(const QbotConfig *config, const char *route, const json_t *body, long seconds, GError **error)
 {
-    g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : g_strdup("{}");
+    g_autofree char *text = write_body(body);
     Call call = {config, route, text,
                  g_get_monotonic_time() + MIN(BUSY_SECONDS, seconds) * G_TIME_SPAN_SECOND, seconds};
     g_auto(QbotReply) reply = {0};
@@ -247,5 +266,17 @@ qbot_client_call(const QbotConfig *config, const char *route, const json_t *body
 json_t *
 qbot_client_try(const QbotConfig *config, const char *route, const json_t *body)
 {
-    return call_within(config, route, body, TRY_SECONDS, NULL);
+    gint64 began = g_get_monotonic_time();
+    json_t *answer = found_slow ? NULL : call_within(config, route, body, TRY_SECONDS, NULL);
+
+    /* A millisecond is left for libcurl's rounding. */
+    found_slow |= answer == NULL &&
+                  g_get_monotonic_time() - began >= (TRY_SECONDS * 1000 - 1) * G_TIME_SPAN_MILLISECOND;
+    return answer;
+}
+
+gboolean
+qbot_client_found_busy(void)
+{
+    return found_busy;
 }

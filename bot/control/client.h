@@ -8,5 +8,8 @@
 json_t *qbot_client_call(const QbotConfig *config, const char *route, const json_t *body, GError **error);
 
 /* For an answer that the caller can do without. It gives NULL, and soon, if the daemon is away, busy or slow.
- */
+ * Once the daemon has kept one of these calls waiting, later ones give NULL at once. */
 json_t *qbot_client_try(const QbotConfig *config, const char *route, const json_t *body);
+
+/* Whether a call has been given up because the daemon said that it was being asked too often. */
+gboolean qbot_client_found_busy(void);

@@ -2,6 +2,7 @@
 
 #include "bot/base/text.h"
 #include "bot/base/user.h"
+#include "bot/cluster/controller.h"
 #include "bot/control/routes.h"
 #include "bot/store/people.h"
 
@@ -118,10 +119,27 @@ find_subject(QbotRequest *request, GError **error)
     return NULL;
 }
 
+static gboolean
+check_cluster(const json_t *body, GError **error)
+{
+    const char *wanted = qbot_json_text(body, "for_cluster"), *own = qbot_cluster_name();
+
+    if (wanted == NULL || own == NULL || g_ascii_strcasecmp(wanted, own) == 0)
+        return TRUE;
+
+    g_autofree char *shown = qbot_text_line(wanted, 60);
+
+    return qbot_fail(
+        error, QBOT_ERROR_NOT_FOUND,
+        "the qbot daemon that answered watches the cluster %s, not %s. If %s has a daemon, staff can say "
+        "where it is in %s.ini, beside qbot.ini",
+        own, shown, shown, shown);
+}
+
 static json_t *
 answer(const QbotService *service, guint32 caller_uid, const QbotCall *call, GError **error)
 {
-    const Route *route = find_route(call->route, error);
+    const Route *route = check_cluster(call->body, error) ? find_route(call->route, error) : NULL;
     g_autofree char *caller = route != NULL ? qbot_user_name(caller_uid, error) : NULL;
 
     if (caller == NULL)

@@ -1,4 +1,5 @@
 /* Puts the fixes of a diagnosis into words, and adds advice for what no command can put right. */
+#include "bot/base/cluster_option.h"
 #include "bot/base/schedule.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/values.h"
@@ -23,6 +24,14 @@ typedef struct {
     gboolean advised_rerun;
 } Writer;
 
+static void
+add_command(json_t *commands, const char *line)
+{
+    g_autofree char *named = qbot_cluster_option_insert(line);
+
+    json_array_append_new(commands, json_string(named));
+}
+
 static json_t *
 commands_of(const Writer *writer, const QbotFix *fix)
 {
@@ -34,12 +43,15 @@ commands_of(const Writer *writer, const QbotFix *fix)
     if (writer->flags & QBOT_EXPLAIN_NO_SHELL ||
         (length <= LONGEST_SCRIPT && fix->commands->len <= MOST_LINES)) {
         QBOT_EACH (const char, line, fix->commands)
-            json_array_append_new(commands, json_string(line));
+            add_command(commands, line);
         return commands;
     }
-    json_array_append_new(commands, json_sprintf("qbot fix %u%s --pick %u", writer->diagnosis->job->family,
-                                                 writer->flags & QBOT_EXPLAIN_WHOLE_PROBLEM ? " --all" : "",
-                                                 writer->runnable + 1));
+
+    g_autofree char *short_way =
+        g_strdup_printf("qbot fix %u%s --pick %u", writer->diagnosis->job->family,
+                        writer->flags & QBOT_EXPLAIN_WHOLE_PROBLEM ? " --all" : "", writer->runnable + 1);
+
+    add_command(commands, short_way);
     return commands;
 }
 
@@ -202,8 +214,11 @@ add_rerun(Writer *writer, const QbotFix *fix, const json_t *findings)
     g_autofree char *words = qbot_paragraph_render(writer->context, "fixes/advice/dependency-failed", values);
     GString *text = g_string_new(words);
 
-    for (guint i = 0; i < MIN(fix->commands->len, MOST_LINES); i++)
-        g_string_append_printf(text, "\n    %s", (const char *)fix->commands->pdata[i]);
+    for (guint i = 0; i < MIN(fix->commands->len, MOST_LINES); i++) {
+        g_autofree char *line = qbot_cluster_option_insert(fix->commands->pdata[i]);
+
+        g_string_append_printf(text, "\n    %s", line);
+    }
     add_entry(writer, "advice", fix->rank, g_string_free(text, FALSE), json_array());
     writer->advised_rerun = TRUE;
 }

@@ -1,5 +1,6 @@
 #include "bot/message/templates.h"
 
+#include "bot/base/cluster_option.h"
 #include "bot/base/file.h"
 #include "bot/base/suggest.h"
 #include "bot/message/mustache.h"
@@ -47,6 +48,15 @@ add_built_in(QbotTemplates *templates, const char *folder)
     }
 }
 
+/* The cluster is put into the template and not into its result, so that a job's name stays as it is. */
+static QbotMustache *
+parse(const char *source, const char *path, GError **error)
+{
+    g_autofree char *text = qbot_cluster_option_insert(source);
+
+    return qbot_mustache_parse(text, path, error);
+}
+
 static QbotMustache *
 parse_built_in(const char *name)
 {
@@ -55,7 +65,7 @@ parse_built_in(const char *name)
     g_autoptr(GError) error = NULL;
     /* GResource ends its data with a NUL. */
     const char *source = g_bytes_get_size(bytes) > 0 ? g_bytes_get_data(bytes, NULL) : "";
-    QbotMustache *parsed = qbot_mustache_parse(source, path + strlen("/qbot/"), &error);
+    QbotMustache *parsed = parse(source, path + strlen("/qbot/"), &error);
 
     if (parsed == NULL)
         g_error("%s", error->message);
@@ -115,7 +125,7 @@ override(QbotTemplates *templates, const char *path, const char *name, GError **
     g_autoptr(GString) source = g_string_new(contents);
     g_string_replace(source, "\r\n", "\n", 0);
     templates->checksum += g_str_hash(name) * 31 ^ g_str_hash(source->str);
-    entry->parsed = qbot_mustache_parse(source->str, path, error);
+    entry->parsed = parse(source->str, path, error);
     return entry->parsed != NULL;
 }
 

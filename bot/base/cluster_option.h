@@ -1,0 +1,14 @@
+/* The cluster that -M or SLURM_CLUSTERS names. Like libslurm's own choice, it holds for the whole process. */
+#pragma once
+
+#include "bot/base/base.h"
+
+/* Call this before any thread starts and before templates are loaded. source says where the name came from,
+ * for the error, which is QBOT_ERROR_USAGE. */
+gboolean qbot_cluster_option_set(const char *name, const char *source, GError **error);
+
+/* Returns: (nullable): NULL where no cluster was named. */
+const char *qbot_cluster_option(void);
+
+/* Returns a copy of the text in which each command of Slurm's or of qbot's names that cluster. */
+char *qbot_cluster_option_insert(const char *text);

@@ -1,0 +1,53 @@
+#include "bot/cli/choose_cluster.h"
+
+#include "bot/base/cluster_option.h"
+#include "bot/config/config.h"
+
+#include <string.h>
+
+gboolean
+qbot_is_cluster_option(const char *word)
+{
+    return g_regex_match_simple("^(-M|--clusters?(=|$))", word, G_REGEX_RAW, 0);
+}
+
+const char *
+qbot_take_cluster_option(char ***arguments)
+{
+    const char *word = **arguments, *equals = strchr(word, '=');
+
+    if (word[1] == 'M' && word[2] != '\0')
+        return word + 2;
+    if (equals != NULL)
+        return equals + 1;
+    return (*arguments)[1] != NULL ? *++*arguments : "";
+}
+
+gboolean
+qbot_choose_cluster(const char *command, const char *option, GError **error)
+{
+    /* Only a command about jobs follows the environment. Above all, the daemon must not. */
+    static const char *const about_jobs[] = {"why",     "fix",  "check",  "watch",
+                                             "unwatch", "mute", "unmute", NULL};
+    g_autofree char *name = g_ascii_strdown(command, -1);
+    const char *variable = g_getenv("SLURM_CLUSTERS");
+
+    if (option != NULL)
+        return qbot_cluster_option_set(option, "-M", error);
+    return variable == NULL || *variable == '\0' || !g_strv_contains(about_jobs, name) ||
+           qbot_cluster_option_set(variable, "SLURM_CLUSTERS", error);
+}
+
+char *
+qbot_config_of_cluster(void)
+{
+    if (qbot_cluster_option() == NULL)
+        return NULL;
+
+    const char *named = g_getenv("QBOT_CONF");
+    g_autofree char *folder =
+        g_path_get_dirname(named != NULL && *named != '\0' ? named : QBOT_CONFIG_DEFAULT_PATH);
+    g_autofree char *path = g_strdup_printf("%s/%s.ini", folder, qbot_cluster_option());
+
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
