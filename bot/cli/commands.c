@@ -7,6 +7,14 @@
 
 /* fill_in() replaces the words in braces. */
 static const QbotCommandInfo commands[] = {
+    {"check", qbot_cli_check, FALSE, "Say whether a job would run, without submitting it",
+     "It takes what sbatch takes. The exit status is 3 if sbatch would refuse the job\n"
+     "or it would never start.\n"
+     "\n"
+     "Examples:\n"
+     "  qbot check job.sh\n"
+     "  qbot check -p gpu --time=2:00:00 job.sh input.dat\n"
+     "  qbot check job.sh && sbatch job.sh\n"},
     {"why", qbot_cli_why, FALSE, "Explain why a job has not started, or how it ended, and what to do",
      "Examples:\n"
      "  qbot why                      all of my pending jobs\n"
@@ -192,7 +200,8 @@ qbot_commands_print_help(const QbotCommandInfo *command, const char *usage, cons
         if (!(options->flags & G_OPTION_FLAG_HIDDEN))
             print_option(options);
     }
-    print_option(&(GOptionEntry){"config", 'c', .description = "Read this configuration file",
-                                 .arg_description = "FILE"});
+    if (command->run != qbot_cli_check)
+        print_option(&(GOptionEntry){"config", 'c', .description = "Read this configuration file",
+                                     .arg_description = "FILE"});
     print_option(&(GOptionEntry){"help", 'h', .description = "Show this help"});
 }
