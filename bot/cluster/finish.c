@@ -19,7 +19,8 @@ sum_up_jobs(const QbotSnapshot *snapshot)
     for (guint i = 0; i < snapshot->partitions->len; i++)
         g_ptr_array_add(waits, g_array_new(FALSE, FALSE, sizeof(gint64)));
     QBOT_EACH (const QbotJob, job, snapshot->jobs) {
-        if (job->state == QBOT_JOB_PENDING || job->partitions->len == 0)
+        /* Slurm gives a start time even to a job that it refused, or that was cancelled in the queue. */
+        if (job->run == NULL || job->partitions->len == 0)
             continue;
 
         QbotPartition *partition = job->partitions->pdata[0];

@@ -29,7 +29,8 @@ add_reason_meaning(const Writer *writer, json_t *values, const QbotJob *job)
     if (known == NULL)
         return;
     json_object_set(values, "meaning", json_object_get(known, "text"));
-    json_object_set(values, "advice", json_object_get(known, "advice"));
+    qbot_values_take(values, "advice",
+                     qbot_reason_advice_within_why(json_string_value(json_object_get(known, "advice"))));
 }
 
 static json_t *

@@ -253,6 +253,14 @@ qbot_reason_explain(const QbotTemplates *templates, const char *reason)
     return answer;
 }
 
+char *
+qbot_reason_advice_within_why(const char *advice)
+{
+    g_autoptr(GRegex) sentence = g_regex_new("[^.]*`qbot\\s+why\\s+JOB`[^.]*\\.", 0, 0, NULL);
+
+    return g_strstrip(g_regex_replace_literal(sentence, advice, -1, 0, "", 0, NULL));
+}
+
 static int
 compare_names(const void *a, const void *b)
 {

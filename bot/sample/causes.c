@@ -141,6 +141,10 @@ set_up_account(QbotSample *sample, QbotJob *job, QbotCause cause)
         qbot_sample_limit(sample, limits, QBOT_LIMIT_USER_TRES, QBOT_TRES_CPU, 32);
         qbot_sample_ask_size(job, 0, 48, 1);
         break;
+    case QBOT_CAUSE_LIMIT_NOT_REACHED:
+        qbot_sample_limit(sample, limits, QBOT_LIMIT_USER_TRES, QBOT_TRES_CPU, 32);
+        job->reason = "QOSMaxCpuPerUserLimit";
+        break;
     case QBOT_CAUSE_LIMIT_ON_SOME_NODES:
         qbot_sample_limit(sample, limits, QBOT_LIMIT_PER_JOB, QBOT_TRES_CPU, 32);
         qbot_sample_ask_size(job, 2, 2, 16);

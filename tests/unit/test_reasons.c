@@ -111,6 +111,23 @@ test_unknown(void)
         g_assert_null(qbot_reason_explain(templates, WORDS[i]));
 }
 
+static void
+test_why_does_not_send_its_reader_to_why(void)
+{
+    g_auto(GStrv) reasons = qbot_reason_list();
+    g_autofree char *kept = qbot_reason_advice_within_why("Wait. Or `qbot why JOB` says more. Or ask.");
+
+    g_assert_cmpstr(kept, ==, "Wait. Or ask.");
+    for (char **reason = reasons; *reason != NULL; reason++) {
+        g_autoptr(json_t) answer = qbot_reason_explain(templates, *reason);
+        g_autofree char *advice = qbot_reason_advice_within_why(field(answer, "advice"));
+
+        g_assert_null(strstr(advice, "qbot why"));
+        if (*advice != '\0')
+            assert_sentences(advice);
+    }
+}
+
 int
 main(int argc, char **argv)
 {
@@ -121,6 +138,7 @@ main(int argc, char **argv)
     g_test_add_func("/reasons/each-has-words-of-its-own", test_each_has_words_of_its_own);
     g_test_add_func("/reasons/installed-slurm-has-no-other", test_installed_slurm_has_no_other);
     g_test_add_func("/reasons/as-people-paste-them", test_as_people_paste_them);
+    g_test_add_func("/reasons/why-does-not-send-its-reader-to-why", test_why_does_not_send_its_reader_to_why);
     g_test_add_func("/reasons/unknown", test_unknown);
     return g_test_run();
 }

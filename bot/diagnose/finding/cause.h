@@ -83,6 +83,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(PARTITION_CPU_CAP, "partition-cpu-cap", "")                                                            \
     X(CPUS_SHARED, "cpus-shared", "")                                                                        \
     X(NOT_MODELLED, "not-modelled", "")                                                                      \
+    X(LIMIT_NOT_REACHED, "limit-not-reached", QBOT_LIMIT_REASONS)                                            \
     X(PRIORITY_TIER, "priority-tier", "")                                                                    \
     X(PREEMPTION, "preemption", "")                                                                          \
     X(LOW_PRIORITY, "low-priority", "")                                                                      \

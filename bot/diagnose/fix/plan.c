@@ -168,7 +168,9 @@ add_for_waiting_job(QbotPlanner *planner)
     gboolean at_risk = qbot_findings_find(target->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL ||
                        qbot_findings_find(target->findings, QBOT_CAUSE_MAYBE_NO_TIME_LIMIT) != NULL;
 
-    add_sooner(planner);
+    /* Free nodes elsewhere are no help to a job that Slurm may be holding at a limit. */
+    if (qbot_findings_find(target->findings, QBOT_CAUSE_LIMIT_NOT_REACHED) == NULL)
+        add_sooner(planner);
     if (!at_risk || target->job->is_component)
         return;
     g_ptr_array_set_size(planner->needed, 0);

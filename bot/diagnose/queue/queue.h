@@ -30,7 +30,8 @@ typedef struct QbotQueue {
 
     /* ranking.c fills these in. */
     GPtrArray *ranked_lists;
-    guint8 *shares_nodes; /* for each pair of partitions, whether they have a node in common */
+    GPtrArray *ranked_hetjobs; /* QbotFamily: those of which every component waits only for its turn */
+    guint8 *shares_nodes;      /* for each pair of partitions, whether they have a node in common */
 } QbotQueue;
 
 static inline QbotJobStatus *

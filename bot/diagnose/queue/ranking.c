@@ -8,10 +8,18 @@ typedef struct {
     guint64 tasks; /* once sorted, the sum up to and including this entry */
 } Entry;
 
-/* The jobs that wait for the same node groups of one partition, in the order in which Slurm takes them. */
+/* The nodes that a job waits for. */
 typedef struct {
     const QbotPartition *partition;
     guint64 groups;
+    const char *reservation;     /* nullable, and interned */
+    const QbotNodeSet *only;     /* nullable: it names every node that it takes */
+    const QbotNodeSet *excluded; /* nullable */
+} Wanted;
+
+/* The jobs that wait for the same nodes, in the order in which Slurm takes them. */
+typedef struct {
+    Wanted wanted;
     Entry *entries;
     guint count;
 } RankedList;
@@ -25,15 +33,66 @@ rank_of(const QbotJob *job)
 static guint
 hash_list(gconstpointer list)
 {
-    return g_int64_hash(&((const RankedList *)list)->groups) * 31 +
-           ((const RankedList *)list)->partition->index;
+    const Wanted *wanted = &((const RankedList *)list)->wanted;
+
+    return g_int64_hash(&wanted->groups) * 31 + wanted->partition->index + g_direct_hash(wanted->only) +
+           g_direct_hash(wanted->excluded);
 }
 
 static gboolean
 same_list(gconstpointer a, gconstpointer b)
 {
-    return ((const RankedList *)a)->partition == ((const RankedList *)b)->partition &&
-           ((const RankedList *)a)->groups == ((const RankedList *)b)->groups;
+    const Wanted *one = &((const RankedList *)a)->wanted, *other = &((const RankedList *)b)->wanted;
+
+    return one->partition == other->partition && one->groups == other->groups &&
+           one->reservation == other->reservation && one->only == other->only &&
+           one->excluded == other->excluded;
+}
+
+static Wanted
+wanted_by(const QbotJob *job, const QbotPartition *partition, guint64 groups)
+{
+    const QbotExtras *extras = job->extras;
+    Wanted wanted = {.partition = partition,
+                     .groups = groups,
+                     .reservation = extras->reservation,
+                     .excluded = extras->excluded};
+
+    if (extras->named != NULL && (job->size.max_nodes > 0 ? job->size.max_nodes : job->size.tasks) <=
+                                     (gint64)extras->named->nodes->len)
+        wanted.only = extras->named;
+    return wanted;
+}
+
+static gboolean
+may_take(const Wanted *wanted, const QbotNode *node)
+{
+    if (wanted->only != NULL)
+        return qbot_node_set_has(wanted->only, node);
+    return (wanted->groups >> (node->group % 64) & 1) != 0 && !qbot_node_set_has(wanted->excluded, node) &&
+           qbot_node_set_has(wanted->partition->nodes, node);
+}
+
+static gboolean
+want_a_node_in_common(const QbotQueue *queue, const Wanted *one, const Wanted *other)
+{
+    /* A reservation's nodes are for its own jobs alone, and those use no others. */
+    if (one->reservation != other->reservation || (one->groups & other->groups) == 0 ||
+        !queue->shares_nodes[one->partition->index * queue->snapshot->partitions->len +
+                             other->partition->index])
+        return FALSE;
+    if (one->only == NULL && other->only == NULL && one->excluded == NULL && other->excluded == NULL)
+        return TRUE;
+
+    const QbotNodeSet *candidates = one->only != NULL     ? one->only
+                                    : other->only != NULL ? other->only
+                                                          : one->partition->nodes;
+
+    QBOT_EACH (const QbotNode, node, candidates->nodes) {
+        if (may_take(one, node) && may_take(other, node))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static int
@@ -44,17 +103,37 @@ compare_entries(const void *a, const void *b)
 }
 
 static gboolean
-is_in_line(const QbotJobStatus *status)
+waits_its_turn(const QbotJobStatus *status)
 {
     return status->verdict == QBOT_VERDICT_WAITING && status->key.cause == QBOT_CAUSE_QUEUE &&
            status->partition != NULL;
 }
 
+/* A hetjob is one job that waits for several sets of nodes, so it is in no list and is counted apart. */
+static gboolean
+is_in_line(const QbotQueue *queue, guint index)
+{
+    return waits_its_turn(&queue->statuses[index]) &&
+           !((const QbotJob *)queue->snapshot->jobs->pdata[index])->is_component;
+}
+
+static void
+collect_hetjob(G_GNUC_UNUSED gpointer id, gpointer family, gpointer queue)
+{
+    const QbotJob *component = ((const QbotFamily *)family)->first;
+
+    while (component != NULL && component->is_component && waits_its_turn(qbot_job_status(queue, component)))
+        component = component->next_of_family;
+    if (component == NULL)
+        g_ptr_array_add(((QbotQueue *)queue)->ranked_hetjobs, family);
+}
+
 /* Jobs with neighbouring ids are mostly alike, so the last job's list is tried first. */
 static RankedList *
-list_of(QbotQueue *queue, GHashTable *lists, RankedList *last, const QbotJobStatus *status)
+list_of(QbotQueue *queue, GHashTable *lists, RankedList *last, const QbotJob *job)
 {
-    RankedList wanted = {.partition = status->partition, .groups = status->groups};
+    const QbotJobStatus *status = qbot_job_status(queue, job);
+    RankedList wanted = {.wanted = wanted_by(job, status->partition, status->groups)};
     RankedList *list = last != NULL && same_list(last, &wanted) ? last : g_hash_table_lookup(lists, &wanted);
 
     if (list == NULL) {
@@ -88,10 +167,12 @@ qbot_ranking_build(QbotQueue *queue)
     RankedList *last = NULL;
 
     queue->ranked_lists = qbot_arena_list(queue->arena);
+    queue->ranked_hetjobs = qbot_arena_list(queue->arena);
+    g_hash_table_foreach(queue->snapshot->families, collect_hetjob, queue);
     find_shared_nodes(queue);
     for (guint i = 0; i < jobs->len; i++) {
-        if (is_in_line(&queue->statuses[i])) {
-            last = list_of(queue, lists, last, &queue->statuses[i]);
+        if (is_in_line(queue, i)) {
+            last = list_of(queue, lists, last, jobs->pdata[i]);
             last->count++;
         }
     }
@@ -102,9 +183,9 @@ qbot_ranking_build(QbotQueue *queue)
     for (guint i = 0; i < jobs->len; i++) {
         const QbotJob *job = jobs->pdata[i];
 
-        if (!is_in_line(&queue->statuses[i]))
+        if (!is_in_line(queue, i))
             continue;
-        last = list_of(queue, lists, last, &queue->statuses[i]);
+        last = list_of(queue, lists, last, job);
         last->entries[last->count++] = (Entry){
             .rank = rank_of(job), .tasks = job->throttle > 0 ? MIN(job->tasks, job->throttle) : job->tasks};
     }
@@ -131,18 +212,38 @@ count_before(const RankedList *list, guint64 rank)
     return low > 0 ? list->entries[low - 1].tasks : 0;
 }
 
+/* The rank below which jobs that want those nodes go before the context's job. Every job in a partition with
+ * a higher PriorityTier goes first, whatever its own priority. */
+static guint64
+rank_to_beat(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own, const Wanted *wanted)
+{
+    if (wanted->partition->tier < c->partition->tier || !want_a_node_in_common(queue, own, wanted))
+        return 0;
+    return wanted->partition->tier > c->partition->tier ? G_MAXUINT64 : rank_of(c->job);
+}
+
+static gboolean
+is_ahead(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own, const QbotFamily *hetjob)
+{
+    for (const QbotJob *component = hetjob->first; component != NULL; component = component->next_of_family) {
+        const QbotJobStatus *status = qbot_job_status(queue, component);
+        Wanted wanted = wanted_by(component, status->partition, status->groups);
+
+        if (component->family != c->job->family && rank_of(component) < rank_to_beat(queue, c, own, &wanted))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 guint64
 qbot_count_ahead(const QbotQueue *queue, const QbotRuleContext *c)
 {
-    const guint8 *shares = queue->shares_nodes + (gsize)c->partition->index * c->snapshot->partitions->len;
+    const Wanted own = wanted_by(c->job, c->partition, c->groups);
     guint64 ahead = 0;
 
-    QBOT_EACH (const RankedList, list, queue->ranked_lists) {
-        /* Every job in a partition with a higher PriorityTier goes first, whatever its own priority. */
-        if ((list->groups & c->groups) != 0 && shares[list->partition->index] &&
-            list->partition->tier >= c->partition->tier)
-            ahead += count_before(list,
-                                  list->partition->tier > c->partition->tier ? G_MAXUINT64 : rank_of(c->job));
-    }
+    QBOT_EACH (const RankedList, list, queue->ranked_lists)
+        ahead += count_before(list, rank_to_beat(queue, c, &own, &list->wanted));
+    QBOT_EACH (const QbotFamily, hetjob, queue->ranked_hetjobs)
+        ahead += is_ahead(queue, c, &own, hetjob);
     return ahead;
 }

@@ -4,6 +4,7 @@
 #include "bot/diagnose/rules/obstacles.h"
 #include "bot/diagnose/rules/open_nodes.h"
 #include "bot/diagnose/rules/preemption.h"
+#include "bot/diagnose/rules/slurm_reason.h"
 
 /* Slurm's estimate assumes that nobody overtakes, which holds only near the head of the queue. */
 enum {
@@ -11,15 +12,58 @@ enum {
     FEWEST_STARTS_FOR_TYPICAL = 3
 };
 
+static gboolean
+has_note(const QbotRuleContext *c, QbotCause cause)
+{
+    return qbot_findings_find(c->findings, cause) != NULL;
+}
+
+/* Whether a note says that the job may not start at all. */
+static gboolean
+is_in_doubt(const QbotRuleContext *c)
+{
+    return has_note(c, QBOT_CAUSE_LIMIT_ON_SOME_NODES) || has_note(c, QBOT_CAUSE_MAYBE_NO_TIME_LIMIT) ||
+           qbot_may_be_over_named_limit(c);
+}
+
+static gboolean
+is_new(const QbotRuleContext *c)
+{
+    return c->snapshot->now - c->job->waiting_since < 2 * c->snapshot->settings.backfill_interval;
+}
+
+/* By qbot's count there is room, and yet the job waits. That it is about to start is the least likely reason:
+ * a job with room is pending for only seconds. So this needs evidence, as each explanation does. */
+static const char *
+why_room_is_unused(const QbotRuleContext *c, guint64 ahead, gboolean sees_others)
+{
+    gboolean found_no_nodes = c->job->reason_text == NULL && qbot_slurm_says(c, "Resources");
+
+    if (qbot_may_be_over_named_limit(c))
+        return "slurm_names_limit";
+    if (c->job->is_component)
+        return "waits_for_parts";
+    if (is_in_doubt(c) || found_no_nodes)
+        return "unexplained";
+    if (ahead > 0)
+        return "kept_for_others";
+    return sees_others && is_new(c) && qbot_slurm_says(c, "None") ? "starts_soon" : "unexplained";
+}
+
+static void
+describe_room(QbotFinding *finding, const char *why_unused)
+{
+    qbot_fact_flag(finding, "nodes_free", TRUE);
+    qbot_fact_flag(finding, why_unused, TRUE);
+}
+
 static void
 describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
 {
     const QbotExtras *extras = c->job->extras;
     gboolean gpus = extras->gres_count > 0 && g_str_equal(extras->gres[0].name, "gpu");
 
-    if (qbot_fits_now(c, QBOT_NEED_ALL))
-        qbot_fact_flag(finding, "nodes_free", TRUE);
-    else if (qbot_explain_obstacle(c, finding))
+    if (qbot_explain_obstacle(c, finding))
         qbot_fact_flag(finding, "obstacle", TRUE);
     else if (qbot_place(
                  &c->request,
@@ -32,10 +76,6 @@ describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
         qbot_fact_text(finding, "short_of_gres", gpus ? "GPUs" : extras->gres[0].name);
     else
         qbot_fact_flag(finding, "short_of_memory", TRUE);
-    if (extras->named != NULL)
-        qbot_fact_text(finding, "named", extras->named->text);
-    if (c->partition->load.next_end > c->snapshot->now)
-        qbot_fact_time(finding, "next_end", c->partition->load.next_end);
 }
 
 static void
@@ -43,19 +83,37 @@ describe_load(const QbotRuleContext *c, QbotFinding *finding)
 {
     const QbotLoad *load = &c->partition->load;
 
+    if (c->job->extras->named != NULL)
+        qbot_fact_text(finding, "named", c->job->extras->named->text);
+    if (load->next_end > c->snapshot->now)
+        qbot_fact_time(finding, "next_end", load->next_end);
     qbot_fact_count(finding, "nodes", c->partition->nodes->nodes->len);
     qbot_fact_count(finding, "allocated", load->allocated);
     qbot_fact_count(finding, "idle", load->idle);
     qbot_fact_count(finding, "other", load->other);
-    if (c->job->total_gpus == 0 || load->gpus->len == 0)
+}
+
+static void
+describe_gpus(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const GPtrArray *models = c->partition->load.gpus;
+
+    if (c->job->total_gpus == 0 || models->len == 0)
         return;
 
     GString *gpus = g_string_new(NULL);
+    gint64 used = 0, total = 0;
 
-    QBOT_EACH (const QbotGres, model, load->gpus)
+    QBOT_EACH (const QbotGres, model, models) {
+        used += model->used;
+        total += model->count;
         g_string_append_printf(gpus, "%s%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT "%s%s",
                                gpus->len > 0 ? ", " : "", model->used, model->count, model->model ? " " : "",
                                model->model ? model->model : "");
+    }
+    qbot_fact_count(finding, "gpus_used", used);
+    qbot_fact_count(finding, "gpus", total);
+    qbot_fact_flag(finding, "several_models", models->len > 1);
     qbot_fact_text(finding, "gpus_in_use", qbot_arena_take(c->details, g_string_free(gpus, FALSE)));
 }
 
@@ -82,7 +140,10 @@ describe_priority(const QbotRuleContext *c)
 
     for (guint i = 1; i < G_N_ELEMENTS(factors); i++)
         weakest = factors[i].missing > factors[weakest].missing ? i : weakest;
-    if (factors[weakest].missing < 1)
+    /* A fair share that Slurm has not yet worked out may cost more than any of these. */
+    gint64 unknown = share < 0 && job->association != NULL ? settings->weight_fair_share : 0;
+
+    if (factors[weakest].missing < (double)MAX(unknown, 1))
         return;
 
     QbotFinding *finding = qbot_report(c, QBOT_CAUSE_LOW_PRIORITY, QBOT_VERDICT_WAITING, NULL);
@@ -117,7 +178,7 @@ describe_start(const QbotRuleContext *c, guint64 ahead)
         qbot_fact_flag(finding, "no_backfill", TRUE);
     else if (ahead > MOST_AHEAD_FOR_ESTIMATE || ahead >= (guint64)snapshot->settings.backfill_depth)
         qbot_fact_flag(finding, "too_far_down", TRUE);
-    else if (snapshot->now - c->job->waiting_since < 2 * snapshot->settings.backfill_interval)
+    else if (is_new(c))
         qbot_fact_flag(finding, "too_new", TRUE);
     else
         qbot_fact_duration(finding, "window", snapshot->settings.backfill_window);
@@ -139,6 +200,12 @@ describe_tips(const QbotRuleContext *c, QbotFinding *finding)
 gint64
 qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
 {
+    qbot_note_named_limit(c);
+    for (guint i = 0; i < c->findings->count; i++) {
+        if (c->findings->items[i].key.cause == QBOT_CAUSE_LIMIT_IN_USE)
+            qbot_fact_flag(&c->findings->items[i], "in_doubt", is_in_doubt(c));
+    }
+
     QbotFinding *finding = (QbotFinding *)qbot_findings_find(c->findings, QBOT_CAUSE_QUEUE);
 
     if (finding == NULL || c->partition == NULL || c->snapshot->hidden & QBOT_HIDDEN_NODES)
@@ -149,8 +216,13 @@ qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
 
     qbot_fact_count(finding, "ahead", (gint64)ahead);
     qbot_fact_flag(finding, "first_in_line", sees_others && ahead == 0);
-    describe_shortage(c, finding);
+    if (qbot_fits_now(c, QBOT_NEED_ALL))
+        describe_room(finding, why_room_is_unused(c, ahead, sees_others));
+    else
+        describe_shortage(c, finding);
+    qbot_fact_flag(finding, "in_doubt", is_in_doubt(c) || has_note(c, QBOT_CAUSE_NOT_MODELLED));
     describe_load(c, finding);
+    describe_gpus(c, finding);
     describe_tips(c, finding);
     qbot_explain_preemption(c, ahead > 0);
     if (ahead > 0)

@@ -30,6 +30,31 @@ describe_failure(const QbotRuleContext *c, QbotFinding *finding, const QbotTerm 
         qbot_fact_text(finding, "failed_task", qbot_arena_take(c->details, qbot_job_label(parent)));
 }
 
+/* Names the jobs that ended the wrong way, where they are more than the one that is described. */
+static void
+list_failures(const QbotRuleContext *c, QbotFinding *finding)
+{
+    const QbotDependency *dependency = &c->job->dependency;
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    guint count = 0;
+
+    for (const QbotTerm *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
+        const char *label = qbot_term_label(c->details, term);
+
+        if (term->type != QBOT_SINGLETON && qbot_term_has_failed(c->snapshot, c->job, term) &&
+            !g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL) && count++ < MOST_LISTED)
+            g_ptr_array_add(labels, (gpointer)label);
+    }
+    if (count < 2)
+        return;
+    g_ptr_array_add(labels, NULL);
+    qbot_fact_text(finding, "parents", qbot_arena_take(c->details, g_strjoinv(", ", (GStrv)labels->pdata)));
+    qbot_fact_text(finding, "other_parents",
+                   qbot_arena_take(c->details, g_strjoinv(",", (GStrv)labels->pdata + 1)));
+    qbot_fact_count(finding, "more", count - MIN(count, MOST_LISTED));
+    qbot_fact_flag(finding, "any", dependency->any);
+}
+
 /* A job with --dependency=singleton waits for its owner's jobs of the same name that run or were submitted
  * earlier. */
 static const QbotJob *
@@ -113,6 +138,8 @@ qbot_check_dependency(QbotRuleContext *c)
     finding->key.detail = failed->job;
     finding->adjustments = QBOT_BY(FAILED_DEPENDENCIES);
     qbot_fact_count(finding, "more_failed", failures - 1);
-    if (c->details != NULL && failed->type != QBOT_SINGLETON)
+    if (c->details != NULL && failed->type != QBOT_SINGLETON) {
         describe_failure(c, finding, failed);
+        list_failures(c, finding);
+    }
 }

@@ -13,9 +13,8 @@
 #include "bot/diagnose/rules/node_fit.h"
 #include "bot/diagnose/rules/partition.h"
 #include "bot/diagnose/rules/reservations.h"
+#include "bot/diagnose/rules/slurm_reason.h"
 #include "bot/diagnose/rules/timing.h"
-
-#include <string.h>
 
 /* Runs the rules that depend on the partition and the QOS. */
 static void
@@ -167,37 +166,6 @@ drop_what_can_wait(QbotRuleContext *c)
     return scheduled;
 }
 
-/* Whether the rules have tested for themselves what Slurm's reason claims. Such a reason can outlive its
- * cause, so it is not quoted when they have found nothing. */
-static gboolean
-is_looked_into(const QbotRuleContext *c)
-{
-    const char *reason = c->job->reason;
-
-    if (strcmp(reason, "Priority") == 0 || strcmp(reason, "None") == 0)
-        return TRUE;
-    if (c->partition == NULL || c->snapshot->hidden & (QBOT_HIDDEN_NODES | QBOT_HIDDEN_RESERVATIONS))
-        return strcmp(reason, "Resources") == 0;
-    return qbot_reason_in(reason, "Resources,ReqNodeNotAvail,Reservation,BeginTime,Dependency,"
-                                  "JobArrayTaskLimit,PartitionTimeLimit") ||
-           c->job->partitions->len > 1;
-}
-
-static void
-report_plain_wait(QbotRuleContext *c)
-{
-    const char *partition = c->partition != NULL ? c->partition->name : c->job->partition;
-
-    if (c->action == QBOT_ACTION_QUEUED && !is_looked_into(c)) {
-        QbotFinding *finding = qbot_report(c, QBOT_CAUSE_OTHER_REASON, QBOT_VERDICT_WAITING, c->job->reason);
-
-        qbot_fact_text(finding, "reason", c->job->reason);
-    } else {
-        qbot_fact_text(qbot_report(c, QBOT_CAUSE_QUEUE, QBOT_VERDICT_WAITING, partition), "partition",
-                       partition);
-    }
-}
-
 void
 qbot_judge(QbotRuleContext *c)
 {
@@ -211,6 +179,6 @@ qbot_judge(QbotRuleContext *c)
         check_best_pair(c);
     qbot_check_holds(c);
     if (!drop_what_can_wait(c) && qbot_verdict_so_far(c) == QBOT_VERDICT_SCHEDULED)
-        report_plain_wait(c);
+        qbot_report_plain_wait(c);
     qbot_check_deadline(c);
 }

@@ -15,6 +15,19 @@ def test_dependency_failed(me):
 
 
 @dead
+def test_both_of_two_alternatives_failed(me):
+    first, second = me.ended(3), me.ended(4)
+    job = me.submit(f"-d 'afterok:{first}?afterok:{second}'")
+    return Stuck(job, "never", says=(f"waits for jobs {first}, {second}", "any one"), never_says=("start only if",))
+
+
+@dead
+def test_both_of_two_parents_failed(me):
+    first, second = me.ended(3), me.ended(4)
+    return Stuck(me.submit(f"-d afterok:{first}:{second}"), "never", says=(first, second), never_says=("any one",))
+
+
+@dead
 def test_dependency_failed_two_links_up(me):
     root = me.ended(3)
     return Stuck(me.submit(f"-d afterok:{me.submit(f'-d afterok:{root}')}"), "never", says=(root,))

@@ -97,6 +97,28 @@ def test_others_are_ahead(me):
     return Stuck(me.submit("-N4 --exclusive"), "waiting", says=(r"\b(7|8th)\b",), never_says=OTHERS)
 
 
+def queue_for_single_nodes(cluster):
+    fill_all(cluster)
+    for options in ("-w c1", "-w c2", "-w c2", "-x c1", "-n2 : -n2"):
+        cluster.submit(options, "ben", "true")
+
+
+@Scene(before=queue_for_single_nodes, twins=1, **lab.NO_ACCOUNTING)
+def test_only_jobs_for_its_own_node_are_ahead(me):
+    return Stuck(me.submit("-w c1"), "waiting", says=("2 jobs are ahead",))
+
+
+def run_three_and_lose_five(cluster):
+    fill(cluster, *["-N1 --exclusive"] * 2, "-N2 --exclusive", "-p bigmem --exclusive")
+    lab.sh(f"scancel {' '.join(cluster.submit() for _ in range(4))}")
+    assert lab.attempt("sbatch --mem 1T --wrap true", "ana").returncode != 0
+
+
+@Scene(before=run_three_and_lose_five, twins=1, **lab.NO_ACCOUNTING)
+def test_typical_wait_is_of_jobs_that_ran(me):
+    return Stuck(me.submit(), "waiting", says=(r"\b3 jobs that lately started",))
+
+
 @Scene(before=fill_all, twins=1, PriorityWeightQOS=100000)
 def test_weak_priority_factor_is_named(me):
     me.stranger.submit(f"-N4 --exclusive -q {me.stranger.qos('Priority=100')}")
@@ -116,7 +138,7 @@ def test_gpus_are_short(me):
 @short
 def test_gpus_in_use_are_counted(me):
     job = me.submit("-p gpu --gres gpu:1")
-    return Stuck(job, "waiting", says=("4/4 a100", "4/4 t4"), never_says=("start soon", "room now"))
+    return Stuck(job, "waiting", says=("8 of 8", "4/4 a100", "4/4 t4"), never_says=("start soon", "room now"))
 
 
 @short
@@ -127,7 +149,7 @@ def test_licences_in_use(me):
 @Scene(before=lambda cluster: fill(cluster, "-w c[1-2] --exclusive"), twins=2, **lab.NO_ACCOUNTING)
 def test_another_partition_is_idle(me):
     job = me.submit(f"-p {me.partition('Nodes=c1')} -c 4")
-    return Stuck(job, "waiting", sooner=f"{UPDATE}{job} Partition=batch", first_fix="Partition=batch,")
+    return Stuck(job, "waiting", sooner=f"{UPDATE}{job} Partition=batch", first_fix="Partition=(batch|long),")
 
 
 @batch_full

@@ -14,10 +14,16 @@ typedef struct {
     const QbotQos *qos[2]; /* each nullable; the first overrides the second */
     gboolean allocated;    /* the allocation is worked out only when a limit needs it */
     gboolean allocated_per_node;
-    guint in_doubt; /* how many limits' amounts depend on the nodes that are picked */
+    QbotLimitVisitor *visit;
+    gpointer data;
     QbotAllocation allocation;
-    QbotLimitCheck by_minutes; /* the first limit on TRES-minutes; its context is NULL if there is none */
 } Walk;
+
+/* What the checking of one job's limits has come across. */
+typedef struct {
+    guint in_doubt;            /* how many limits' amounts depend on the nodes that are picked */
+    QbotLimitCheck by_minutes; /* the first limit on TRES-minutes; its context is NULL if there is none */
+} Seen;
 
 static gboolean
 sets(const QbotQos *qos, QbotLimitKind kind, int tres)
@@ -187,7 +193,7 @@ limit_factor(const Walk *walk)
 }
 
 static void
-check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
+visit_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
 {
     const QbotLimits *limits = qos != NULL ? &qos->limits : &association->limits;
 
@@ -202,43 +208,58 @@ check_holder(Walk *walk, const QbotQos *qos, const QbotAssociation *association)
         l.usage = usage_under(&l);
         l.amount = amount_of(walk, &l.limit, walk->c->bound);
         l.most_amount = amount_of(walk, &l.limit, QBOT_PESSIMISTIC);
-        walk->in_doubt += l.most_amount != l.amount;
         time_job(&l);
         if (walk->c->job->is_component)
             add_other_components(&l);
-        if (kind == QBOT_LIMIT_GROUP_MINUTES || kind == QBOT_LIMIT_GROUP_WALL)
-            qbot_check_budget(&l);
-        else
-            qbot_check_cap(&l);
-        if (walk->by_minutes.c == NULL && l.amount > 0 &&
-            qbot_limit_counts_minutes(walk->c->snapshot, &l.limit))
-            walk->by_minutes = l;
+        walk->visit(&l, walk->data);
     }
 }
 
-/* Checks every limit, and returns how many of them depend on the nodes that Slurm picks. */
-static guint
-walk_limits(const QbotRuleContext *c)
+void
+qbot_visit_limits(const QbotRuleContext *c, QbotLimitVisitor *visit, gpointer data)
 {
     gboolean own_first = c->qos != NULL && c->qos->overrides_partition;
     Walk walk;
 
     walk.c = c;
-    walk.in_doubt = 0;
-    walk.by_minutes.c = NULL;
+    walk.visit = visit;
+    walk.data = data;
     walk.allocated = FALSE;
     walk.allocated_per_node = FALSE;
     walk.qos[0] = own_first ? c->qos : c->partition->qos;
     walk.qos[1] = c->qos == c->partition->qos ? NULL : own_first ? c->partition->qos : c->qos;
     for (guint i = 0; i < 2; i++) {
         if (walk.qos[i] != NULL)
-            check_holder(&walk, walk.qos[i], NULL);
+            visit_holder(&walk, walk.qos[i], NULL);
     }
     for (const QbotAssociation *level = c->job->association; level != NULL; level = level->parent)
-        check_holder(&walk, NULL, level);
-    if (walk.by_minutes.c != NULL)
-        qbot_check_no_time_limit(&walk.by_minutes);
-    return walk.in_doubt;
+        visit_holder(&walk, NULL, level);
+}
+
+static void
+check_limit(const QbotLimitCheck *l, gpointer data)
+{
+    Seen *seen = data;
+
+    seen->in_doubt += l->most_amount != l->amount;
+    if (l->limit.kind == QBOT_LIMIT_GROUP_MINUTES || l->limit.kind == QBOT_LIMIT_GROUP_WALL)
+        qbot_check_budget(l);
+    else
+        qbot_check_cap(l);
+    if (seen->by_minutes.c == NULL && l->amount > 0 && qbot_limit_counts_minutes(l->c->snapshot, &l->limit))
+        seen->by_minutes = *l;
+}
+
+/* Checks every limit, and returns how many of them depend on the nodes that Slurm picks. */
+static guint
+walk_limits(const QbotRuleContext *c)
+{
+    Seen seen = {0};
+
+    qbot_visit_limits(c, check_limit, &seen);
+    if (seen.by_minutes.c != NULL)
+        qbot_check_no_time_limit(&seen.by_minutes);
+    return seen.in_doubt;
 }
 
 /* For a job on one node, each limit alone may leave it some node group, and yet all of them together leave it
