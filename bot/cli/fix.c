@@ -58,6 +58,14 @@ is_temporary(const char *complaint)
     return strstr(complaint, "try again") != NULL || strstr(complaint, "temporarily unavailable") != NULL;
 }
 
+/* An update of an array names each task that has ended meanwhile as a failure, and changes the others. */
+static gboolean
+failed_only_for_ended_tasks(const char *complaint)
+{
+    return g_regex_match_simple("\\A(\\d+_\\S+: (Job has already finished|No error)\\n)+\\z", complaint, 0,
+                                0);
+}
+
 static gboolean
 run_command(const char *line, GError **error)
 {
@@ -77,7 +85,7 @@ run_command(const char *line, GError **error)
         if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint, &status,
                           error))
             return FALSE;
-        if (WIFEXITED(status) && WEXITSTATUS(status) == 0)
+        if ((WIFEXITED(status) && WEXITSTATUS(status) == 0) || failed_only_for_ended_tasks(complaint))
             return TRUE;
         if (tries == MOST_TRIES || !is_temporary(complaint)) {
             g_autofree char *said = qbot_text_line(g_strstrip(complaint), 400);

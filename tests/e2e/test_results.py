@@ -74,9 +74,7 @@ def ended(host):
     with lab.Cluster(JobAcctGatherFrequency=1, **MEASURED) as cluster:
         jobs = stage(cluster)
         listed = {name: why(job) for name, job in jobs.items()}
-        cluster.stop("slurmctld")
-        lab.sh(f"rm {cluster.run}/state/job_state*")
-        cluster.start("slurmctld")
+        cluster.forget_jobs()
         assert not lab.sh("squeue -h -t all")
         yield types.SimpleNamespace(cluster=cluster, jobs=jobs, listed=listed)
 

@@ -104,9 +104,7 @@ def test_what_slurmctld_forgot_meanwhile_comes_from_slurmdbd(cluster, office):
     lab.sh(f"scontrol update JobId={watched} StartTime=now")
     failed = cluster.submit("-J other", script="exit 5")
     lab.expect(lambda: lab.sh("sacct -aXn -o State").split() == ["FAILED"] * 2, "the jobs did not fail")
-    cluster.stop("slurmctld")
-    lab.sh(f"rm {cluster.run}/state/job_state*")
-    cluster.start("slurmctld")
+    cluster.forget_jobs()
     office.start()
     assert "137" in office.await_message(watched, "email").text
     assert "exit code 5" in office.await_message(failed, "email").text

@@ -297,9 +297,9 @@ class Cluster:
             sh(f"sacctmgr -i add {change}")
         sh(f"sacctmgr -i add user {','.join(USERS)} account=astro")
 
-    def start(self, name: str) -> None:
+    def start(self, name: str, *options: str) -> None:
         """Start "slurmctld" or "slurmdbd" and wait for it to answer, or start "slurmd -N c1"."""
-        command = [*name.split(), "-D"]
+        command = [*name.split(), "-D", *options]
         if name.startswith("slurmd "):  # in a PID namespace of its own, so that its jobs end with it
             reaper = ["sh", "-c", '"$@"; exit $?', "-"]
             command = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *reaper, *command]
@@ -324,6 +324,12 @@ class Cluster:
         else:
             daemon.terminate()
         daemon.wait()
+
+    def forget_jobs(self) -> None:
+        """Make slurmctld forget every job at once, as it would after MinJobAge. slurmdbd keeps them."""
+        self.stop("slurmctld")
+        sh(f"rm {self.run}/state/job_state*")
+        self.start("slurmctld", "-i")
 
     def account(self, *changes: str) -> None:
         """Run sacctmgr changes, and wait until slurmctld has heard of them."""

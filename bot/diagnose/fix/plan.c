@@ -213,31 +213,33 @@ add_for_stuck_job(QbotPlanner *planner)
 }
 
 /* The owner chose the throttle, so this only doubles it. Slurm keeps it with the tasks that have no record of
- * their own yet, and an update of the whole array would fail on those that have ended. */
+ * their own yet. An update of the whole array works too, but complains of each task that has ended.
+ * From 23.11 that is the only way that Slurm allows (slurmctld/job_mgr.c: update_job_str). */
 static void
 add_higher_throttle(const QbotPlanner *planner)
 {
     const QbotFixTarget *target = planner->target;
+    const QbotSnapshot *snapshot = planner->context->snapshot;
     const QbotJob *job = target->job;
+    const QbotFamily *family = qbot_snapshot_family(snapshot, job->family);
 
-    if (target->findings->items[0].key.cause != QBOT_CAUSE_ARRAY_THROTTLE)
-        return;
-
-    const QbotJob *unsplit = qbot_snapshot_family(planner->context->snapshot, job->family)->unsplit;
-
-    if (unsplit == NULL)
+    if (target->findings->items[0].key.cause != QBOT_CAUSE_ARRAY_THROTTLE || family->unsplit == NULL)
         return;
 
     QbotFix *fix = qbot_fix_new(target, QBOT_EFFECT_SOONER, job);
     QbotStep *step = qbot_arena_new(target->arena, QbotStep, 1);
-    QbotScript script = qbot_fix_script(planner, fix);
-    g_autofree char *keys = g_strdup_printf("ArrayTaskThrottle=%u", 2 * job->throttle);
+    gboolean has_ended_tasks = family->records > family->pending_records + family->running;
+    gboolean whole = !has_ended_tasks || snapshot->settings.release >= QBOT_RELEASE(23, 11);
+    g_autofree char *id = whole ? g_strdup_printf("%u", job->family) : qbot_job_label(family->unsplit);
+    GString *command = g_string_new("scontrol update JobId=");
 
+    qbot_append_quoted(command, id);
+    g_string_append_printf(command, " ArrayTaskThrottle=%u", 2 * job->throttle);
     step->name = "throttle";
     qbot_fact_count(step, "tasks", 2 * (gint64)job->throttle);
+    qbot_fact_flag(step, "complains", whole && has_ended_tasks);
     g_ptr_array_add(fix->steps, step);
-    g_ptr_array_add(planner->needed, (gpointer)unsplit);
-    qbot_script_update(&script, planner->needed, &(QbotUpdate){.keys = keys});
+    g_ptr_array_add(fix->commands, (gpointer)qbot_arena_take(target->arena, g_string_free(command, FALSE)));
     qbot_fix_offer(planner, fix);
 }
 

@@ -112,7 +112,7 @@ class TestByHand:
         facts = answer["findings"][0]["facts"]
         assert [facts[name] for name in ("running", "pending", "ended", "failed")] == [2, 6, 1, 1]
         assert ranks(job) == ["wait", "whole"]
-        lab.sh(*answer["fixes"][1]["commands"], "ana")
+        lab.sh(f"qbot fix {job} --pick 1 --yes", "ana")
         lab.expect(lambda: slurm.started(f"{job}_5"), "the wider throttle started nothing")
         lab.sh(f"scancel {job}")
 
