@@ -2,6 +2,7 @@
 
 #include "bot/base/text.h"
 #include "bot/base/user.h"
+#include "bot/cli/daemon_forecasts.h"
 #include "bot/cli/daemon_poll.h"
 #include "bot/control/client.h"
 #include "notifiers/notifier.h"
@@ -28,6 +29,7 @@ void
 qbot_job_query_clear(QbotJobQuery *query)
 {
     g_clear_pointer(&query->survey, qbot_survey_unref);
+    g_clear_pointer(&query->forecasts, qbot_daemon_forecasts_free);
     g_clear_pointer(&query->cluster, qbot_cluster_close);
     g_clear_pointer(&query->context.zone, g_time_zone_unref);
     g_clear_pointer(&query->templates, qbot_templates_free);
@@ -70,6 +72,8 @@ survey_snapshot(QbotJobQuery *query, QbotScope scope, QbotSnapshot *snapshot)
     query->has_ranked_all = FALSE;
     query->ranked_at = 0;
     query->survey = qbot_survey_new(snapshot, qbot_job_query_site(query));
+    qbot_daemon_forecasts_free(query->forecasts);
+    query->forecasts = qbot_daemon_forecasts_attach(query->survey, query->config);
     if (scope <= QBOT_SCOPE_OWNER) {
         query->waits_on_others = qbot_waits_on_others(snapshot);
         query->slurm_staff = snapshot->caller_is_staff;

@@ -14,8 +14,9 @@ typedef struct {
     guint32 owner;        /* the user whose jobs cluster was opened for */
     guint32 job_owner;    /* of the job that was explained last */
     gboolean slurm_staff, waits_on_others, has_asked_for_site;
-    QbotScope scope;    /* of the survey */
-    QbotSurvey *survey; /* nullable: the latest */
+    QbotScope scope;                      /* of the survey */
+    QbotSurvey *survey;                   /* nullable: the latest */
+    struct QbotForecastSource *forecasts; /* nullable: that survey's */
 
     gboolean accepts_poll; /* set this where an answer from the daemon's last poll will do */
     gboolean has_compared_cluster, poll_is_outdated;

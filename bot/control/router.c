@@ -17,6 +17,7 @@ typedef struct {
 static const Route routes[] = {
     {"why", qbot_route_why, FALSE},
     {"site", qbot_route_site, FALSE},
+    {"forecast", qbot_route_forecast, FALSE},
     {"subscribe", qbot_route_subscribe, FALSE},
     {"confirm", qbot_route_confirm, FALSE},
     {"unsubscribe", qbot_route_unsubscribe, FALSE},
@@ -38,6 +39,8 @@ static const Route routes[] = {
     {"resume", qbot_route_resume, TRUE},
     {"report", qbot_route_report, TRUE},
     {"report-link", qbot_route_report_link, TRUE},
+    {"history-import", qbot_route_history_import, TRUE},
+    {"history-score", qbot_route_history_score, TRUE},
     {"doctor", qbot_route_doctor, TRUE},
 };
 

@@ -158,11 +158,15 @@ qbot_history_preview(QbotHistory *history, QbotSurvey *survey, GError **error)
 }
 
 gboolean
-qbot_history_relearn(QbotHistory *history, const QbotSurvey *survey, GError **error)
+qbot_history_relearn(const QbotSurvey *survey, GError **error)
 {
+    QbotHistory *history = (QbotHistory *)survey->forecasts;
+
+    if (history == NULL)
+        return TRUE;
     pthread_mutex_lock(&history->update_lock);
 
-    gboolean learnt = survey == NULL || survey->forecasts == NULL || replace_tracker(history, survey, error);
+    gboolean learnt = replace_tracker(history, survey, error);
 
     pthread_mutex_unlock(&history->update_lock);
     return learnt;

@@ -7,7 +7,7 @@
 
 typedef struct QbotHistory QbotHistory;
 
-/* The store must outlive it, and it must outlive the surveys that it is given. */
+/* The store must outlive it, and it must outlive the last use of the surveys that it is given. */
 QbotHistory *qbot_history_new(QbotStore *store);
 void qbot_history_free(QbotHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotHistory, qbot_history_free)
@@ -19,5 +19,6 @@ gboolean qbot_history_update(QbotHistory *history, QbotSurvey *survey, GError **
 /* The same for a dry run, which does not take the trouble if no job is stored. */
 gboolean qbot_history_preview(QbotHistory *history, QbotSurvey *survey, GError **error);
 
-/* Learns afresh from the store, after an import. The survey is the latest, or NULL before the first poll. */
-gboolean qbot_history_relearn(QbotHistory *history, const QbotSurvey *survey, GError **error);
+/* Has the history that the daemon's latest survey gets its forecasts from, if any, learn afresh from the
+ * store. */
+gboolean qbot_history_relearn(const QbotSurvey *survey, GError **error);

@@ -6,9 +6,11 @@
 #include "bot/alert/plan.h"
 #include "bot/alert/watches.h"
 #include "bot/cluster/cluster.h"
+#include "bot/daemon/history.h"
 
 struct QbotPoller {
     QbotDaemon *daemon;
+    QbotHistory *history;
     gboolean slurm_ready;
     QbotHidden hidden;
     guint64 failures; /* in a row */
@@ -21,6 +23,7 @@ qbot_poller_new(QbotDaemon *daemon)
     QbotPoller *poller = g_new0(QbotPoller, 1);
 
     poller->daemon = daemon;
+    poller->history = qbot_history_new(daemon->store);
     /* A failure is tried again, and reported, by the first poll. */
     poller->slurm_ready = qbot_cluster_init(NULL);
     return poller;
@@ -29,8 +32,10 @@ qbot_poller_new(QbotDaemon *daemon)
 void
 qbot_poller_free(QbotPoller *poller)
 {
-    if (poller != NULL)
-        g_free(poller->logged_trouble);
+    if (poller == NULL)
+        return;
+    qbot_history_free(poller->history);
+    g_free(poller->logged_trouble);
     g_free(poller);
 }
 
@@ -87,8 +92,9 @@ poll_and_plan(QbotPoller *poller, GError **error)
     const QbotPoll poll = {
         .config = setup->config, .templates = setup->templates, .survey = survey, .now = qbot_now()};
 
-    /* The audiences are stored first, so that whoever sees this survey can broadcast to its users. */
-    gboolean remembered = qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
+    /* These come first, so that whoever sees this survey gets forecasts and can broadcast to its users. */
+    gboolean remembered = qbot_history_update(poller->history, survey, error) &&
+                          qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
 
     publish(daemon, survey);
     return remembered && qbot_alert_plan(daemon->store, &poll, error) &&

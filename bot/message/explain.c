@@ -2,6 +2,7 @@
  * entry. */
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
+#include "bot/message/explain_forecast.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/reasons.h"
 #include "bot/message/values.h"
@@ -16,7 +17,8 @@ typedef struct {
     const QbotRenderContext *context;
     const QbotSnapshot *snapshot;
     const QbotDiagnosis *diagnosis;
-    json_t *clauses;        /* of the findings that decide the verdict */
+    json_t *clauses; /* of the findings that decide the verdict */
+    gboolean has_forecast;
     gboolean reason_quoted; /* Slurm's reason is quoted in only one sentence */
 } Writer;
 
@@ -39,6 +41,7 @@ values_of(Writer *writer, const QbotFinding *finding)
     const QbotJob *job = finding->job, *lead = writer->diagnosis->job;
     json_t *values = qbot_facts_to_values(&finding->facts, writer->context->zone);
 
+    qbot_values_set_flag(values, "has_forecast", writer->has_forecast);
     qbot_values_set_flag(values, "all_is_well", writer->diagnosis->verdict == QBOT_VERDICT_SCHEDULED);
     if (job != lead || job->is_component)
         qbot_values_take(values, job->family == lead->family ? "part" : "other_job",
@@ -140,6 +143,8 @@ new_entry(const QbotJob *job, char *label, guint64 tasks)
     qbot_values_set_text(entry, "slurm_reason", job->reason);
     json_object_set_new_nocheck(entry, "verdict", json_null());
     json_object_set_new_nocheck(entry, "estimated_start", json_null());
+    json_object_set_new_nocheck(entry, "forecast", json_null());
+    json_object_set_new_nocheck(entry, "forecast_text", json_string_nocheck(""));
     return entry;
 }
 
@@ -149,8 +154,12 @@ qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, co
 {
     g_autoptr(QbotDiagnosis) diagnosis = qbot_diagnose(survey, jobs, !(flags & QBOT_EXPLAIN_NO_SHELL));
     g_autoptr(json_t) clauses = json_array();
-    Writer writer = {
-        .context = context, .snapshot = survey->snapshot, .diagnosis = diagnosis, .clauses = clauses};
+    const QbotStartForecast forecast = qbot_forecast_diagnosed(survey, diagnosis);
+    Writer writer = {.context = context,
+                     .snapshot = survey->snapshot,
+                     .diagnosis = diagnosis,
+                     .clauses = clauses,
+                     .has_forecast = forecast.result == QBOT_FORECAST_GIVEN};
     json_t *entry =
         new_entry(diagnosis->job, entry_label(survey->snapshot, diagnosis), qbot_count_tasks(diagnosis->own));
     json_t *findings = json_array();
@@ -167,6 +176,7 @@ qbot_explain_jobs(const QbotRenderContext *context, const QbotSurvey *survey, co
     json_object_set_new_nocheck(entry, "findings", findings);
     json_object_set_new_nocheck(entry, "fixes",
                                 qbot_explain_fixes(context, survey->snapshot, diagnosis, findings, flags));
+    qbot_explain_forecast(context, &forecast, survey->snapshot->now, entry);
     return entry;
 }
 
