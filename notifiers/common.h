@@ -12,4 +12,10 @@ gboolean qbot_channel_check_mail_address(const QbotConfig *config, const char *a
 char *qbot_channel_show_mail_address(const char *address);
 
 /* QbotNotifier.is_private, for a channel that writes only to one person. */
-gboolean qbot_channel_is_always_private(const char *address);
+gboolean qbot_channel_is_always_private(const QbotConfig *config, const char *address);
+
+/* The milliseconds between sends at this rate, rounded up. */
+gint64 qbot_gap_ms(int per_minute);
+
+/* Returns: (transfer full) (nullable): the words of a receipt, which may be NULL, if it has that many. */
+GStrv qbot_receipt_read(const char *receipt, guint words);

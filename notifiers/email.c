@@ -213,8 +213,7 @@ email_close(QbotSender *sender)
 static gint64
 email_channel_gap_ms(const QbotConfig *config)
 {
-    return (QBOT_MINUTE * 1000 + qbot_email_options(config)->per_minute - 1) /
-           qbot_email_options(config)->per_minute;
+    return qbot_gap_ms(qbot_email_options(config)->per_minute);
 }
 
 const QbotEmailOptions *
@@ -235,7 +234,7 @@ static const QbotKey keys[] = {
     {KEY(password_file, secret_file)},
     {KEY(token_command, command)},
     {KEY(ca_file, path)},
-    {KEY(per_minute, count), .fallback = "600", .min = 1, .max = 1000000},
+    {QBOT_RATE_KEY(QbotEmailOptions, "600")},
     {QBOT_TIMEOUT_KEY(QbotEmailOptions)},
     {0},
 };

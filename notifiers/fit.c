@@ -2,6 +2,7 @@
 
 #include "notifiers/common.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #define MOST_PAGES 20
@@ -173,6 +174,7 @@ qbot_fit_to_pages(const QbotMessage *message, QbotFits *fits)
 }
 
 struct QbotPager {
+    pthread_mutex_t lock;
     GHashTable *unfinished; /* id -> Progress */
 };
 
@@ -195,6 +197,7 @@ qbot_pager_new(void)
 {
     QbotPager *pager = g_new0(QbotPager, 1);
 
+    pthread_mutex_init(&pager->lock, NULL);
     pager->unfinished = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, progress_free);
     return pager;
 }
@@ -207,14 +210,25 @@ qbot_pager_free(QbotPager *pager)
 }
 
 static Progress *
-progress_of(QbotPager *pager, const char *id)
+take_progress(QbotPager *pager, const char *id)
 {
-    if (!g_hash_table_contains(pager->unfinished, id)) {
-        if (g_hash_table_size(pager->unfinished) >= MOST_REMEMBERED)
-            g_hash_table_remove_all(pager->unfinished);
-        g_hash_table_insert(pager->unfinished, g_strdup(id), g_new0(Progress, 1));
-    }
-    return g_hash_table_lookup(pager->unfinished, id);
+    g_autofree gpointer key = NULL;
+    gpointer progress = NULL;
+
+    pthread_mutex_lock(&pager->lock);
+    g_hash_table_steal_extended(pager->unfinished, id, &key, &progress);
+    pthread_mutex_unlock(&pager->lock);
+    return progress != NULL ? progress : g_new0(Progress, 1);
+}
+
+static void
+keep_progress(QbotPager *pager, const char *id, Progress *progress)
+{
+    pthread_mutex_lock(&pager->lock);
+    if (g_hash_table_size(pager->unfinished) >= MOST_REMEMBERED)
+        g_hash_table_remove_all(pager->unfinished);
+    g_hash_table_insert(pager->unfinished, g_strdup(id), progress);
+    pthread_mutex_unlock(&pager->lock);
 }
 
 QbotOutcome
@@ -226,7 +240,7 @@ qbot_pager_send(QbotPager *pager, const char *id, const QbotMessage *message, Qb
     if (pages == NULL)
         return qbot_outcome(QBOT_SEND_BAD_MESSAGE, "the message is too long for this channel, even in parts");
 
-    Progress *progress = progress_of(pager, id);
+    Progress *progress = take_progress(pager, id);
     QbotOutcome outcome = {0};
 
     if (progress->sent >= pages->len) /* it has been reworded since */
@@ -244,6 +258,8 @@ qbot_pager_send(QbotPager *pager, const char *id, const QbotMessage *message, Qb
         outcome.receipt = g_steal_pointer(&progress->receipt);
     }
     if (outcome.result == QBOT_SEND_DELIVERED || progress->sent == 0)
-        g_hash_table_remove(pager->unfinished, id);
+        progress_free(progress);
+    else
+        keep_progress(pager, id, progress);
     return outcome;
 }

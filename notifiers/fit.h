@@ -16,7 +16,8 @@ GPtrArray *qbot_fit_to_pages(const QbotMessage *message, QbotFits *fits);
 /* Pieces of at most max_chars that make up the text again. They end at a line or a word where they can. */
 GStrv qbot_fit_split(const char *text, glong max_chars);
 
-/* Remembers how far each message of several pages got, so that its next try repeats none. */
+/* Remembers how far each message of several pages got, so that its next try repeats none. Any number of
+ * threads may use it at once. */
 typedef struct QbotPager QbotPager;
 
 QbotPager *qbot_pager_new(void);

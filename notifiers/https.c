@@ -1,10 +1,29 @@
 #include "notifiers/https.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #define LONGEST_REPLY ((gsize)1024 * 1024)
-#define LONGEST_WORD 60
+#define LONGEST_WORD 80
 #define SCOPES_HEADER "X-OAuth-Scopes:"
+
+struct QbotHttps {
+    pthread_mutex_t lock;
+    GQueue idle; /* CURL, the last used first */
+};
+
+QbotHttps *
+qbot_https_new(void)
+{
+    return g_memdup2(&(QbotHttps){PTHREAD_MUTEX_INITIALIZER, G_QUEUE_INIT}, sizeof(QbotHttps));
+}
+
+void
+qbot_https_free(QbotHttps *https)
+{
+    g_queue_clear_full(&https->idle, curl_easy_cleanup);
+    g_free(https);
+}
 
 void
 qbot_https_reply_clear(QbotHttpsReply *reply)
@@ -62,8 +81,8 @@ list_headers(const QbotHttpsRequest *request)
     return headers;
 }
 
-gboolean
-qbot_https_call(CURL *curl, const QbotHttpsRequest *request, QbotHttpsReply *reply, QbotOutcome *failure)
+static gboolean
+call(CURL *curl, const QbotHttpsRequest *request, QbotHttpsReply *reply, QbotOutcome *failure)
 {
     g_autoptr(QbotCurlList) headers = list_headers(request);
     g_autofree char *sent = request->body != NULL ? json_dumps(request->body, JSON_COMPACT) : NULL;
@@ -72,6 +91,7 @@ qbot_https_call(CURL *curl, const QbotHttpsRequest *request, QbotHttpsReply *rep
 
     begin(curl, request);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     if (sent != NULL)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, sent);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -86,6 +106,24 @@ qbot_https_call(CURL *curl, const QbotHttpsRequest *request, QbotHttpsReply *rep
     reply->retry_after = CLAMP(retry_after, 0, QBOT_DAY);
     reply->body = json_loadb(received->str, received->len, 0, NULL);
     return TRUE;
+}
+
+gboolean
+qbot_https_call(QbotHttps *https, const QbotHttpsRequest *request, QbotHttpsReply *reply,
+                QbotOutcome *failure)
+{
+    pthread_mutex_lock(&https->lock);
+
+    CURL *curl = https->idle.length > 0 ? g_queue_pop_head(&https->idle) : curl_easy_init();
+
+    pthread_mutex_unlock(&https->lock);
+
+    gboolean replied = call(curl, request, reply, failure);
+
+    pthread_mutex_lock(&https->lock);
+    g_queue_push_head(&https->idle, curl);
+    pthread_mutex_unlock(&https->lock);
+    return replied;
 }
 
 gboolean

@@ -5,9 +5,10 @@
 
 typedef struct {
     const char *url;
+    const char *method;  /* nullable: POST if there is a body, else GET */
     const char *ca_file; /* nullable */
     const char *token;   /* nullable: a bearer token */
-    const json_t *body;  /* NULL makes it a GET */
+    const json_t *body;  /* nullable */
     gint64 deadline;
 } QbotHttpsRequest;
 
@@ -21,8 +22,14 @@ typedef struct {
 void qbot_https_reply_clear(QbotHttpsReply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotHttpsReply, qbot_https_reply_clear)
 
+/* Keeps connections open between requests. Any number of threads may use it at once. */
+typedef struct QbotHttps QbotHttps;
+
+QbotHttps *qbot_https_new(void);
+void qbot_https_free(QbotHttps *https);
+
 /* TRUE if any reply came. */
-gboolean qbot_https_call(CURL *curl, const QbotHttpsRequest *request, QbotHttpsReply *reply,
+gboolean qbot_https_call(QbotHttps *https, const QbotHttpsRequest *request, QbotHttpsReply *reply,
                          QbotOutcome *failure);
 
 /* Connects and checks the certificate, but asks nothing. */

@@ -92,6 +92,13 @@ qbot_outcome(QbotSendResult result, const char *format, ...)
     return (QbotOutcome){.result = result, .answer = qbot_text_line(answer, LONGEST_ANSWER)};
 }
 
+gboolean
+qbot_outcome_is_final(const QbotOutcome *outcome)
+{
+    return outcome->result == QBOT_SEND_DELIVERED || outcome->result == QBOT_SEND_REFUSED ||
+           outcome->result == QBOT_SEND_BAD_MESSAGE;
+}
+
 void
 qbot_outcome_clear(QbotOutcome *outcome)
 {
@@ -106,7 +113,7 @@ qbot_channel_check_mail_address(G_GNUC_UNUSED const QbotConfig *config, const ch
 }
 
 gboolean
-qbot_channel_is_always_private(G_GNUC_UNUSED const char *address)
+qbot_channel_is_always_private(G_GNUC_UNUSED const QbotConfig *config, G_GNUC_UNUSED const char *address)
 {
     return TRUE;
 }
@@ -115,4 +122,18 @@ char *
 qbot_channel_show_mail_address(const char *address)
 {
     return qbot_text_line(address, LONGEST_ANSWER);
+}
+
+gint64
+qbot_gap_ms(int per_minute)
+{
+    return (QBOT_MINUTE * 1000 + per_minute - 1) / per_minute;
+}
+
+GStrv
+qbot_receipt_read(const char *receipt, guint words)
+{
+    g_auto(GStrv) found = g_strsplit(receipt != NULL ? receipt : "", " ", -1);
+
+    return g_strv_length(found) == words ? g_steal_pointer(&found) : NULL;
 }

@@ -9,6 +9,8 @@
 typedef struct {
     /* In the channel's own syntax. It may be a secret, as a Teams flow's URL is. */
     const char *address;
+    const char *user;       /* the reader's name on the cluster; "" for staff */
+    const char *kind;       /* as qbot_letter_kind_name() gives it */
     const char *id;         /* unique, and the same at each try; letters, digits, dots and dashes */
     gint64 created;         /* the mail's Date */
     const char *thread;     /* nullable: the receipt of the message to reply under, or to edit */
@@ -31,10 +33,13 @@ typedef struct {
     char *receipt;      /* nullable: names the delivered message, for QbotEnvelope.thread */
 } QbotOutcome;
 
+/* FALSE where the message is to be tried again. */
+gboolean qbot_outcome_is_final(const QbotOutcome *outcome);
+
 void qbot_outcome_clear(QbotOutcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotOutcome, qbot_outcome_clear)
 
-/* One thread's connection to a service. It borrows the configuration and templates that opened it. */
+/* A connection to a service. It borrows the configuration and templates that opened it. */
 typedef struct QbotSender QbotSender;
 
 typedef struct {
@@ -59,7 +64,7 @@ typedef struct {
     gboolean (*address_is_secret)(const char *address);
     /* Nullable. TRUE where the address's owner alone reads what is sent there. Only such a message gets the
      * link to their page, which the channel must then show. */
-    gboolean (*is_private)(const char *address);
+    gboolean (*is_private)(const QbotConfig *config, const char *address);
     /* The address as it may be shown or logged. */
     char *(*show_address)(const char *address);
 
@@ -68,6 +73,9 @@ typedef struct {
     /* Nullable. The least milliseconds between two sends that the service counts against one rate limit.
      * *rate_key (transfer full) names that limit: every user of the site's Teams flow gets the same key. */
     gint64 (*address_gap_ms)(const QbotConfig *config, const char *address, char **rate_key);
+
+    /* How many threads may call send() and edit() on one sender at once. 0 is one. */
+    guint sends_at_once;
 
     /* Does no I/O and cannot fail: trouble shows as the outcome of a send. */
     QbotSender *(*open)(const QbotConfig *config, const QbotTemplates *templates);

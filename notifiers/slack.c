@@ -1,13 +1,12 @@
 /* A direct message from the site's Slack app to the user who has this mail address. */
 #include "bot/base/mail_address.h"
 #include "notifiers/common.h"
-#include "notifiers/slack_api.h"
+#include "notifiers/pace.h"
 #include "notifiers/slack_blocks.h"
+#include "notifiers/slack_users.h"
 
 #include <string.h>
 
-/* Any message may need a look-up, of which Slack promises 50 a minute. */
-#define CHANNEL_GAP_MS 1200
 #define CONVERSATION_GAP_MS 1000
 
 /* A receipt is these words, with a space between. */
@@ -20,19 +19,20 @@ enum {
 };
 
 struct QbotSender {
-    QbotSlackConnection connection;
-    GHashTable *user_ids; /* by mail address */
-    gint64 forget_users_at;
+    QbotSlackConnection connection; /* each send works on a copy, which has its deadline */
+    QbotSlackUsers *users;
+    QbotPace edits;
     QbotPager *pager, *text_pager;
 };
 
 typedef struct {
     QbotSender *sender;
+    QbotSlackConnection connection;
     const char *id;
     const char *user_id;
     const char *thread_ts; /* nullable */
     json_t *(*lay_out)(const QbotMessage *message);
-    gboolean user_is_unknown;
+    gboolean user_is_unknown, thread_is_closed;
 } Post;
 
 static QbotSender *
@@ -40,8 +40,9 @@ slack_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *template
 {
     QbotSender *sender = g_new0(QbotSender, 1);
 
-    sender->connection = (QbotSlackConnection){.curl = curl_easy_init(), .config = config};
-    sender->user_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    sender->connection = (QbotSlackConnection){.https = qbot_https_new(), .config = config};
+    sender->users = qbot_slack_users_new();
+    qbot_pace_init(&sender->edits, QBOT_SLACK_TIER_3, QBOT_SLACK_BURST);
     sender->pager = qbot_pager_new();
     sender->text_pager = qbot_pager_new();
     return sender;
@@ -50,48 +51,11 @@ slack_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *template
 static void
 slack_close(QbotSender *sender)
 {
-    curl_easy_cleanup(sender->connection.curl);
-    g_hash_table_unref(sender->user_ids);
+    qbot_https_free(sender->connection.https);
+    qbot_slack_users_free(sender->users);
     qbot_pager_free(sender->pager);
     qbot_pager_free(sender->text_pager);
     g_free(sender);
-}
-
-static void
-start_clock(QbotSender *sender)
-{
-    sender->connection.deadline = qbot_deadline_in(qbot_slack_options(sender->connection.config)->timeout);
-}
-
-/* Returns: (nullable): the user's id, if it is cached. The cache is emptied daily, because an address may
- * pass to someone else. */
-static const char *
-recall_user(QbotSender *sender, const char *address)
-{
-    if (g_get_monotonic_time() > sender->forget_users_at) {
-        g_hash_table_remove_all(sender->user_ids);
-        sender->forget_users_at = qbot_deadline_in(QBOT_DAY);
-    }
-    return g_hash_table_lookup(sender->user_ids, address);
-}
-
-static QbotOutcome
-look_up_user(QbotSender *sender, const char *address)
-{
-    g_autofree char *escaped = g_uri_escape_string(address, NULL, FALSE);
-    g_autofree char *method = g_strconcat("users.lookupByEmail?email=", escaped, NULL);
-    g_auto(QbotHttpsReply) reply = {0};
-    QbotOutcome outcome = qbot_slack_call(&sender->connection, method, NULL, &reply);
-    const char *id = qbot_https_word(json_object_get(json_object_get(reply.body, "user"), "id"));
-
-    if (outcome.result != QBOT_SEND_DELIVERED)
-        return outcome;
-    if (id == NULL) {
-        qbot_outcome_clear(&outcome);
-        return qbot_outcome(QBOT_SEND_RETRY, "Slack's answer to a look-up names no user");
-    }
-    g_hash_table_insert(sender->user_ids, g_strdup(address), g_strdup(id));
-    return outcome;
 }
 
 static json_t *
@@ -111,23 +75,16 @@ post_page(const QbotMessage *page, gpointer data)
     Post *post = data;
     g_autoptr(json_t) arguments = post_arguments(post, page);
     g_auto(QbotHttpsReply) reply = {0};
-    QbotOutcome outcome = qbot_slack_call(&post->sender->connection, "chat.postMessage", arguments, &reply);
+    QbotOutcome outcome = qbot_slack_call(&post->connection, "chat.postMessage", arguments, &reply);
     const char *conversation = qbot_https_word(json_object_get(reply.body, "channel"));
     const char *ts = qbot_https_word(json_object_get(reply.body, "ts"));
 
+    post->thread_is_closed = qbot_slack_closes_thread(&reply);
     post->user_is_unknown = g_strcmp0(qbot_slack_error(&reply), "channel_not_found") == 0;
     if (outcome.result == QBOT_SEND_DELIVERED && conversation != NULL && ts != NULL)
         outcome.receipt = g_strjoin(" ", post->user_id, conversation, ts,
                                     post->thread_ts != NULL ? post->thread_ts : ts, NULL);
     return outcome;
-}
-
-static GStrv
-read_receipt(const char *receipt)
-{
-    g_auto(GStrv) words = g_strsplit(receipt != NULL ? receipt : "", " ", -1);
-
-    return g_strv_length(words) == RECEIPT_WORDS ? g_steal_pointer(&words) : NULL;
 }
 
 static QbotOutcome
@@ -141,6 +98,10 @@ post_message(Post *post, const QbotMessage *message)
     if (outcome.result != QBOT_SEND_BAD_MESSAGE)
         return outcome;
     qbot_outcome_clear(&outcome);
+    if (post->thread_is_closed && post->thread_ts != NULL) {
+        post->thread_ts = NULL;
+        return post_message(post, message);
+    }
     post->lay_out = qbot_slack_text;
     return qbot_pager_send(post->sender->text_pager, post->id, message, qbot_slack_text_fits, post_page,
                            post);
@@ -149,23 +110,23 @@ post_message(Post *post, const QbotMessage *message)
 static QbotOutcome
 send_to_user(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
 {
-    gboolean was_known = recall_user(sender, envelope->address) != NULL;
-    QbotOutcome outcome = was_known ? (QbotOutcome){0} : look_up_user(sender, envelope->address);
+    gboolean was_known = FALSE;
+    QbotOutcome outcome = {0};
+    g_autofree char *user_id =
+        qbot_slack_users_find(sender->users, sender->connection, envelope->address, &was_known, &outcome);
 
-    if (outcome.result != QBOT_SEND_DELIVERED)
+    if (user_id == NULL)
         return outcome;
-    qbot_outcome_clear(&outcome);
 
-    g_auto(GStrv) parent = read_receipt(envelope->thread);
-    Post post = {.sender = sender,
-                 .id = envelope->id,
-                 .user_id = g_hash_table_lookup(sender->user_ids, envelope->address)};
+    g_auto(GStrv) parent = qbot_receipt_read(envelope->thread, RECEIPT_WORDS);
+    Post post = {.sender = sender, .connection = sender->connection, .id = envelope->id, .user_id = user_id};
 
     if (parent != NULL && strcmp(parent[RECEIPT_USER], post.user_id) == 0)
         post.thread_ts = parent[RECEIPT_THREAD_TS];
+    qbot_slack_start_clock(&post.connection);
     outcome = post_message(&post, message);
     if (outcome.result == QBOT_SEND_REFUSED)
-        g_hash_table_remove(sender->user_ids, envelope->address);
+        qbot_slack_users_forget(sender->users, envelope->address);
     if (!(was_known && post.user_is_unknown))
         return outcome;
 
@@ -181,7 +142,6 @@ slack_send(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *
 
     if (!qbot_mail_address_check(envelope->address, &error))
         return qbot_outcome(QBOT_SEND_REFUSED, "%s", error->message);
-    start_clock(sender);
     return send_to_user(sender, envelope, message);
 }
 
@@ -196,26 +156,30 @@ update(QbotSender *sender, GStrv target, const QbotMessage *message, QbotFits *f
 
     g_autoptr(json_t) arguments = lay_out(pages->pdata[0]);
     g_auto(QbotHttpsReply) reply = {0};
+    QbotSlackConnection connection = sender->connection;
 
+    /* Unlike a post, an edit is searched for names and links unless this says otherwise. */
+    json_object_set_new(arguments, "parse", json_string("none"));
     json_object_set_new(arguments, "channel", json_string(target[RECEIPT_CONVERSATION]));
     json_object_set_new(arguments, "ts", json_string(target[RECEIPT_TS]));
-    return qbot_slack_call(&sender->connection, "chat.update", arguments, &reply);
+    qbot_pace_wait(&sender->edits);
+    qbot_slack_start_clock(&connection);
+    return qbot_slack_call(&connection, "chat.update", arguments, &reply);
 }
 
 static QbotOutcome
 slack_edit(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *message)
 {
-    g_auto(GStrv) target = read_receipt(envelope->thread);
+    g_auto(GStrv) target = qbot_receipt_read(envelope->thread, RECEIPT_WORDS);
 
     if (target == NULL)
         return qbot_outcome(QBOT_SEND_BAD_MESSAGE, "there is no earlier message to edit");
-    start_clock(sender);
 
     QbotOutcome outcome = update(sender, target, message, qbot_slack_blocks_fit, qbot_slack_blocks);
 
     if (outcome.result == QBOT_SEND_BAD_MESSAGE) {
         qbot_outcome_clear(&outcome);
-        outcome = update(sender, target, message, qbot_slack_text_fits, qbot_slack_text);
+        outcome = update(sender, target, message, qbot_slack_text_fits_edit, qbot_slack_text);
     }
     /* An old conversation that has gone says nothing about the address. */
     if (outcome.result == QBOT_SEND_REFUSED)
@@ -243,7 +207,7 @@ slack_check(QbotSender *sender)
     g_autoptr(json_t) nothing = json_object();
     g_auto(QbotHttpsReply) reply = {0};
 
-    start_clock(sender);
+    qbot_slack_start_clock(&sender->connection);
 
     QbotOutcome outcome = qbot_slack_call(&sender->connection, "auth.test", nothing, &reply);
 
@@ -270,9 +234,9 @@ slack_lay_out(G_GNUC_UNUSED QbotSender *sender, const QbotEnvelope *envelope, co
 }
 
 static gint64
-slack_channel_gap_ms(G_GNUC_UNUSED const QbotConfig *config)
+slack_channel_gap_ms(const QbotConfig *config)
 {
-    return CHANNEL_GAP_MS;
+    return qbot_gap_ms(qbot_slack_options(config)->per_minute);
 }
 
 static gint64
@@ -292,6 +256,8 @@ static const QbotKey keys[] = {
     {QBOT_KEY(QbotSlackOptions, token_file, secret_file)},
     {QBOT_KEY(QbotSlackOptions, api_url, url), .fallback = "https://slack.com/api", .words = {"https"}},
     {QBOT_KEY(QbotSlackOptions, ca_file, path)},
+    /* Slack allows "several hundred" posts a minute in a workspace. */
+    {QBOT_RATE_KEY(QbotSlackOptions, "300")},
     {QBOT_TIMEOUT_KEY(QbotSlackOptions)},
     {0},
 };
@@ -321,6 +287,7 @@ const QbotNotifier qbot_slack_notifier = {
     .show_address = qbot_channel_show_mail_address,
     .channel_gap_ms = slack_channel_gap_ms,
     .address_gap_ms = slack_address_gap_ms,
+    .sends_at_once = 4,
     .open = slack_open,
     .close = slack_close,
     .send = slack_send,

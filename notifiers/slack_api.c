@@ -9,6 +9,11 @@ typedef struct {
     const char *const errors[10];
 } ErrorFamily;
 
+static const ErrorFamily closed_thread = {QBOT_SEND_BAD_MESSAGE,
+                                          "the thread takes no reply",
+                                          {"cannot_reply_to_message", "restricted_action_thread_locked",
+                                           "restricted_action_non_threadable_channel"}};
+
 static const ErrorFamily families[] = {
     {QBOT_SEND_RETRY,
      "Slack is busy",
@@ -23,9 +28,12 @@ static const ErrorFamily families[] = {
      "Slack will not take this message",
      {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text",
       "invalid_arguments"}},
+    {QBOT_SEND_RETRY_ONE,
+     "Slack cannot do that in this conversation just now",
+     {"update_failed", "external_channel_migrating"}},
     {QBOT_SEND_BAD_MESSAGE,
      "the earlier message can no longer be edited",
-     {"message_not_found", "cant_update_message", "edit_window_closed"}},
+     {"message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch", "is_inactive"}},
     {QBOT_SEND_OPERATOR,
      "put the app's Bot User OAuth Token, which starts with xoxb, in [slack] token_file",
      {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive",
@@ -34,10 +42,25 @@ static const ErrorFamily families[] = {
      "give the app the scopes chat:write, users:read and users:read.email, and install it again",
      {"missing_scope"}},
     {QBOT_SEND_OPERATOR, "turn the Messages tab on in the app's App Home", {"messages_tab_disabled"}},
+    {QBOT_SEND_OPERATOR,
+     "on Enterprise Grid, install the app to the users' workspace, not to the organisation",
+     {"team_access_not_granted", "enterprise_is_restricted"}},
+    {QBOT_SEND_OPERATOR,
+     "ask the workspace's admin what the app may do",
+     {"no_permission", "access_denied", "accesslimited", "ekm_access_denied", "restricted_action",
+      "two_factor_setup_required", "method_deprecated", "deprecated_endpoint"}},
 };
 
+/* Most of Slack's errors are about one message. One that hits everybody rests the channel soon enough, as any
+ * run of deferrals does. */
 static const ErrorFamily any_other = {
-    QBOT_SEND_OPERATOR, "ask the workspace's admin what the app may do", {NULL}};
+    QBOT_SEND_RETRY_ONE, "qbot does not know this error of Slack's, and will try again", {NULL}};
+
+void
+qbot_slack_start_clock(QbotSlackConnection *connection)
+{
+    connection->deadline = qbot_deadline_in(qbot_slack_options(connection->config)->timeout);
+}
 
 const char *
 qbot_slack_error(const QbotHttpsReply *reply)
@@ -45,11 +68,17 @@ qbot_slack_error(const QbotHttpsReply *reply)
     return qbot_https_word(json_object_get(reply->body, "error"));
 }
 
+gboolean
+qbot_slack_closes_thread(const QbotHttpsReply *reply)
+{
+    return qbot_slack_error(reply) != NULL && g_strv_contains(closed_thread.errors, qbot_slack_error(reply));
+}
+
 static QbotOutcome
 judge(const QbotHttpsReply *reply)
 {
     const char *error = qbot_slack_error(reply);
-    const ErrorFamily *family = &any_other;
+    const ErrorFamily *family = qbot_slack_closes_thread(reply) ? &closed_thread : &any_other;
 
     if (reply->status == 429 || reply->status >= 500)
         return qbot_outcome(QBOT_SEND_RETRY, "HTTP %ld: Slack is busy", reply->status);
@@ -84,7 +113,7 @@ qbot_slack_call(const QbotSlackConnection *connection, const char *method, const
                                 .deadline = connection->deadline};
     QbotOutcome outcome;
 
-    if (qbot_https_call(connection->curl, &request, reply, &outcome)) {
+    if (qbot_https_call(connection->https, &request, reply, &outcome)) {
         outcome = judge(reply);
         outcome.retry_after = outcome.result == QBOT_SEND_RETRY ? reply->retry_after : 0;
     }

@@ -145,12 +145,6 @@ top_level_text(const QbotMessage *message, const char *body)
     return text;
 }
 
-static gboolean
-is_short_enough(const GString *text)
-{
-    return g_utf8_strlen(text->str, -1) <= LONGEST_TEXT;
-}
-
 static GString *
 whole_text(const QbotMessage *message)
 {
@@ -173,14 +167,14 @@ first_commands(const QbotMessage *message)
 static GString *
 notification(const QbotMessage *message)
 {
-    g_autoptr(QbotMessage) cut = qbot_fit_by_cutting(message, qbot_slack_text_fits);
+    g_autoptr(QbotMessage) cut = qbot_fit_by_cutting(message, qbot_slack_text_fits_edit);
 
-    if (qbot_slack_text_fits(cut))
+    if (qbot_slack_text_fits_edit(cut))
         return whole_text(cut);
 
     g_autoptr(GString) brief = top_level_text(message, first_commands(message));
 
-    return is_short_enough(brief) ? g_steal_pointer(&brief) : top_level_text(message, NULL);
+    return brief->len <= LONGEST_TEXT ? g_steal_pointer(&brief) : top_level_text(message, NULL);
 }
 
 json_t *
@@ -213,5 +207,13 @@ qbot_slack_text_fits(const QbotMessage *message)
 {
     g_autoptr(GString) text = whole_text(message);
 
-    return is_short_enough(text);
+    return g_utf8_strlen(text->str, -1) <= LONGEST_TEXT;
+}
+
+gboolean
+qbot_slack_text_fits_edit(const QbotMessage *message)
+{
+    g_autoptr(GString) text = whole_text(message);
+
+    return text->len <= LONGEST_TEXT;
 }

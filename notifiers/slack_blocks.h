@@ -10,3 +10,5 @@ QbotFits qbot_slack_blocks_fit;
 /* "text" alone, for when Slack turns the blocks down. */
 json_t *qbot_slack_text(const QbotMessage *message);
 QbotFits qbot_slack_text_fits;
+/* An edit's text is limited in bytes, not in characters. */
+QbotFits qbot_slack_text_fits_edit;

@@ -2,7 +2,7 @@
 #include "notifiers/notifier.h"
 
 /* X(name) stands for qbot_name_notifier, which notifiers/name.c defines. */
-#define CHANNELS(X) X(email) X(slack) X(teams)
+#define CHANNELS(X) X(email) X(slack) X(teams) X(mattermost) X(command)
 
 #define DECLARE(name) extern const QbotNotifier qbot_##name##_notifier;
 #define ROW(name) &qbot_##name##_notifier.channel,

@@ -16,12 +16,12 @@
 
 struct QbotSender {
     const QbotConfig *config;
-    CURL *curl;
+    QbotHttps *https;
     QbotPager *pager;
 };
 
 typedef struct {
-    CURL *curl;
+    QbotHttps *https;
     QbotHttpsRequest request;
     const char *recipient; /* NULL for the reader's own flow */
 } Post;
@@ -71,8 +71,14 @@ read_site_flow(const QbotConfig *config, QbotOutcome *failure)
 }
 
 static const char *
-why_flow_is_unusable(long status, const char *code)
+why_flow_is_unusable(const char *url, long status, const char *code)
 {
+    g_autofree char *host = qbot_flow_host(url);
+
+    /* Azure Logic Apps still have such URLs, so they are not refused beforehand. */
+    if (status != 413 && host != NULL && g_str_has_suffix(host, ".logic.azure.com"))
+        return "flows' URLs at logic.azure.com expired in November 2025: copy the flow's new URL from Teams "
+               "Workflows";
     if (status == 404 || g_strcmp0(code, "WorkflowTriggerIsNotEnabled") == 0)
         return "the flow is turned off or deleted: turn it on in Teams Workflows, or make a new one";
     if (status == 401 || status == 403)
@@ -83,12 +89,12 @@ why_flow_is_unusable(long status, const char *code)
 }
 
 static QbotOutcome
-judge(const QbotHttpsReply *reply, gboolean own_flow)
+judge(const QbotHttpsReply *reply, const char *url, gboolean own_flow)
 {
     const char *code = qbot_https_word(json_object_get(json_object_get(reply->body, "error"), "code"));
     g_autofree char *said =
         g_strdup_printf("HTTP %ld%s%s", reply->status, code != NULL ? " " : "", code != NULL ? code : "");
-    const char *fault = why_flow_is_unusable(reply->status, code);
+    const char *fault = why_flow_is_unusable(url, reply->status, code);
 
     if (reply->status / 100 == 2)
         return qbot_outcome(QBOT_SEND_DELIVERED, "%s: accepted by the flow", said);
@@ -124,8 +130,8 @@ post_page(const QbotMessage *page, gpointer data)
     QbotHttpsRequest request = post->request;
 
     request.body = payload;
-    if (qbot_https_call(post->curl, &request, &reply, &outcome))
-        outcome = judge(&reply, post->recipient == NULL);
+    if (qbot_https_call(post->https, &request, &reply, &outcome))
+        outcome = judge(&reply, request.url, post->recipient == NULL);
     if (outcome.result == QBOT_SEND_DELIVERED)
         qbot_flow_note_post(request.url, seconds_now());
     if (outcome.result == QBOT_SEND_RETRY)
@@ -160,7 +166,7 @@ teams_send(QbotSender *sender, const QbotEnvelope *envelope, const QbotMessage *
     if (url == NULL)
         return failure;
 
-    Post post = {sender->curl, request_to(sender->config, url), own_flow ? NULL : envelope->address};
+    Post post = {sender->https, request_to(sender->config, url), own_flow ? NULL : envelope->address};
 
     return qbot_pager_send(sender->pager, envelope->id, message, qbot_teams_card_fits, post_page, &post);
 }
@@ -198,16 +204,26 @@ teams_open(const QbotConfig *config, G_GNUC_UNUSED const QbotTemplates *template
 {
     QbotSender *sender = g_new0(QbotSender, 1);
 
-    *sender = (QbotSender){.config = config, .curl = curl_easy_init(), .pager = qbot_pager_new()};
+    *sender = (QbotSender){.config = config, .https = qbot_https_new(), .pager = qbot_pager_new()};
     return sender;
 }
 
 static void
 teams_close(QbotSender *sender)
 {
-    curl_easy_cleanup(sender->curl);
+    qbot_https_free(sender->https);
     qbot_pager_free(sender->pager);
     g_free(sender);
+}
+
+/* The site's flow finds people by the name with which they sign in, which need not be their mail address. */
+static char *
+teams_default_address(const QbotConfig *config, const char *user, gint64 seconds, GError **error)
+{
+    const char *domain = qbot_teams_options(config)->sign_in_domain;
+
+    return domain != NULL ? g_strconcat(user, "@", domain, NULL)
+                          : qbot_site_address(config, user, seconds, error);
 }
 
 static const char *
@@ -242,6 +258,7 @@ qbot_teams_options(const QbotConfig *config)
 
 static const QbotKey keys[] = {
     {QBOT_KEY(QbotTeamsOptions, webhook_file, secret_file)},
+    {QBOT_KEY(QbotTeamsOptions, sign_in_domain, domain)},
     {QBOT_KEY(QbotTeamsOptions, allowed_hosts, hosts),
      .fallback = "*.api.powerplatform.com, *.logic.azure.com"},
     {QBOT_KEY(QbotTeamsOptions, ca_file, path)},
@@ -261,7 +278,7 @@ teams_check_options(const QbotLoader *loader, gpointer data, GError **error)
 
 /* The site's flow posts to its recipient's chat. A person's own flow may post to a whole team. */
 static gboolean
-teams_is_private(const char *address)
+teams_is_private(G_GNUC_UNUSED const QbotConfig *config, const char *address)
 {
     return !is_own_flow(address);
 }
@@ -275,7 +292,7 @@ const QbotNotifier qbot_teams_notifier = {
     .address_usage = "[URL|-]",
     .examples = "  qbot subscribe teams                   through the site's Teams workflow\n"
                 "  qbot subscribe teams -                 through my own; asks for its URL\n",
-    .default_address = qbot_site_address,
+    .default_address = teams_default_address,
     .why_address_is_needed = teams_why_address_is_needed,
     .check_address = teams_check_address,
     .address_is_secret = is_own_flow,
@@ -283,6 +300,7 @@ const QbotNotifier qbot_teams_notifier = {
     .show_address = teams_show_address,
     .channel_gap_ms = teams_channel_gap_ms,
     .address_gap_ms = teams_address_gap_ms,
+    .sends_at_once = 32,
     .open = teams_open,
     .close = teams_close,
     .send = teams_send,

@@ -5,7 +5,7 @@
 
 /* The [teams] section of qbot.ini. */
 typedef struct {
-    char *webhook_file, *ca_file;
+    char *webhook_file, *sign_in_domain, *ca_file;
     GStrv allowed_hosts;
     gint64 timeout;
 } QbotTeamsOptions;

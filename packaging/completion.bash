@@ -10,7 +10,7 @@ _qbot_choices() {
     case "${*:2}" in
     "" | help) "$1" help 2>/dev/null | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p' ;;
     *" --to") echo subscribers all active ;;
-    *" --channel" | subscribe | unsubscribe) echo email slack teams ;;
+    *" --channel" | subscribe | unsubscribe) echo email slack teams mattermost command ;;
     *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
     *" --for" | *" --since" | *" --after" | *" --pick" | *" --user" | *" -u") ;;
     why* | fix | "fix --all") _qbot_jobs ;;

@@ -26,6 +26,7 @@ install: $(BUILD)/qbot
 	find templates -type f -exec install -D -m 644 {} "$(DESTDIR)$(DATADIR)/qbot/{}" \;
 	cd packaging && find . -name '*.y*ml' -exec install -D -m 644 {} "$(abspath $(DESTDIR)$(DATADIR))/qbot/{}" \;
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/qbot" packaging/nginx.conf
+	install -D -m 755 -t "$(DESTDIR)$(DATADIR)/qbot/examples" packaging/examples/qbot-apprise
 	find $(wildcard README.md) docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
 
 dist:

@@ -99,7 +99,8 @@ lay_out(const QbotRenderContext *context, const QbotMessage *message, const Qbot
     qbot_notifiers_init();
 
     QbotSender *sender = notifier->open(context->config, context->templates);
-    QbotEnvelope envelope = {.address = "reader@example.edu", .id = "preview", .created = now};
+    QbotEnvelope envelope = {
+        .address = "reader@example.edu", .user = "reader", .kind = "alert", .id = "preview", .created = now};
     char *bytes = notifier->lay_out(sender, &envelope, message);
 
     notifier->close(sender);

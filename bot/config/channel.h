@@ -22,3 +22,7 @@ struct QbotChannel {
 /* The "timeout" key, for a struct with a gint64 of that name: the longest that one send may take. */
 #define QBOT_TIMEOUT_KEY(Options)                                                                            \
     QBOT_KEY(Options, timeout, duration), .fallback = "30s", .min = 1, .max = 10 * QBOT_MINUTE
+
+/* The "per_minute" key, for a struct with an int of that name: the most messages to send in a minute. */
+#define QBOT_RATE_KEY(Options, usual)                                                                        \
+    QBOT_KEY(Options, per_minute, count), .fallback = (usual), .min = 1, .max = 1000000

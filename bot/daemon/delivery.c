@@ -102,6 +102,8 @@ qbot_delivery_send(QbotDaemon *daemon, const QbotSetup *setup, QbotSender *sende
         return not_sent(QBOT_SEND_RETRY_ONE, error->message);
 
     const QbotEnvelope envelope = {.address = address,
+                                   .user = delivery->user,
+                                   .kind = qbot_letter_kind_name(delivery->kind),
                                    .id = delivery->envelope_id,
                                    .created = delivery->date,
                                    .leave_link = leave_link,

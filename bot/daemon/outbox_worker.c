@@ -1,7 +1,7 @@
 #include "bot/daemon/outbox_worker.h"
 
 #include "bot/daemon/delivery.h"
-#include "bot/daemon/throttle.h"
+#include "bot/daemon/sends.h"
 #include "bot/store/milestones.h"
 
 #define LONGEST_SLEEP (QBOT_MINUTE * G_USEC_PER_SEC)
@@ -16,27 +16,20 @@ typedef struct {
     gboolean once;
     QbotThrottle *throttle;
     QbotSetup *setup;
-    QbotSender *sender; /* nullable; borrows the setup */
+    QbotSends *sends;
     guint64 wakeups_seen, backoff_resets;
+    gint64 now; /* one time for a whole search of the outbox, so that nothing passes an alert by being read
+                   later */
     gint64 throttled_until; /* the first time at which something that is due may go, or QBOT_UNLIMITED */
     gboolean down, needs_staff;
     char *store_trouble;
 } Worker;
 
 static void
-close_sender(Worker *worker)
-{
-    if (worker->sender != NULL)
-        worker->notifier->close(g_steal_pointer(&worker->sender));
-}
-
-static void
 refresh_setup(Worker *worker)
 {
     QbotSetup *setup = qbot_daemon_setup(worker->daemon);
 
-    if (setup != worker->setup)
-        close_sender(worker);
     qbot_setup_unref(worker->setup);
     worker->setup = setup;
 
@@ -77,11 +70,14 @@ may_go_now(const char *user, const char *address, QbotTurn turn, gint64 tries, g
 
     address_gap_ms(worker, user, address, &rate_key);
 
-    gint64 allowed_at =
-        qbot_throttle_allows_at(worker->throttle, &(QbotTry){user, rate_key, turn, tries == 0});
+    const QbotTry try = {user, rate_key, turn, tries == 0};
+    gint64 allowed_at = qbot_throttle_allows_at(worker->throttle, &try);
 
+    /* The end of a send wakes the worker. */
+    if (!qbot_sends_have_room_for(worker->sends, &try))
+        return FALSE;
     worker->throttled_until = MIN(worker->throttled_until, allowed_at);
-    return allowed_at <= g_get_monotonic_time();
+    return allowed_at <= worker->now;
 }
 
 static gboolean
@@ -168,7 +164,7 @@ note_health(Worker *worker, const QbotOutcome *outcome, gboolean down)
 {
     const char *name = worker->notifier->channel.name;
 
-    if (!down && outcome->result == QBOT_SEND_RETRY_ONE)
+    if (!down && !qbot_outcome_is_final(outcome))
         return;
     if (outcome->result == QBOT_SEND_OPERATOR && !worker->needs_staff)
         g_critical("%s needs mending, and its messages are kept: %s", name, outcome->answer);
@@ -188,18 +184,17 @@ note_health(Worker *worker, const QbotOutcome *outcome, gboolean down)
 }
 
 static void
-update_throttle(Worker *worker, const QbotDelivery *delivery, const QbotOutcome *outcome, gint64 began)
+update_throttle(Worker *worker, const QbotSend *send)
 {
     g_autofree char *rate_key = NULL;
-    gint64 address_gap = address_gap_ms(worker, delivery->user, delivery->address, &rate_key) * 1000;
-    gint64 channel_gap = worker->notifier->channel_gap_ms(worker->setup->config) * 1000;
-    gint64 asked_gap = CLAMP(outcome->retry_after, 0, QBOT_DAY) * G_USEC_PER_SEC;
-    gint64 ended = g_get_monotonic_time();
-    const QbotTry try = {delivery->user, rate_key, qbot_letter_turn(delivery->kind), delivery->tries == 1};
+    gint64 address_gap =
+        address_gap_ms(worker, send->delivery->user, send->delivery->address, &rate_key) * 1000;
+    gint64 asked_gap = CLAMP(send->outcome.retry_after, 0, QBOT_DAY) * G_USEC_PER_SEC;
 
-    qbot_throttle_keep_gaps(worker->throttle, began + channel_gap, rate_key,
-                            ended + MAX(address_gap, asked_gap), ended);
-    note_health(worker, outcome, qbot_throttle_note(worker->throttle, &try, outcome, ended));
+    qbot_throttle_keep_gaps(worker->throttle, 0, rate_key, send->ended + MAX(address_gap, asked_gap),
+                            send->ended);
+    note_health(worker, &send->outcome,
+                qbot_throttle_note(worker->throttle, &send->try, &send->outcome, send->ended));
 }
 
 static void
@@ -212,49 +207,55 @@ count_outcome(Worker *worker, QbotSendResult result)
 }
 
 static void
-deliver(Worker *worker, const QbotDelivery *delivery)
+record_finished(Worker *worker)
 {
-    const QbotSetup *setup = worker->setup;
-    gint64 began = g_get_monotonic_time();
-    gboolean asked = FALSE;
-
-    if (worker->sender == NULL)
-        worker->sender = worker->notifier->open(setup->config, setup->templates);
-
-    g_auto(QbotOutcome) outcome = qbot_delivery_send(worker->daemon, setup, worker->sender, delivery, &asked);
-
-    if (asked)
-        update_throttle(worker, delivery, &outcome, began);
-    record(worker, delivery, &outcome);
-    count_outcome(worker, outcome.result);
-    log_outcome(delivery, &outcome);
-    /* A refusal is told on the person's other channels. */
-    if (outcome.result == QBOT_SEND_REFUSED)
-        qbot_daemon_wake(worker->daemon);
+    for (QbotSend *send = NULL; (send = qbot_sends_take_finished(worker->sends)) != NULL;
+         qbot_send_free(send)) {
+        if (send->asked)
+            update_throttle(worker, send);
+        record(worker, send->delivery, &send->outcome);
+        count_outcome(worker, send->outcome.result);
+        log_outcome(send->delivery, &send->outcome);
+        /* A refusal is told on the person's other channels. */
+        if (send->outcome.result == QBOT_SEND_REFUSED)
+            qbot_daemon_wake(worker->daemon);
+    }
 }
 
-/* Sends one message, if one may go now. Returns the monotonic time at which to call again. */
+/* Takes the delivery. */
+static void
+start_send(Worker *worker, QbotDelivery *delivery)
+{
+    gint64 channel_gap = worker->notifier->channel_gap_ms(worker->setup->config) * 1000;
+    char *rate_key = NULL;
+
+    address_gap_ms(worker, delivery->user, delivery->address, &rate_key);
+    qbot_throttle_keep_gaps(worker->throttle, worker->now + channel_gap, NULL, 0, worker->now);
+    qbot_sends_start(worker->sends, worker->setup, delivery, rate_key);
+}
+
+/* Starts one send, if one may go now. Returns the monotonic time at which to call again. */
 static gint64
 send_next(Worker *worker)
 {
-    gint64 now = g_get_monotonic_time();
-    gint64 wake = now + LONGEST_SLEEP;
-
-    refresh_setup(worker);
+    worker->now = g_get_monotonic_time();
     worker->throttled_until = QBOT_UNLIMITED;
-    if (!should_send(worker))
+
+    gint64 wake = worker->now + LONGEST_SLEEP;
+
+    if (!should_send(worker) || qbot_sends_are_full(worker->sends) || (worker->once && worker->down))
         return wake;
-    if (qbot_throttle_earliest(worker->throttle) > now) {
+    if (qbot_throttle_earliest(worker->throttle) > worker->now) {
         worker->throttled_until = qbot_throttle_earliest(worker->throttle);
         return worker->throttled_until;
     }
 
-    g_autoptr(QbotDelivery) delivery = take_next(worker, &wake);
+    QbotDelivery *delivery = take_next(worker, &wake);
 
     if (delivery == NULL)
         return wake;
-    deliver(worker, delivery);
-    return now;
+    start_send(worker, delivery);
+    return worker->now;
 }
 
 static void
@@ -299,7 +300,16 @@ restore_throttle(Worker *worker)
 static gboolean
 has_more_to_send(const Worker *worker)
 {
-    return worker->throttled_until != QBOT_UNLIMITED && !worker->down && worker->store_trouble == NULL;
+    return qbot_sends_count(worker->sends) > 0 ||
+           (worker->throttled_until != QBOT_UNLIMITED && !worker->down && worker->store_trouble == NULL);
+}
+
+/* The daemon waits only briefly for this, so each send is recorded as soon as it ends. */
+static void
+finish_sends(Worker *worker)
+{
+    for (record_finished(worker); qbot_sends_count(worker->sends) > 0; record_finished(worker))
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
 }
 
 void
@@ -308,13 +318,17 @@ qbot_outbox_worker_run(QbotDaemon *daemon, const QbotNotifier *notifier, gboolea
     Worker worker = {.daemon = daemon, .notifier = notifier, .once = once, .throttle = qbot_throttle_new()};
     gint64 wake = 0;
 
+    worker.sends = qbot_sends_new(daemon, notifier, &worker.wakeups_seen);
     restore_throttle(&worker);
     while (qbot_daemon_sleep(daemon, wake, &worker.wakeups_seen)) {
+        refresh_setup(&worker);
+        record_finished(&worker);
         wake = send_next(&worker);
         if (once && !has_more_to_send(&worker))
             break;
     }
-    close_sender(&worker);
+    finish_sends(&worker);
+    qbot_sends_free(worker.sends);
     qbot_setup_unref(worker.setup);
     qbot_throttle_free(worker.throttle);
     g_free(worker.store_trouble);

@@ -1,4 +1,5 @@
-/* The thread that sends one channel's messages from the outbox, as fast as the channel's throttle allows. */
+/* The thread that takes one channel's messages from the outbox as fast as the channel's throttle allows,
+ * starts their sends, and records what came of them. */
 #pragma once
 
 #include "bot/daemon/state.h"

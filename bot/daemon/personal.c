@@ -24,12 +24,13 @@ can_introduce(const QbotDelivery *delivery)
  * report for staff, an address that has yet to be confirmed, and any channel that does not vouch for the
  * address. */
 static gboolean
-may_carry_links(QbotTransaction *transaction, const QbotDelivery *delivery, const char *address)
+may_carry_links(QbotTransaction *transaction, const QbotSetup *setup, const QbotDelivery *delivery,
+                const char *address)
 {
     const QbotNotifier *notifier = qbot_notifier_find(delivery->channel, NULL);
 
     return !delivery->trial && *delivery->user != '\0' && notifier->is_private != NULL &&
-           notifier->is_private(address) &&
+           notifier->is_private(setup->config, address) &&
            qbot_people_uses_address(transaction, delivery->user, delivery->channel, delivery->address);
 }
 
@@ -74,7 +75,7 @@ qbot_personal_add(QbotDaemon *daemon, const QbotSetup *setup, const QbotDelivery
                         !qbot_introductions_has(transaction, delivery->user);
     g_autofree char *page_link = NULL;
 
-    if (may_carry_links(transaction, delivery, address)) {
+    if (may_carry_links(transaction, setup, delivery, address)) {
         page_link = qbot_links_make(transaction, config, QBOT_LINK_PAGE, delivery->user, qbot_now());
         if (is_mail(delivery))
             *leave_link = qbot_links_make(transaction, config, QBOT_LINK_LEAVE, delivery->user, qbot_now());

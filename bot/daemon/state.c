@@ -120,6 +120,15 @@ qbot_daemon_wake(QbotDaemon *daemon)
 }
 
 void
+qbot_daemon_wake_one(QbotDaemon *daemon, guint64 *seen)
+{
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
+
+    *seen = locked->wakeups - 1;
+    pthread_cond_broadcast(&locked->changed);
+}
+
+void
 qbot_daemon_end_backoff(QbotDaemon *daemon)
 {
     g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);

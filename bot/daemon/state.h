@@ -67,6 +67,9 @@ void qbot_daemon_poll_again(QbotDaemon *daemon);
  * of wake-ups, so none is lost while it is awake. FALSE means that the daemon is stopping. */
 gboolean qbot_daemon_sleep(QbotDaemon *daemon, gint64 until, guint64 *seen);
 
+/* Ends the present or the next sleep of the one thread that has this count. */
+void qbot_daemon_wake_one(QbotDaemon *daemon, guint64 *seen);
+
 void qbot_daemon_stop(QbotDaemon *daemon);
 
 /* Takes the setup. NULL records that a reload failed. */

@@ -15,6 +15,7 @@ struct QbotThrottle {
     GHashTable *failed_users; /* the users whose messages have failed since the last success */
     gint64 backoff_ends;
     gint64 asked_until; /* by Retry-After */
+    gint64 judged_at;   /* when a send last showed the service to be up or down */
     /* A failure may be the fault of one message or recipient, and not of the service. So from probe_at on,
      * the first try of another user's message may go despite the backoff, if its turn is before probe_before.
      */
@@ -98,32 +99,43 @@ void
 qbot_throttle_keep_gaps(QbotThrottle *throttle, gint64 channel_until, const char *rate_key, gint64 key_until,
                         gint64 now)
 {
-    throttle->gap_ends = channel_until;
+    throttle->gap_ends = MAX(throttle->gap_ends, channel_until);
     g_hash_table_foreach_remove(throttle->rate_keys, is_clear, &now);
     if (rate_key != NULL)
         g_hash_table_replace(throttle->rate_keys, g_strdup(rate_key),
                              g_memdup2(&key_until, sizeof key_until));
 }
 
+static void
+back_off(QbotThrottle *throttle, QbotTurn probe_before, gint64 now)
+{
+    throttle->backoff_ends = now + qbot_backoff(++throttle->failures) * G_USEC_PER_SEC;
+    throttle->probe_at = now + FIRST_BACKOFF * G_USEC_PER_SEC;
+    throttle->probe_before = probe_before;
+    throttle->judged_at = now;
+}
+
 gboolean
 qbot_throttle_note(QbotThrottle *throttle, const QbotTry *try, const QbotOutcome *outcome, gint64 now)
 {
-    QbotSendResult result = outcome->result;
     gboolean fresh = is_fresh(throttle, try);
+    gboolean is_deferral = outcome->result == QBOT_SEND_RETRY_ONE;
+    /* What one reader's address asks for binds nobody else. */
+    gint64 asked = is_deferral ? 0 : asked_for(outcome);
 
-    if (result == QBOT_SEND_DELIVERED || result == QBOT_SEND_REFUSED || result == QBOT_SEND_BAD_MESSAGE) {
+    if (qbot_outcome_is_final(outcome)) {
         qbot_throttle_end_backoff(throttle);
+        throttle->judged_at = now;
         return FALSE;
     }
+    throttle->asked_until = MAX(throttle->asked_until, asked > 0 ? now + asked * G_USEC_PER_SEC : 0);
+    /* Sends run side by side. One that fails after a later one has ended is old news. */
+    if (try->began != 0 && try->began < throttle->judged_at && (asked == 0 || throttle->failures > 0))
+        return throttle->failures > 0;
     g_hash_table_add(throttle->failed_users, g_strdup(try->user));
-    if (result == QBOT_SEND_RETRY_ONE &&
-        (!fresh || g_hash_table_size(throttle->failed_users) < DEFERRALS_MEAN_DOWN))
+    if (is_deferral && (!fresh || g_hash_table_size(throttle->failed_users) < DEFERRALS_MEAN_DOWN))
         return FALSE;
-
-    throttle->backoff_ends = now + qbot_retry_delay(++throttle->failures, outcome) * G_USEC_PER_SEC;
-    throttle->asked_until = now + asked_for(outcome) * G_USEC_PER_SEC;
-    throttle->probe_at = now + FIRST_BACKOFF * G_USEC_PER_SEC;
-    throttle->probe_before = fresh ? try->turn : QBOT_TURN_COUNT;
+    back_off(throttle, fresh && !is_deferral ? try->turn : QBOT_TURN_COUNT, now);
     return TRUE;
 }
 

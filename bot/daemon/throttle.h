@@ -23,6 +23,7 @@ typedef struct {
     const char *rate_key; /* nullable; see address_gap_ms in QbotNotifier */
     QbotTurn turn;
     gboolean first;
+    gint64 began; /* 0 if it has yet to begin, or ran alone */
 } QbotTry;
 
 /* Nothing at all may go before this. */

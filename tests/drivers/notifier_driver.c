@@ -22,8 +22,13 @@ field(const json_t *request, const char *key)
 static QbotMessage *
 read_message(const json_t *request)
 {
-    if (field(request, "raw") == NULL)
-        return qbot_message_parse(field(request, "message"), NULL);
+    if (field(request, "raw") == NULL) {
+        QbotMessage *message = qbot_message_parse(field(request, "message"), NULL);
+
+        if (field(request, "link") != NULL)
+            qbot_message_set_link(message, "Your page", field(request, "link"));
+        return message;
+    }
 
     gsize length;
     g_autofree guchar *bytes = g_base64_decode(field(request, "raw"), &length);
@@ -43,6 +48,8 @@ perform(const QbotNotifier *notifier, QbotSender *sender, const json_t *request)
 
     g_autoptr(QbotMessage) message = read_message(request);
     QbotEnvelope envelope = {.address = field(request, "address"),
+                             .user = field(request, "user"),
+                             .kind = "alert",
                              .id = field(request, "id"),
                              .created = g_get_real_time() / G_TIME_SPAN_SECOND,
                              .thread = field(request, "thread")};

@@ -28,7 +28,7 @@ def last_code(office, mailbox, count=1):
 
 def test_subscribing_and_testing_each_channel(make_office):
     office = make_office()
-    assert [entry["state"] for entry in office.json("status")["channels"]] == ["off"] * 3
+    assert [entry["state"] for entry in office.json("status")["channels"]] == ["off"] * 3 + ["unavailable"] * 2
     refused(office, "test", "qbot subscribe email")
     refused(office, "subscribe pigeon", "email", status=2)
     refused(office, "subscribe teams", "no shared Teams workflow")
@@ -38,7 +38,7 @@ def test_subscribing_and_testing_each_channel(make_office):
     assert "ana@example.edu" in office.qbot("subscribe Email 'Ana <ANA@example.edu>'")
     office.qbot("subscribe slack")
     lab.sh(f"printf '%s\\r\\n' '{flow_url('ana')}' | qbot subscribe teams - -c {INI}", "ana")
-    assert [entry["state"] for entry in office.json("status")["channels"]] == ["on"] * 3
+    assert [entry["state"] for entry in office.json("status")["channels"]] == ["on"] * 3 + ["unavailable"] * 2
     assert office.received == []
 
     assert [entry["result"] for entry in office.json("test")["channels"]] == ["accepted"] * 3
@@ -162,6 +162,7 @@ def test_settings(make_office):
         "digest": "weekly mon 08:00",
         "quiet_hours": "22:00-07:00",
         "timezone": "Pacific/Auckland",
+        "failures": "off",
     }
     due = datetime.datetime.fromisoformat(status["next_digest"]).astimezone(zoneinfo.ZoneInfo("Pacific/Auckland"))
     assert (due.weekday(), due.hour) == (0, 8)

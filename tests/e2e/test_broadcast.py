@@ -45,7 +45,7 @@ def test_audiences_are_remembered_while_slurm_is_down(cluster, office):
     for user, options in [("ana", "-p gpu,long"), ("ben", "-p gpu"), ("cho", "-A chem")]:
         cluster.submit(f"--begin now+1day {options}", user)
     cluster.running("-N2 -w c[1-2]", "ana")
-    cluster.submit("-H -A chem -w c4", "cho")
+    cluster.submit("--begin now+1day -A chem -w c4", "cho")
     lab.expect(lambda: broadcast(office, "--dry-run --to node:c4")["reached"] == 1, "the jobs were not seen")
 
     cluster.stop("slurmctld")

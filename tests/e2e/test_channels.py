@@ -6,13 +6,13 @@ import re
 import pytest
 
 from harness.notifier_driver import message, section
-from harness.post import LOGIN, SITE_FLOW, SMTPS
+from harness.post import LOGIN, MATTERMOST, SITE_FLOW, SMTPS
 from harness.services import CHANNELS
 
-EVERY_CHANNEL = pytest.mark.parametrize("channel", CHANNELS)
+EVERY_CHANNEL = pytest.mark.parametrize("channel", [*CHANNELS, "mattermost"])
 EVERY_PATH = pytest.mark.parametrize(
-    ("channel", "relay"), [("email", {}), ("email", SMTPS), ("slack", {}), ("teams", {})],
-    ids=["starttls", "smtps", "slack", "teams"],
+    ("channel", "relay"), [("email", {}), ("email", SMTPS), ("slack", {}), ("teams", {}), ("mattermost", {})],
+    ids=["starttls", "smtps", "slack", "teams", "mattermost"],
 )  # fmt: skip
 ANA = "ana@example.edu"
 
@@ -31,6 +31,12 @@ CLEANED = {
     b"a\x1b[2J\x07\xe2\x80\xaeb": "a\ufffd[2J\ufffd\ufffdb",
     b"a\r\nBcc: ben@example.edu\r\n\r\n.\r\nQUIT\rb": "a Bcc: ben@example.edu  . QUIT b",
 }
+
+
+@pytest.fixture
+def driver(driver):
+    driver.configure(mattermost=MATTERMOST)
+    return driver
 
 
 @EVERY_PATH
@@ -55,7 +61,7 @@ def test_faults_are_sorted(driver, channel, relay):
 @EVERY_PATH
 def test_a_server_that_hangs_or_drips_is_given_up(driver, channel, relay):
     brief = {"timeout": "1s"}
-    driver.configure(email=relay | brief, slack=brief, teams=SITE_FLOW | brief)
+    driver.configure(email=relay | brief, slack=brief, mattermost=brief, teams=SITE_FLOW | brief)
     for fault in ("hang", "drip", "swallow"):
         driver.fault[channel] = fault
         outcome = driver.send(channel, address=ANA)

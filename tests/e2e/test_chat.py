@@ -38,7 +38,8 @@ def test_slack_errors_are_sorted(driver):
     driver.send("slack")
     sorting = {
         "retry": ["ratelimited", "internal_error", "fatal_error", "org_login_required", "message_limit_exceeded"],
-        "operator": ["invalid_auth", "account_inactive", "missing_scope", "messages_tab_disabled", "brand_new"],
+        "operator": ["invalid_auth", "account_inactive", "missing_scope", "messages_tab_disabled", "restricted_action"],
+        "retry_one": ["update_failed", "external_channel_migrating", "brand_new"],
         "refused": ["users_not_found", "user_disabled", "app_access_restricted", "is_archived"],
     }
     for result, errors in sorting.items():
@@ -46,11 +47,12 @@ def test_slack_errors_are_sorted(driver):
             driver.slack.script = [slack_says(error)]
             outcome = driver.send("slack")
             assert (outcome.result, outcome.answer.split(":")[0]) == (result, error)
+    driver.send("slack", afresh=True)
     endless = b'{"ok": true, "pad": "' + b"x" * 2_000_000 + b'"}'
     for reply in (Reply(503), Reply(200, {"ok": "true"}), Reply(200, endless), slack_says(f"bad {slack.TOKEN}")):
         driver.slack.script = [reply]
         assert driver.send("slack").result == "retry"
-    assert len(driver.received) == 1
+    assert len(driver.received) == 2
 
 
 def test_slack_falls_back_to_text_and_looks_a_lost_user_up_again(driver):
@@ -62,6 +64,27 @@ def test_slack_falls_back_to_text_and_looks_a_lost_user_up_again(driver):
     driver.slack.script = [slack_says("channel_not_found")]
     assert driver.send("slack").result == "delivered"
     assert driver.slack.lookups == [ANA, ANA]
+
+
+def test_a_slack_error_about_one_message_stays_with_it(driver):
+    first = driver.send("slack").receipt
+    for error in ("cannot_reply_to_message", "restricted_action_thread_locked"):
+        driver.slack.script = [slack_says(error)]
+        assert driver.send("slack", thread=first).result == "delivered"
+        assert ("thread_ts" in driver.received[-1].raw, bool(driver.received[-1].raw["blocks"])) == (False, True)
+    for error in ("block_mismatch", "is_inactive"):
+        driver.slack.script = [slack_says(error)] * 2
+        assert driver.send("slack", action="edit", thread=first).result == "bad_message"
+    assert driver.send("slack", message(section("日" * 2000)), action="edit", thread=first).result == "delivered"
+
+
+def test_slack_finds_a_crowd_in_the_list_of_members(driver):
+    driver.slack.members = [f"U{number}@Example.edu" for number in range(390)]
+    for number in range(0, 390, 3):
+        assert driver.send("slack", address=f"u{number}@example.edu").result == "delivered"
+    assert len(driver.slack.calls["users.list"]) == 2
+    assert len(driver.slack.lookups) < 30
+    assert [kept.user for kept in driver.received] == [f"u{number}" for number in range(0, 390, 3)]
 
 
 def test_slack_check_finds_a_stale_token_and_a_missing_scope(driver):
@@ -99,6 +122,13 @@ def test_only_the_shared_flow_is_told_the_recipient(driver):
     driver.send("teams", address=ANA)
     assert [json.loads(request.body).get("recipient") for request in driver.teams.requests] == [None, ANA]
     assert len(driver.about(COMMAND, "teams")) == 2
+
+
+def test_the_shared_flow_can_be_given_sign_in_names(make_office):
+    office = make_office(teams=SITE_FLOW | {"sign_in_domain": "login.example.edu"})
+    office.qbot("subscribe teams")
+    office.qbot("test")
+    assert json.loads(office.teams.requests[-1].body)["recipient"] == "ana@login.example.edu"
 
 
 def test_a_host_that_is_not_allowed_is_never_called(driver):

@@ -103,7 +103,7 @@ def complete(line):
 
 def test_completion(host):
     assert complete("qbot un") == ["unsubscribe", "unmute"]
-    assert complete("qbot -c site.ini subscribe ") == ["email", "slack", "teams"]
+    assert complete("qbot -c site.ini subscribe ") == ["email", "slack", "teams", "mattermost", "command"]
     assert complete("qbot run --o") == ["--once"]
     assert complete("qbot set digest w") == ["weekly"]
 

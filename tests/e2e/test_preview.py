@@ -60,7 +60,7 @@ def test_the_sites_templates_are_used_and_a_broken_one_is_named(scratch):
 def test_wrong_usage_lists_the_choices(host):
     for words, hint in {
         "no-such-cause": "partition-time-limit",
-        "notice --channel fax": "email, slack or teams",
+        "notice --channel fax": "email, slack, teams, mattermost or command",
         "notice --channel slack --html": "--html",
     }.items():
         done = lab.attempt(f"qbot preview {words}", "ana")

@@ -56,13 +56,13 @@ class NotifierDriver(Post):
         return Outcome(**json.loads(line))
 
     def send(self, channel: str, content: dict | bytes | None = None, **fields: object) -> Outcome:
-        """Fields are address, id, thread, action="edit", and afresh=True for a sender with no memory."""
+        """Fields are address, user, id, thread, link, action="edit", and afresh=True for a sender with no memory."""
         if isinstance(content, bytes):
             fields["raw"] = base64.b64encode(content).decode()
         else:
             fields["message"] = json.dumps(content or message())
         address = flow_url("ana") if channel == "teams" else "ana@example.edu"
-        usual = {"action": "send", "address": address, "id": f"letter.{next(self.ids)}"}
+        usual = {"action": "send", "address": address, "user": "ana", "id": f"letter.{next(self.ids)}"}
         return self.ask(channel=channel, **usual | fields)
 
     def check(self, channel: str) -> Outcome:

@@ -5,8 +5,8 @@ import pathlib
 import shutil
 from typing import Any, NamedTuple
 
-from harness import lab, mail_server, slack, teams
-from harness.services import CHANNELS, Ledger
+from harness import lab, mail_server, mattermost, program, slack, teams
+from harness.services import ALL_CHANNELS, Ledger
 
 HOME = lab.ROOT / "qbot"  # the daemon's user owns it
 INI = lab.ROOT / "qbot.ini"
@@ -14,11 +14,14 @@ CA_FILE = HOME / "cert.pem"
 DAEMON_USER = "dee"
 SECRET_FILES = {
     "token": slack.TOKEN,
+    "mattermost-token": mattermost.TOKEN,
     "password": mail_server.PASSWORD,
     "oauth": mail_server.OAUTH_TOKEN,
     "webhook": teams.flow_url(teams.SITE),
 }
-SECRETS = (slack.TOKEN, mail_server.PASSWORD, mail_server.OAUTH_TOKEN, teams.SIGNATURE[:20])
+SECRETS = (
+    slack.TOKEN, mail_server.PASSWORD, mail_server.OAUTH_TOKEN, teams.SIGNATURE[:20], mattermost.TOKEN, program.SECRET,
+)  # fmt: skip
 CONFIG = {
     "watch": {"interval": "1s", "never_after": "1s", "held_after": "1s", "pending_after": "1h"},
     "users": {"mail_domain": "example.edu"},
@@ -34,6 +37,9 @@ OAUTH = {"username": mail_server.USERNAME, "token_command": f"cat {HOME / 'oauth
 SMTPS = {"url": f"smtps://localhost:{mail_server.SMTPS_PORT}"}
 PLAIN = {"url": f"smtp://localhost:{mail_server.PLAIN_PORT}", "ca_file": None}
 SITE_FLOW = {"webhook_file": HOME / "webhook"}
+# The sections [mattermost] and [command].
+MATTERMOST = {"url": mattermost.URL, "token_file": HOME / "mattermost-token", "ca_file": CA_FILE}
+PROGRAM = {"run": f"{HOME / 'program'} {CA_FILE}"}
 
 
 class Message(NamedTuple):
@@ -48,7 +54,7 @@ def leaks(text: str) -> list[str]:
 class Post(Ledger):
     """Keyword arguments are sections of qbot.ini, laid over CONFIG. None leaves a key or a section out.
 
-    Ledger has `fault`, `received` and `tries`; `mail`, `slack` and `teams` are the servers. close() fails
+    Ledger has `fault`, `received` and `tries`; `servers` are each an attribute too. close() fails
     if qbot broke a rule of any service.
     """
 
@@ -56,6 +62,8 @@ class Post(Ledger):
         HOME.mkdir()
         super().__init__(HOME)
         self.mail, self.slack, self.teams = mail_server.MailServer(self), slack.Slack(self), teams.Teams(self)
+        self.mattermost, self.program = mattermost.Mattermost(self), program.Program(self, HOME / "program")
+        self.servers = (self.mail, self.slack, self.teams, self.mattermost, self.program)
         self.sections = dict(CONFIG)
         self.configure(**sections)
         self.give(HOME)
@@ -84,8 +92,8 @@ class Post(Ledger):
 
     def heal(self) -> None:
         """Ends every fault, and hangs up on the sends that one is holding."""
-        self.fault = dict.fromkeys(CHANNELS)
-        for server in (self.mail, self.slack, self.teams):
+        self.fault = dict.fromkeys(ALL_CHANNELS)
+        for server in self.servers:
             server.hang_up()
 
     def about(self, word: str, channel: str, user: str = "ana") -> list[Message]:
@@ -94,7 +102,7 @@ class Post(Ledger):
         return [Message(kept.text, kept.raw) for kept in theirs if word in kept.text]
 
     def close(self) -> None:
-        for server in (self.mail, self.slack, self.teams):
+        for server in self.servers:
             server.close()
         shutil.rmtree(HOME)
         if self.breaches:

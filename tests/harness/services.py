@@ -1,4 +1,4 @@
-"""What the mail server, Slack and Teams share: their certificates, their faults, and a record of what came."""
+"""What the mail server and the stand-ins share: their certificates, their faults, and a record of what came."""
 
 import pathlib
 import ssl
@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 CHANNELS = ("email", "slack", "teams")
+# These are on only where a test gives their section: MATTERMOST or PROGRAM, from post.py.
+ALL_CHANNELS = (*CHANNELS, "mattermost", "command")
 DRIP_SECONDS = 0.2
 
 
@@ -63,9 +65,9 @@ class Ledger:
     """
 
     def __init__(self, folder: pathlib.Path) -> None:
-        self.fault: dict[str | tuple[str, str], str | None] = dict.fromkeys(CHANNELS)
+        self.fault: dict[str | tuple[str, str], str | None] = dict.fromkeys(ALL_CHANNELS)
         self.received: list[Received] = []
-        self.tries: dict[str, list[float]] = {channel: [] for channel in CHANNELS}
+        self.tries: dict[str, list[float]] = {channel: [] for channel in ALL_CHANNELS}
         self.server_names: list[str | None] = []
         # Breaches of a service's rules, which the real one would punish.
         self.breaches: list[str] = []

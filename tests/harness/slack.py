@@ -1,9 +1,11 @@
 """A strict stand-in for Slack's Web API. The user of ana@anywhere has the id UANA and the conversation DANA."""
 
+import collections
 import html
 import itertools
 import json
 import re
+import time
 import urllib.parse
 from collections.abc import Iterator
 
@@ -14,6 +16,7 @@ PORT = 8443
 API_URL = f"https://localhost:{PORT}/api"
 TOKEN = "xoxb-lab-5d21"
 SCOPES = "chat:write,users:read,users:read.email"
+PER_MINUTE = {"users.lookupByEmail": 50, "users.list": 20, "chat.update": 50}
 MOST_BLOCKS, MOST_CONTEXT, LONGEST_TEXT, LONGEST_HEADER, LONGEST_FALLBACK = 50, 10, 3000, 150, 4000
 
 
@@ -39,7 +42,8 @@ def text_breaches(method: str, arguments: dict) -> list[str]:
     text = arguments["text"]
     is_inert = all(arguments.get(flag) is False for flag in ("mrkdwn", "unfurl_links", "unfurl_media"))
     rules = {
-        "the text is too long": len(text) > LONGEST_FALLBACK,
+        "the text is too long": len(text.encode() if method == "chat.update" else text) > LONGEST_FALLBACK,
+        "an edit is searched for names": method == "chat.update" and arguments.get("parse") != "none",
         "the text is not escaped": re.search(r"[<>]|&(?!amp;|lt;|gt;)", text),
         "the text may be formatted or unfurled": method == "chat.postMessage" and not is_inert,
     }
@@ -67,6 +71,8 @@ class Slack(WebServer):
     def __init__(self, ledger: Ledger) -> None:
         self.token, self.scopes = TOKEN, SCOPES
         self.lookups: list[str] = []
+        self.members: list[str] = []  # the addresses that users.list gives
+        self.calls: dict[str, list[float]] = collections.defaultdict(list)
         self.edits: list[Received] = []
         self.posted: set[tuple[str, str]] = set()
         self.stamps = itertools.count(1)
@@ -84,12 +90,17 @@ class Slack(WebServer):
 
     def serve(self, request: Request, fault: str | None) -> Reply:
         method, arguments = request.url.path.removeprefix("/api/"), self.arguments_of(request)
+        self.calls[method].append(now := time.monotonic())
+        if method in PER_MINUTE and sum(now - then < 60 for then in self.calls[method]) > PER_MINUTE[method]:
+            self.breach(f"too many calls of {method}")
         if request.headers.get("Authorization") != f"Bearer {self.token}" or fault == "bad_login":
             answer = failure("invalid_auth")
         elif method == "auth.test":
             answer = {"ok": True, "team": "Lab", "user": "qbot"}
         elif method == "users.lookupByEmail":
             answer = self.look_up(arguments.get("email", ""), fault)
+        elif method == "users.list":
+            answer = self.list_members(int(arguments.get("cursor", "0=")[:-1]), int(arguments["limit"]))
         elif method in ("chat.postMessage", "chat.update"):
             answer = self.refusal(method, arguments, fault) or self.accept(method, arguments)
         else:
@@ -101,6 +112,12 @@ class Slack(WebServer):
         if fault == "refuse" or not re.fullmatch(r"\S+@\S+", address):
             return failure("users_not_found")
         return {"ok": True, "user": {"id": "U" + address.split("@")[0].upper()}}
+
+    def list_members(self, start: int, limit: int) -> dict:
+        page = self.members[start : start + limit]
+        members = [{"id": "U" + address.split("@")[0].upper(), "profile": {"email": address}} for address in page]
+        cursor = f"{start + limit}=" if self.members[start + limit :] else ""
+        return {"ok": True, "members": members, "response_metadata": {"next_cursor": cursor}}
 
     def refusal(self, method: str, arguments: dict, fault: str | None) -> dict | None:
         target = arguments.get("channel", "")

@@ -1,4 +1,4 @@
-"""The HTTPS server under the Slack and Teams stand-ins, and the faults that they have in common."""
+"""The HTTPS server under the stand-ins for chat services, and the faults that they have in common."""
 
 import contextlib
 import http.server
@@ -50,7 +50,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         else:
             self.answer(server.script.pop(0) if server.script else server.serve(request, fault))
 
-    do_GET = do_POST
+    do_GET = do_PUT = do_POST
 
     def fail(self, fault: str, request: Request) -> None:
         self.close_connection, hung_up = True, self.server.hung_up
@@ -79,6 +79,7 @@ class WebServer(http.server.ThreadingHTTPServer):
     channel: str
     port: int
     rubbish: Reply
+    request_queue_size = 64
 
     def __init__(self, ledger: Ledger) -> None:
         super().__init__(("", self.port), Handler)
@@ -88,7 +89,7 @@ class WebServer(http.server.ThreadingHTTPServer):
         self.connections = 0
         self.hung_up = threading.Event()
         self.tls = ledger.tls(self.channel)
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def server_bind(self) -> None:
         """Without the base class's look-up of the host's name, which waits for a DNS that is not there."""

@@ -1,5 +1,6 @@
 #include "bot/base/mail_address.h"
 #include "notifiers/notifier.h"
+#include "notifiers/pace.h"
 #include "notifiers/teams_flow.h"
 #include "tests/unit/expect.h"
 
@@ -104,6 +105,21 @@ test_a_flow_posts_again_when_its_window_moves_on(void)
 }
 
 static void
+test_no_minute_holds_too_many_calls(void)
+{
+    QbotPace pace;
+    gint64 turns[200];
+
+    qbot_pace_init(&pace, 50, 5);
+    for (gsize i = 0; i < G_N_ELEMENTS(turns); i++) {
+        turns[i] = qbot_pace_book(&pace, G_TIME_SPAN_HOUR);
+        g_assert_true(i < 50 || turns[i] - turns[i - 50] >= G_TIME_SPAN_MINUTE);
+    }
+    g_assert_cmpint(turns[4], ==, G_TIME_SPAN_HOUR);
+    g_assert_cmpint(turns[48], <, G_TIME_SPAN_HOUR + G_TIME_SPAN_MINUTE);
+}
+
+static void
 test_every_channel_is_complete_and_documented(void)
 {
     static const char *const paths[] = {"docs/channels.md", "man/qbot.1", "packaging/completion.bash"};
@@ -135,5 +151,6 @@ main(int argc, char **argv)
                     test_only_the_shared_flow_is_one_slow_rate_key);
     g_test_add_func("/notifiers/a-flow-posts-again", test_a_flow_posts_again_when_its_window_moves_on);
     g_test_add_func("/notifiers/complete-and-documented", test_every_channel_is_complete_and_documented);
+    g_test_add_func("/notifiers/no-minute-holds-too-many-calls", test_no_minute_holds_too_many_calls);
     return g_test_run();
 }

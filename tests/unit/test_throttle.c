@@ -97,6 +97,41 @@ test_deferrals(void)
 }
 
 static void
+test_dead_addresses_hold_up_no_other(void)
+{
+    g_autoptr(QbotThrottle) throttle = qbot_throttle_new();
+    const QbotOutcome for_a_day = {.result = QBOT_SEND_RETRY_ONE, .retry_after = QBOT_DAY};
+
+    for (int i = 0; i < 20; i++) {
+        g_autofree char *user = g_strdup_printf("u%d", i);
+        QbotTry try = alert_for(user);
+
+        qbot_throttle_note(throttle, &try, &for_a_day, 0);
+    }
+    g_assert_cmpint(allowed(throttle, alert_for("ana")), ==, SECONDS(10));
+}
+
+static void
+test_sends_side_by_side(void)
+{
+    g_autoptr(QbotThrottle) throttle = qbot_throttle_new();
+    QbotTry early = {.user = "ben", .first = TRUE, .began = SECONDS(1)};
+
+    note(throttle, alert_for("ana"), QBOT_SEND_DELIVERED, SECONDS(2));
+    g_assert_false(note(throttle, early, QBOT_SEND_RETRY, SECONDS(31)));
+    g_assert_cmpint(allowed(throttle, alert_for("cho")), ==, 0);
+
+    early.began = SECONDS(40);
+    for (int i = 0; i < 8; i++)
+        g_assert_true(note(throttle, early, QBOT_SEND_RETRY, SECONDS(70)));
+    g_assert_cmpint(qbot_throttle_backoff_ends(throttle), ==, SECONDS(80));
+    qbot_throttle_note(throttle, &early, &(QbotOutcome){.result = QBOT_SEND_RETRY, .retry_after = 60},
+                       SECONDS(70));
+    note(throttle, early, QBOT_SEND_DELIVERED, SECONDS(71));
+    g_assert_cmpint(allowed(throttle, alert_for("cho")), ==, SECONDS(130));
+}
+
+static void
 test_gaps(void)
 {
     g_autoptr(QbotThrottle) throttle = qbot_throttle_new();
@@ -117,5 +152,7 @@ main(int argc, char **argv)
     g_test_add_func("/throttle/bad-broadcast-blocks-no-alert", test_bad_broadcast_blocks_no_alert);
     g_test_add_func("/throttle/many-deferrals-are-an-outage", test_deferrals);
     g_test_add_func("/throttle/rate-keys-are-apart", test_gaps);
+    g_test_add_func("/throttle/dead-addresses-hold-up-no-other", test_dead_addresses_hold_up_no_other);
+    g_test_add_func("/throttle/sends-side-by-side-count-once", test_sends_side_by_side);
     return g_test_run();
 }
