@@ -116,7 +116,7 @@ def run_three_and_lose_five(cluster):
 
 @Scene(before=run_three_and_lose_five, twins=1, **lab.NO_ACCOUNTING)
 def test_typical_wait_is_of_jobs_that_ran(me):
-    return Stuck(me.submit(), "waiting", says=(r"\b3 jobs that lately started",))
+    return Stuck(me.submit(), "waiting", says=(r"\b3 jobs that recently started",))
 
 
 @Scene(before=fill_all, twins=1, PriorityWeightQOS=100000)
