@@ -1,6 +1,7 @@
 /* qbot check: says what would become of a job, without submitting it. */
 #include "bot/base/text.h"
 #include "bot/base/user.h"
+#include "bot/cli/daemon_forecasts.h"
 #include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
 #include "bot/control/protocol.h"
@@ -81,6 +82,8 @@ check_submission(QbotJobQuery *query, const QbotSubmission *submission, GError *
         qbot_check_free(check);
         check = check_against(query, &attempt, &submitter, TRUE, error);
     }
+    if (check != NULL && check->survey != NULL)
+        query->forecasts = qbot_daemon_forecasts_attach(check->survey, query->config);
     return check != NULL ? qbot_explain_check(&query->context, check) : NULL;
 }
 

@@ -14,7 +14,7 @@ qbot_describe_request(const QbotSnapshot *snapshot, const QbotJob *job, const Qb
     return (QbotLoggedJob){
         .user = qbot_snapshot_user_name(snapshot, job->uid),
         .partition = partition != NULL ? partition->name : job->partition,
-        .id = job->id,
+        .id = job->is_planned ? 0 : job->id,
         .eligible = (guint32)CLAMP(job->waiting_since, 1, snapshot->now),
         .time_limit = job->time_limit > 0 && job->time_limit < G_MAXUINT32 ? (guint32)job->time_limit : 0,
         .cpus = (guint32)CLAMP(job->total_cpus, 1, G_MAXINT32),

@@ -1,19 +1,9 @@
 #include "bot/forecast/start.h"
 
-#include <math.h>
+#include "bot/forecast/example.h"
 
 /* The queue of today says nothing of one that is further off. */
 #define FURTHEST (30 * QBOT_DAY)
-
-static gint64
-end_of_reservation(const QbotFinding *finding)
-{
-    for (guint i = 0; i < finding->facts.count; i++) {
-        if (g_str_equal(finding->facts.items[i].name, "ends"))
-            return finding->facts.items[i].number;
-    }
-    return QBOT_UNLIMITED;
-}
 
 /* When the finding lets the job join the queue: 0 for now, and QBOT_UNLIMITED where nobody can tell. */
 static gint64
@@ -25,9 +15,7 @@ clears_at(const QbotFinding *finding)
         return 0;
     if (cause == QBOT_CAUSE_BEGINS_LATER || cause == QBOT_CAUSE_SCRONTAB)
         return finding->job->begin_time;
-    if (cause == QBOT_CAUSE_MAINTENANCE || cause == QBOT_CAUSE_NODES_RESERVED)
-        return end_of_reservation(finding);
-    return QBOT_UNLIMITED;
+    return finding->verdict == QBOT_VERDICT_BLOCKED && finding->until != 0 ? finding->until : QBOT_UNLIMITED;
 }
 
 static gint64
@@ -96,7 +84,9 @@ qbot_forecast_start(QbotForecastSource *source, const QbotStartQuestion *questio
         start.result = source->predict(source, &question->request, now, &wait);
     if (start.result != QBOT_FORECAST_GIVEN)
         return start;
-    if (question->slurm_estimate > from)
+    if (question->has_room)
+        wait = (QbotWaitForecast){0, QBOT_MINUTE, QBOT_SHORTEST_WAIT, wait.basis};
+    else if (question->slurm_estimate > from)
         allow_for_estimate(&wait, question->slurm_estimate - from);
     start.earliest = after_maintenance(question, from + wait.earliest);
     start.likely = after_maintenance(question, from + wait.likely);
@@ -107,6 +97,7 @@ qbot_forecast_start(QbotForecastSource *source, const QbotStartQuestion *questio
     if (start.latest != from + wait.latest)
         start.latest += wait.latest;
     start.basis = wait.basis;
+    start.is_planned = question->job->is_planned;
     start.not_before = from > now ? from : 0;
     return start.latest < now + 2 * FURTHEST ? start : (QbotStartForecast){.result = QBOT_FORECAST_NONE};
 }

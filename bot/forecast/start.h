@@ -10,8 +10,9 @@ typedef struct {
     const QbotJob *job;
     const QbotPartition *partition; /* nullable */
     QbotLoggedJob request;
-    const QbotFindings *findings; /* with their facts */
-    gint64 slurm_estimate;        /* 0 where it has none that means something */
+    const QbotFindings *findings;
+    gint64 slurm_estimate; /* 0 where it has none that means something */
+    gboolean has_room;     /* nodes are free for it, and nobody is ahead */
 } QbotStartQuestion;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     gint64 earliest, likely, latest;
     guint basis;
     gint64 not_before;    /* when it joins the queue; 0 if it is there already */
+    gboolean is_planned;  /* it has not been submitted */
     gboolean maintenance; /* some of the times were put off until after a maintenance */
 } QbotStartForecast;
 

@@ -2,6 +2,7 @@
 
 #include "bot/base/schedule.h"
 #include "bot/base/text.h"
+#include "bot/message/explain_forecast.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/values.h"
 
@@ -270,5 +271,9 @@ qbot_explain_check(const QbotRenderContext *context, const QbotCheck *check)
     json_object_set_new(answer, "findings", findings);
     json_object_set_new(answer, "warnings", warnings);
     json_object_set_new(answer, "fixes", writer.fixes);
+
+    const QbotStartForecast forecast = qbot_forecast_checked(check);
+
+    qbot_explain_forecast(context, &forecast, check->plan.snapshot->now, answer);
     return answer;
 }

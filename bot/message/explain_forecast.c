@@ -10,8 +10,21 @@
 
 #define LEAST_SAVING (10 * QBOT_MINUTE)
 
-QbotStartForecast
-qbot_forecast_diagnosed(const QbotSurvey *survey, const QbotDiagnosis *diagnosis)
+/* Whether the explanation itself says that the job should start soon. */
+static gboolean
+starts_soon(const QbotDiagnosis *diagnosis)
+{
+    const QbotFinding *finding = qbot_findings_find(&diagnosis->findings, QBOT_CAUSE_QUEUE);
+
+    for (guint i = 0; finding != NULL && i < finding->facts.count; i++) {
+        if (g_str_equal(finding->facts.items[i].name, "starts_soon"))
+            return finding->facts.items[i].number != 0;
+    }
+    return FALSE;
+}
+
+static QbotStartForecast
+forecast_start(const QbotSurvey *survey, const QbotDiagnosis *diagnosis, gboolean has_room)
 {
     const QbotJob *job = diagnosis->job;
     const QbotStartQuestion question = {
@@ -20,10 +33,29 @@ qbot_forecast_diagnosed(const QbotSurvey *survey, const QbotDiagnosis *diagnosis
         .partition = qbot_job_status(survey->queue, job)->partition,
         .request = qbot_describe_pending(survey, job),
         .findings = &diagnosis->findings,
+        .has_room = has_room,
         .slurm_estimate = diagnosis->verdict == QBOT_VERDICT_WAITING ? diagnosis->estimated_start : 0,
     };
 
     return qbot_forecast_start(survey->forecasts, &question);
+}
+
+QbotStartForecast
+qbot_forecast_diagnosed(const QbotSurvey *survey, const QbotDiagnosis *diagnosis)
+{
+    return forecast_start(survey, diagnosis, starts_soon(diagnosis));
+}
+
+QbotStartForecast
+qbot_forecast_checked(const QbotCheck *check)
+{
+    if (check->job == NULL || check->verdict == QBOT_VERDICT_NEVER ||
+        qbot_option(check->plan.options->pdata[0], "hold") != NULL)
+        return (QbotStartForecast){.result = QBOT_FORECAST_NONE};
+
+    g_autoptr(QbotDiagnosis) diagnosis = qbot_diagnose(check->survey, check->plan.jobs, TRUE);
+
+    return forecast_start(check->survey, diagnosis, check->ready);
 }
 
 /* The further off a time is, the fewer of its digits mean anything. */
@@ -131,6 +163,7 @@ qbot_explain_forecast(const QbotRenderContext *context, const QbotStartForecast 
 
     qbot_values_set_flag(values, "given", given);
     qbot_values_set_flag(values, "array", json_integer_value(json_object_get(entry, "tasks")) > 1);
+    qbot_values_set_flag(values, "planned", forecast->is_planned);
     qbot_values_set_flag(values, "joins_later", forecast->not_before != 0);
     qbot_values_set_flag(values, "maintenance", forecast->maintenance);
     if (given)

@@ -63,6 +63,9 @@ def test_forecasts_reach_why_and_alerts_and_outlive_a_restart(cheap_cluster, off
     assert entry(never)["forecast"] is None
     assert '"confidence": 0.8,' in office.qbot(f"why --json {job}")
     assert "8 in 10 such jobs start" in office.qbot("why")
+    assert 1 < hours_until(json.loads(office.qbot("check --json -t 60 --wrap true"))["forecast"]["likely"]) < 5
+    assert hours_until(json.loads(office.qbot("check --json -p bigmem --wrap true"))["forecast"]["latest"]) < 0.1
+    assert json.loads(office.qbot("check --json --hold --wrap true"))["forecast"] is None
     assert 0.65 < office.json("history score", None)["scores"][0]["coverage"] < 0.95
 
     office.subscribe("ana", ["email"])
