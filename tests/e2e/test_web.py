@@ -18,7 +18,7 @@ import pytest
 from harness import lab
 from harness.office import HOME, Office
 from harness.page import FORM, LINK, PORT, WEB, visit
-from harness.post import SITE_FLOW
+from harness.post import MATTERMOST, SITE_FLOW
 
 pytestmark = pytest.mark.xdist_group("web")
 
@@ -41,7 +41,7 @@ def site(slurm):
         "site": {"support": SUPPORT},
         "email": {"unsubscribe_to": SUPPORT},
     }
-    with contextlib.closing(Office(web=WEB, teams=SITE_FLOW, **sections)) as office:
+    with contextlib.closing(Office(web=WEB, teams=SITE_FLOW, mattermost=MATTERMOST, **sections)) as office:
         yield office
         assert not LINK.search(office.log())
 
@@ -130,7 +130,7 @@ def test_a_link_changes_only_its_own_persons_mutes_and_settings(site):
 
 
 def test_links_go_only_where_their_person_alone_reads(site):
-    site.subscribe("u0007", ["slack", "teams"])  # a flow of their own, which may post to a whole team
+    site.subscribe("u0007", ["slack", "mattermost", "teams"])  # a flow of their own, which may post to a whole team
     site.qbot("subscribe teams", "u0008")  # the site's flow, which finds its recipient
     site.qbot("subscribe email stranger@example.org", "u0008")
     site.qbot("broadcast --yes --subject Outage 'Back by noon'", "cho")
@@ -138,10 +138,10 @@ def test_links_go_only_where_their_person_alone_reads(site):
     def links(channel, user, word="Back by noon"):
         message = site.await_message(word, channel, user)
         whole = message.text + str(message.raw["List-Unsubscribe"]) if channel == "email" else json.dumps(message.raw)
-        return set(LINK.findall(whole.replace('"', " ")))
+        return set(LINK.findall(re.sub(r'["()]', " ", whole)))
 
     assert links("teams", "u0007") == links("email", "stranger", "qbot confirm") == set()
-    for channel, user in [("slack", "u0007"), ("teams", "u0008"), ("email", "u0008")]:
+    for channel, user in [("slack", "u0007"), ("mattermost", "u0007"), ("teams", "u0008"), ("email", "u0008")]:
         pages = [visit(link).text for link in links(channel, user) if "/me/" in link]
         assert len(pages) == 1 and f">{user}<" in pages[0]
     assert site.json("status --user u0007", "cho")["link"] is None

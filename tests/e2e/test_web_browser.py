@@ -73,7 +73,7 @@ def test_it_shows_names_as_text_true_pictures_and_nothing_from_elsewhere(scene):
     assert f"{used} of {total} in use, {out} out of service" in browser.one(".load").text
     bar, filled = browser.all(".load .bar")[1], browser.all(".load .used")[1]
     assert filled.rect["width"] / bar.rect["width"] == pytest.approx(int(used) / int(total), abs=0.01)
-    assert "too few waits like this one to forecast" in browser.one(".waiting .forecast").text
+    assert browser.one("article.waiting").text.count("too few waits like this one to forecast") == 1
     assert "Maintenance starts" in browser.one(".side").text
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []  # such as a breach of the content security policy
