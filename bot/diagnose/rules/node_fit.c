@@ -67,8 +67,10 @@ describe_gres(const QbotRuleContext *c, QbotFinding *finding)
         const QbotGresRequest *gres = &c->request.extras->gres[i];
         gint64 most = 0;
 
-        QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
-            most = MAX(most, qbot_gres_on(&c->request, group->sample, gres, FALSE));
+        QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+            if (qbot_filter_passes(&c->filter, group->sample))
+                most = MAX(most, qbot_gres_on(&c->request, group->sample, gres, FALSE));
+        }
         if (hardest == NULL || most < qbot_gres_per_node(&c->request, gres)) {
             hardest = gres;
             largest = most;
@@ -89,6 +91,25 @@ describe_gres(const QbotRuleContext *c, QbotFinding *finding)
         qbot_fact_amount(finding, "gres_in_all", hardest->per_job, name);
 }
 
+/* The nodes are counted by the very amount that the sentence names, so that sinfo bears it out. Where jobs do
+ * not use memory up, Slurm tests --mem-per-cpu for one CPU only. */
+static void
+describe_memory(const QbotRuleContext *c, QbotFinding *finding, gint64 cpus)
+{
+    const QbotJobRequest *request = &c->request;
+    gint64 memory = qbot_multiply(request->memory.size,
+                                  request->memory.per_cpu && request->settings->counts_memory ? cpus : 1);
+    gint64 count = 0;
+
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+        count += qbot_filter_passes(&c->filter, group->sample) && group->sample->memory >= memory
+                     ? group->count
+                     : 0;
+    qbot_fact_amount(finding, "memory", memory, "mem");
+    if (memory > 0)
+        qbot_fact_count(finding, "with_memory", count);
+}
+
 static gboolean
 fits_despite(const QbotRuleContext *c, QbotObstacles waived)
 {
@@ -102,13 +123,15 @@ fits_despite(const QbotRuleContext *c, QbotObstacles waived)
 static void
 describe_losses(const QbotRuleContext *c, QbotFinding *finding, gint64 most_cpus)
 {
-    gboolean leaves_threads = FALSE;
+    gboolean leaves_threads = FALSE, capped = FALSE;
 
-    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
         leaves_threads |= qbot_threads_used(&c->request, group->sample) < group->sample->threads_per_core;
-    if (leaves_threads)
+        capped |= qbot_cpu_cap(c->partition, group->sample) < group->sample->cpus;
+    }
+    if (leaves_threads || (c->request.memory.per_cpu && finding->key.detail == QBOT_NEED_MEMORY))
         qbot_describe_threads(c, finding);
-    if (most_cpus < c->partition->largest_cpus && !c->request.whole_nodes)
+    if (capped && !c->request.whole_nodes)
         qbot_fact_amount(finding, "cpu_cap", most_cpus, "cpu");
     if (c->request.extras->beside_gres)
         qbot_fact_flag(finding, "beside_gpus", fits_despite(c, QBOT_OBSTACLE_BINDING));
@@ -119,17 +142,19 @@ static void
 describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 with_all)
 {
     const QbotJobRequest *request = &c->request;
-    gint64 most_cpus = 0;
+    gint64 most_cpus = 0, most_memory = 0;
 
-    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        if (!qbot_filter_passes(&c->filter, group->sample))
+            continue;
         most_cpus = MAX(most_cpus, MIN(group->sample->cpus, qbot_cpu_cap(c->partition, group->sample)));
-
-    for (guint i = 0; i < G_N_ELEMENTS(requirements); i++) {
-        if (needs_asked(request) & requirements[i].need)
-            qbot_fact_count(finding, requirements[i].fact, count_meeting(c, requirements[i].need));
+        most_memory = MAX(most_memory, group->sample->memory);
     }
 
-    gint64 cpus = request->whole_nodes ? most_cpus : request->cpus_per_node;
+    for (guint i = 0; i < G_N_ELEMENTS(requirements); i++) {
+        if (needs_asked(request) & requirements[i].need & ~QBOT_NEED_MEMORY)
+            qbot_fact_count(finding, requirements[i].fact, count_meeting(c, requirements[i].need));
+    }
 
     qbot_fact_count(finding, "nodes", count_meeting(c, 0));
     qbot_fact_count(finding, "with_all", with_all);
@@ -137,9 +162,8 @@ describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 wit
     qbot_fact_flag(finding, "layout", (needs_asked(request) & QBOT_NEED_LAYOUT) != 0);
     qbot_fact_amount(finding, "cpus", request->cpus_per_node, "cpu");
     qbot_fact_amount(finding, "largest_cpus", most_cpus, "cpu");
-    qbot_fact_amount(finding, "memory",
-                     qbot_multiply(request->memory.size, request->memory.per_cpu ? cpus : 1), "mem");
-    qbot_fact_amount(finding, "largest_memory", c->partition->largest_memory, "mem");
+    describe_memory(c, finding, request->whole_nodes ? most_cpus : request->cpus_per_node);
+    qbot_fact_amount(finding, "largest_memory", most_memory, "mem");
     if (request->extras->features != NULL)
         qbot_fact_text(finding, "features", request->extras->features->text);
     if (request->extras->disk > 0)

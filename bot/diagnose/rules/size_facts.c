@@ -32,7 +32,7 @@ qbot_describe_threads(const QbotRuleContext *c, QbotFinding *finding)
         qbot_fact_amount(finding, "socket_cpus", unit, "cpu");
     if (node->threads_per_core > 1 && (leaves_threads || c->request.settings->unit == QBOT_UNIT_CORE)) {
         qbot_fact_count(finding, "threads", node->threads_per_core);
-        qbot_fact_flag(finding, "leaves_threads", leaves_threads);
+        qbot_fact_flag(finding, "one_thread", leaves_threads);
     }
 }
 

@@ -88,7 +88,7 @@ def test_preemption_by_partition(host):
         cluster.running("-p safe --exclusive")
         high, safe = cluster.submit("-p top -N2 -w c1,c3"), cluster.submit("-p safe")
         low = answer(cluster.submit("-p spare -N2"))
-        assert "put back in the queue to make room for jobs of partition top" in low["by_cause"]["preemption"]["text"]
+        assert "put back in the queue to make room for jobs in top" in low["by_cause"]["preemption"]["text"]
         assert low["by_cause"]["priority-tier"]["facts"]["higher"] == "top"
         assert answer(high)["by_cause"]["preemption"]["facts"].keys() >= {"preempts"}
         assert "preempted_by" not in answer(high)["by_cause"]["preemption"]["facts"]

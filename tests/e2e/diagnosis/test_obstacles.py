@@ -129,7 +129,8 @@ def test_the_deadline_may_pass_first(me):
 
 @busy
 def test_it_begins_too_late_for_its_deadline(me):
-    job = me.submit("-t 60 --deadline=now+3hours --begin=now+150minutes")
+    job = me.submit("-H -t 60 --deadline=now+3hours")
+    me.sh(f"{UPDATE}{job} StartTime=now+150minutes && scontrol release {job}")
     fix = f"{UPDATE}{job} TimeLimit=20"
     return Stuck(job, "never", says=("deadline", "TimeLimit=0:2"), unblock=fix, unreachable=True)
 
@@ -155,5 +156,6 @@ def test_the_reservation_is_in_another_partition(me):
 @reserved
 def test_the_reservation_is_for_another_qos(me):
     qos = me.qos()
-    job = me.submit(f"-p bigmem --reservation={reserve(me, f'Nodes=m1 QOS={qos}')}")
+    job = me.submit(f"-H -q {qos} -p bigmem --reservation={reserve(me, f'Nodes=m1 QOS={qos}')}")
+    me.sh(f"{UPDATE}{job} QOS=normal && scontrol release {job}")
     return Stuck(job, "never", says=("not open to QOS normal", qos), unblock=f"{UPDATE}{job} QOS={qos}")
