@@ -60,7 +60,7 @@ read_switch(Tree *tree, const char *line)
     slurm_hostlist_destroy(hosts);
 }
 
-/* Returns whether each node is on at most one leaf switch, as the rules assume. */
+/* Returns whether there are switches and each node is on at most one leaf switch, as the rules assume. */
 static gboolean
 read_tree(const QbotSnapshot *snapshot, const char *text)
 {
@@ -69,16 +69,15 @@ read_tree(const QbotSnapshot *snapshot, const char *text)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     Tree tree = {.nodes = nodes, .joined = joined};
 
-    /* The number 0 stands for no switch, and 1 for the island of the nodes that are on none. */
-    g_array_set_size(joined, 2);
-    g_array_index(joined, guint, 1) = 1;
+    /* Switches are numbered from above QBOT_NO_SWITCH. */
+    g_array_set_size(joined, QBOT_NO_SWITCH + 1);
     QBOT_EACH (QbotNode, node, snapshot->nodes)
         g_hash_table_insert(nodes, (gpointer)node->name, node);
     for (char **line = lines; *line != NULL; line++)
         read_switch(&tree, *line);
     QBOT_EACH (QbotNode, node, snapshot->nodes)
-        node->island = MAX(island_of(&tree, node->island), 1);
-    return !tree.overlaps;
+        node->island = MAX(island_of(&tree, node->island), QBOT_NO_SWITCH);
+    return !tree.overlaps && joined->len > QBOT_NO_SWITCH + 1;
 }
 
 void

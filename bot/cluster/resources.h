@@ -16,6 +16,11 @@ typedef struct QBOT_PACKED {
     int tres, model_tres;
 } QbotGres;
 
+/* The island of the nodes that a tree of switches leaves out. */
+enum {
+    QBOT_NO_SWITCH = 1
+};
+
 /* Why a node that is in service starts no job for the moment. */
 typedef enum {
     QBOT_NODE_READY,

@@ -21,6 +21,13 @@ qbot_follows_switches(const QbotJobRequest *request)
            (!request->settings->topology_optional || request->extras->switches > 0);
 }
 
+gboolean
+qbot_is_off_the_tree(const QbotJobRequest *request, const QbotNode *node)
+{
+    return request->bound == QBOT_PESSIMISTIC && node->leaf == 0 && qbot_follows_switches(request) &&
+           qbot_heeds(request, QBOT_OBSTACLE_APART);
+}
+
 /* Returns: (transfer full): the nodes that suit the job, in an array for each set that lies together. */
 static GPtrArray *
 sets_of_nodes(const QbotJobRequest *request, const QbotNodeFilter *filter, gboolean by_leaf)

@@ -8,6 +8,11 @@
 gboolean qbot_follows_switches(const QbotJobRequest *request);
 gboolean qbot_needs_neighbours(const QbotJobRequest *request);
 
+/* Whether the node is missing from the tree of switches, so that Slurm gives it to no job that goes by the
+ * tree. Only the pessimistic bound says so, because a tree that was misread must not make every job hopeless.
+ */
+gboolean qbot_is_off_the_tree(const QbotJobRequest *request, const QbotNode *node);
+
 /* For a job that fits with no regard to the network. --switches is only a wish, so it counts only for nodes
  * that are free now. */
 gboolean qbot_network_allows(const QbotJobRequest *request, const QbotNodeFilter *filter);

@@ -49,7 +49,8 @@ job_gres_on(const Selection *selection, const QbotNode *node)
 static gboolean
 add_candidate(Selection *selection, const QbotNode *node, gint64 count, gboolean named, guint choice)
 {
-    if (count <= 0 || !qbot_filter_passes(selection->filter, node))
+    if (count <= 0 || !qbot_filter_passes(selection->filter, node) ||
+        qbot_is_off_the_tree(selection->request, node))
         return FALSE;
     selection->ruled_out |= selection->request->bound == QBOT_PESSIMISTIC &&
                             qbot_may_fail_once_selected(selection->request, node, choice);
@@ -280,7 +281,8 @@ count_choices(const QbotJobRequest *request)
 gboolean
 qbot_node_suits(const QbotJobRequest *request, const QbotNodeFilter *filter, const QbotNode *node)
 {
-    if (!qbot_filter_passes(filter, node) || qbot_node_set_has(request->extras->excluded, node))
+    if (!qbot_filter_passes(filter, node) || qbot_node_set_has(request->extras->excluded, node) ||
+        qbot_is_off_the_tree(request, node))
         return FALSE;
     for (guint choice = 0; choice < count_choices(request); choice++) {
         if (qbot_node_capacity(request, node, QBOT_NEED_ALL, filter->in_use, choice).tasks > 0)

@@ -60,3 +60,8 @@ static const QbotQuirk QBOT_QUIRK_COUNTED_FEATURES_DEFEAT_BACKFILL = {QBOT_STILL
 
 /* The backfill scheduler tries a hetjob's component in just one partition of its list. */
 static const QbotQuirk QBOT_QUIRK_HETJOB_TRIES_ONE_PARTITION = {QBOT_STILL_PRESENT, "observed on 22.05"};
+
+/* A partition with OverSubscribe=FORCE marks every job as sharing, which hides --exclusive although the job
+ * is still given whole nodes. */
+static const QbotQuirk QBOT_QUIRK_FORCED_SHARING_HIDES_EXCLUSIVE = {
+    QBOT_RELEASE(26, 5), "slurmctld/node_scheduler.c: _resolve_shared_status"};

@@ -110,13 +110,13 @@ describe_memory(const QbotRuleContext *c, QbotFinding *finding, gint64 cpus)
         qbot_fact_count(finding, "with_memory", count);
 }
 
-static gboolean
-fits_despite(const QbotRuleContext *c, QbotObstacles waived)
+static QbotPlacement
+place_despite(const QbotRuleContext *c, QbotObstacles waived)
 {
     QbotJobRequest request = c->request;
 
     request.waived |= waived;
-    return qbot_place(&request, &c->filter).fits;
+    return qbot_place(&request, &c->filter);
 }
 
 /* Says why nodes that look large enough are not. */
@@ -134,7 +134,7 @@ describe_losses(const QbotRuleContext *c, QbotFinding *finding, gint64 most_cpus
     if (capped && !c->request.whole_nodes)
         qbot_fact_amount(finding, "cpu_cap", most_cpus, "cpu");
     if (c->request.extras->beside_gres)
-        qbot_fact_flag(finding, "beside_gpus", fits_despite(c, QBOT_OBSTACLE_BINDING));
+        qbot_fact_flag(finding, "beside_gpus", place_despite(c, QBOT_OBSTACLE_BINDING).fits);
     qbot_describe_per_gpu(c, finding, TRUE, TRUE);
 }
 
@@ -289,24 +289,48 @@ report_too_few(const QbotRuleContext *c, const QbotPlacement *placement)
     return finding;
 }
 
-static void
-report_apart(const QbotRuleContext *c, const QbotPlacement *placement)
+/* Returns FALSE if it has reported that only the network keeps the job from fitting. */
+static gboolean
+check_together(const QbotRuleContext *c)
 {
+    QbotPlacement anywhere = place_despite(c, QBOT_OBSTACLE_APART);
+
+    if (!anywhere.fits)
+        return TRUE;
+
     QbotFinding *finding = report(c, QBOT_CAUSE_NO_NODES_TOGETHER,
                                   QBOT_BY(NETWORK) | QBOT_BY(NAMED_NODES) | QBOT_BY(EXCLUDED_NODES) |
                                       QBOT_BY_FEWER_NODES | QBOT_BY(TASKS) | QBOT_BY(GRES));
 
     qbot_fact_flag(finding, "contiguous", qbot_needs_neighbours(&c->request));
-    qbot_fact_count(finding, "suitable", placement->nodes);
+    qbot_fact_count(finding, "suitable", anywhere.nodes);
     if (c->request.extras->named != NULL)
         qbot_fact_text(finding, "named", c->request.extras->named->text);
     if (c->details != NULL)
         qbot_fact_count(finding, "together", qbot_most_nodes_together(&c->request, &c->filter, FALSE));
+    return FALSE;
+}
+
+/* Slurm knows which cores each GPU is bound to, and what its tree of switches lacks. Once it has found no
+ * node for the job, the worse guess about those is the true one. */
+static gboolean
+slurm_knows_better(const QbotRuleContext *c)
+{
+    gboolean off_the_tree = FALSE;
+
+    if (c->job->priority != 0 || !qbot_slurm_says(c, "BadConstraints"))
+        return FALSE;
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups)
+        off_the_tree |= group->sample->island == QBOT_NO_SWITCH;
+    return off_the_tree || c->job->extras->beside_gres;
 }
 
 gboolean
 qbot_check_fit(QbotRuleContext *c)
 {
+    if (slurm_knows_better(c))
+        c->request.bound = QBOT_PESSIMISTIC;
+
     QbotPlacement placement = qbot_rule_place(c, &c->filter);
 
     c->groups = placement.groups;
@@ -320,10 +344,8 @@ qbot_check_fit(QbotRuleContext *c)
     if (!check_totals(c))
         return FALSE;
 
-    if (placement.several && fits_despite(c, QBOT_OBSTACLE_APART)) {
-        report_apart(c, &placement);
+    if ((placement.several || c->request.settings->topology == QBOT_TOPOLOGY_TREE) && !check_together(c))
         return FALSE;
-    }
 
     gboolean some = count_meeting(c, QBOT_NEED_ALL) > 0;
 

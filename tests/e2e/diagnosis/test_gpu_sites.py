@@ -26,6 +26,7 @@ centre = Scene(
         "PartitionName=DEFAULT DefaultTime=60",
         "PartitionName=batch Nodes=c[1-2] Default=YES",
         "PartitionName=sockets Nodes=c[1-2] SelectTypeParameters=CR_Socket_Memory",
+        "PartitionName=forced Nodes=c[1-2] OverSubscribe=FORCE:2",
         "PartitionName=gpu Nodes=g[1-2]",
         "PartitionName=shards Nodes=g2",
         "PartitionName=bundled Nodes=g[1-2] DefCpuPerGPU=6 DefMemPerGPU=40000",
@@ -63,6 +64,13 @@ def test_idle_threads_leave_a_node_too_small(me):
 def test_a_partition_hands_out_whole_sockets(me):
     job = me.submit(f"-p sockets -q {me.qos('MaxTRESPU=cpu=4')}")
     return Stuck(job, "never", says=("8 CPUs", "whole socket"), unblock=f"{UPDATE}{job} Partition=batch")
+
+
+@centre
+def test_forced_sharing_hides_that_a_job_is_exclusive(me):
+    job = me.submit(f"-p forced -q {me.qos('MaxTRES=cpu=8')} --exclusive")
+    me.await_reason(job, "QOSMaxCpuPerJob")
+    return Stuck(job, "never", says=("16 CPUs", "--exclusive"), unblock=f"{UPDATE}{job} QOS=normal")
 
 
 @centre

@@ -2,7 +2,7 @@
 
 import pytest
 
-from diagnosis.judge import UPDATE, Scene, Stuck
+from diagnosis.judge import UPDATE, Scene, Stuck, before_24_11
 from harness import lab
 
 FALSE_HOPE = ("room now", r"start soon\b", "too little memory")
@@ -38,7 +38,7 @@ busy = Scene(
     twins=2,
     nodes=[
         *(lab.Node(name, SMALL) for name in ("n1", "n2", "n3", "n4", "far1", "far2")),
-        *(lab.Node(name, SMALL) for name in ("owned", "capped", "twice", "mixed")),
+        *(lab.Node(name, SMALL) for name in ("owned", "capped", "twice", "mixed", "forgotten")),
         lab.Node("bound", SOCKETS, 2, gpu_cores=("0-3",)),
         lab.Node("split", SOCKETS, 2, "t4", shards=4),
     ],
@@ -46,7 +46,7 @@ busy = Scene(
         "PartitionName=DEFAULT DefaultTime=60 Hidden=YES",
         "PartitionName=tree Nodes=n[1-4] Default=YES",
         "PartitionName=islands Nodes=n1,far[1-2]",
-        *(f"PartitionName={name} Nodes={name}" for name in ("bound", "split", "owned")),
+        *(f"PartitionName={name} Nodes={name}" for name in ("bound", "split", "owned", "forgotten")),
         "PartitionName=capped Nodes=capped MaxCPUsPerNode=2",
         "PartitionName=twice Nodes=twice OverSubscribe=FORCE:2",
         "PartitionName=lax Nodes=mixed OverSubscribe=FORCE:2",
@@ -83,6 +83,15 @@ def test_no_island_is_large_enough(me):
     job = me.submit("-H -N3")
     me.sh(f"{UPDATE}{job} Partition=islands && scontrol release {job}")
     return Stuck(job, "never", says=("at most 2 lie under a common switch",), unblock=f"{UPDATE}{job} NumNodes=2-2")
+
+
+@before_24_11
+@busy
+def test_its_node_is_on_no_switch(me):
+    job = me.submit("-H")
+    me.sh(f"{UPDATE}{job} Partition=forgotten && scontrol release {job}")
+    me.await_reason(job, "BadConstraints")
+    return Stuck(job, "never", says=("none is listed under any switch", "topology.conf"))
 
 
 @busy

@@ -143,9 +143,10 @@ explain_amount(const QbotLimitCheck *l, QbotFinding *finding)
         explain_rounding(l, finding);
     if (c->request.whole_nodes)
         qbot_fact_flag(finding,
-                       c->made_exclusive && !c->partition->whole_nodes ? "made_exclusive"
-                       : c->partition->whole_nodes                     ? "whole_nodes"
-                                                                       : "exclusive",
+                       c->made_exclusive && !c->partition->whole_nodes && c->job->partitions->len > 1
+                           ? "made_exclusive"
+                       : c->partition->whole_nodes ? "whole_nodes"
+                                                   : "exclusive",
                        TRUE);
     else if (c->request.raised_for_memory && l->limit.tres != QBOT_TRES_MEMORY)
         qbot_fact_amount(finding, "memory_per_cpu", c->partition->max_memory.size, "mem");
