@@ -128,6 +128,11 @@ qbot_sample_set_up_site(QbotSample *sample, QbotJob *job, QbotCause cause)
     case QBOT_CAUSE_CLOUD_NODES_DOWN:
         set_up_requeue(sample, job, cause);
         break;
+    case QBOT_CAUSE_DEPENDENCY_REQUEUED:
+        qbot_sample_running(sample, sample->batch, "c1")->restarts = 1;
+        qbot_sample_depend(sample, job, "afterok:4702(failed)");
+        job->reason = "DependencyNeverSatisfied";
+        break;
     case QBOT_CAUSE_DEADLINE_MISSED:
         job->time_limit = 4 * QBOT_HOUR;
         job->begin_time = sample->snapshot->now + 5 * QBOT_HOUR;

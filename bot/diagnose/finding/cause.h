@@ -21,6 +21,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
  * stored, so a row may be inserted anywhere. */
 #define QBOT_CAUSES(X)                                                                                       \
     X(DEPENDENCY_FAILED, "dependency-failed", "DependencyNeverSatisfied")                                    \
+    X(DEPENDENCY_REQUEUED, "dependency-requeued", "DependencyNeverSatisfied")                                \
     X(SINGLETON_PARTS, "singleton-parts", "Dependency")                                                      \
     X(INVALID_ACCOUNT, "invalid-account", "InvalidAccount")                                                  \
     X(INVALID_QOS, "invalid-qos", "InvalidQOS")                                                              \

@@ -94,7 +94,9 @@ drop_dead_terms(const QbotFixContext *context, const QbotChange *change, const Q
             qbot_term_has_failed(context->snapshot, job, term) || (change->drops_stuck_terms && stuck);
 
         any_dead |= dead;
-        if (!dead)
+        if (qbot_term_has_new_chance(context->snapshot, job, term))
+            kept[dependency->count++] = (QbotTerm){.type = term->type, .job = term->job, .task = term->task};
+        else if (!dead)
             kept[dependency->count++] = *term;
         else if (has_live_members(context, job, term) && stuck)
             return FALSE;

@@ -179,7 +179,8 @@ qbot_harm_of(const QbotRuleContext *before, const QbotRuleContext *after)
         .cost = cost_multiple(before, after),
         /* A hetjob starts as one, so the dependency of its first component goes on holding all of it. */
         .drops_dependency = changed->dependency.terms != job->dependency.terms &&
-                            qbot_findings_find(before->findings, QBOT_CAUSE_SINGLETON_PARTS) == NULL,
+                            qbot_findings_find(before->findings, QBOT_CAUSE_SINGLETON_PARTS) == NULL &&
+                            qbot_findings_find(before->findings, QBOT_CAUSE_DEPENDENCY_REQUEUED) == NULL,
         .takes_scarce_nodes = takes_scarce_nodes(before, after),
     };
 }

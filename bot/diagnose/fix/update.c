@@ -3,6 +3,8 @@
 #include "bot/diagnose/finding/cause.h"
 #include "bot/diagnose/quirks/job_updates.h"
 
+#include "bot/diagnose/rules/dependency_terms.h"
+
 #include <string.h>
 
 typedef struct {
@@ -264,6 +266,20 @@ diff_extras(Diff *diff)
     }
 }
 
+static const char *
+name_dependency_step(const QbotSnapshot *snapshot, const QbotJob *job)
+{
+    guint renewed = 0, failed = 0;
+
+    for (guint i = 0; i < job->dependency.count; i++) {
+        renewed += qbot_term_has_new_chance(snapshot, job, &job->dependency.terms[i]);
+        failed += qbot_term_has_failed(snapshot, job, &job->dependency.terms[i]);
+    }
+    if (renewed > 0 && (renewed == failed || job->dependency.any))
+        return "renew-dependency";
+    return job->is_component && job->task > 0 ? "part-dependency" : "dependency";
+}
+
 QbotUpdate
 qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                     const QbotJob *changed, QbotArena *arena, GPtrArray *steps)
@@ -287,8 +303,8 @@ qbot_update_between(const QbotSnapshot *snapshot, const QbotChange *change, cons
     diff_extras(&diff);
     if (changed->dependency.terms != job->dependency.terms) {
         set_taken(&diff, "Dependency", qbot_dependency_format(&changed->dependency));
-        qbot_fact_flag(add_step(&diff, job->is_component && job->task > 0 ? "part-dependency" : "dependency"),
-                       "keeps_others", changed->dependency.count > 0);
+        qbot_fact_flag(add_step(&diff, name_dependency_step(snapshot, job)), "keeps_others",
+                       changed->dependency.count > 0);
     }
     /* The job's list of partitions is narrowed to the one in which the change works. */
     if (change->partition == NULL && changed->partition != job->partition &&

@@ -26,7 +26,7 @@ typedef struct {
     QbotJobRequest request;
     QbotNodeFilter filter;         /* which of the partition's nodes the job may use */
     guint64 groups;                /* the groups of those that could hold it, as in QbotPlacement */
-    gboolean made_exclusive;       /* another partition of its list has made it take whole nodes */
+    gboolean made_exclusive;       /* it takes whole nodes, although Slurm does not show that */
     gboolean some_partition_fails; /* it is stuck in at least one partition of its list */
 } QbotRuleContext;
 

@@ -40,6 +40,17 @@ qbot_term_has_failed(const QbotSnapshot *snapshot, const QbotJob *job, const Qbo
            target.record->succeeded == (term->type == QBOT_AFTER_NOT_OK);
 }
 
+/* A whole array gets no new chance, because Slurm keeps the worst exit code of its tasks. */
+gboolean
+qbot_term_has_new_chance(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term)
+{
+    const QbotJob *parent = term->failed ? qbot_term_target(snapshot, job, term).record : NULL;
+
+    if (parent == NULL || parent->uid != job->uid || parent->restarts == 0 || term->type != QBOT_AFTER_OK)
+        return FALSE;
+    return parent->state == QBOT_JOB_ENDED ? parent->succeeded : parent->priority != 0;
+}
+
 const char *
 qbot_term_label(QbotArena *arena, const QbotTerm *term)
 {

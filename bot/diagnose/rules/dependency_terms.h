@@ -16,3 +16,6 @@ gboolean qbot_term_has_failed(const QbotSnapshot *snapshot, const QbotJob *job, 
 
 /* The job that the term names, as in "4701" or "4701_3". */
 const char *qbot_term_label(QbotArena *arena, const QbotTerm *term);
+
+/* Whether Slurm has marked the term as failed, but its job has been requeued since and may yet meet it. */
+gboolean qbot_term_has_new_chance(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term);

@@ -7,11 +7,13 @@
 #include "bot/diagnose/rules/deadline.h"
 #include "bot/diagnose/rules/dependencies.h"
 #include "bot/diagnose/rules/hetjob.h"
+#include "bot/diagnose/rules/hidden_exclusive.h"
 #include "bot/diagnose/rules/holds.h"
 #include "bot/diagnose/rules/licences.h"
 #include "bot/diagnose/rules/limits/hierarchy.h"
 #include "bot/diagnose/rules/node_fit.h"
 #include "bot/diagnose/rules/partition.h"
+#include "bot/diagnose/rules/requeues.h"
 #include "bot/diagnose/rules/reservations.h"
 #include "bot/diagnose/rules/slurm_reason.h"
 #include "bot/diagnose/rules/timing.h"
@@ -24,10 +26,6 @@ check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qo
     c->qos = qos;
     c->request = qbot_job_request(c->snapshot, c->job, partition, qos, c->bound);
     c->request.whole_nodes |= c->made_exclusive;
-    /* Slurm knows which cores each GPU is bound to. Once it has found no node, the worse guess is the true
-     * one. */
-    if (c->job->extras->beside_gres && qbot_slurm_says(c, "BadConstraints"))
-        c->request.bound = QBOT_PESSIMISTIC;
     c->filter = (QbotNodeFilter){0};
     c->groups = 0;
     qbot_check_access(c);
@@ -104,7 +102,7 @@ check_best_pair(QbotRuleContext *c)
     QbotFindings scratch, others;
 
     others.count = 0;
-    c->made_exclusive = was_made_exclusive(c);
+    c->made_exclusive = was_made_exclusive(c) || qbot_seems_exclusive(c);
     for (guint pair = 0; pairs > 1 && pair < pairs; pair++) {
         QbotRuleContext attempt = *c;
 
@@ -174,6 +172,7 @@ qbot_judge(QbotRuleContext *c)
     c->partition = NULL;
     qbot_check_timing(c);
     qbot_check_dependency(c);
+    qbot_check_requeued_parents(c);
     qbot_check_licences(c);
     if (c->job->partitions->len > 0)
         check_best_pair(c);

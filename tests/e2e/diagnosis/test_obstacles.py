@@ -168,3 +168,17 @@ def test_the_reservation_is_for_another_qos(me):
     job = me.submit(f"-H -q {qos} -p bigmem --reservation={reserve(me, f'Nodes=m1 QOS={qos}')}")
     me.sh(f"{UPDATE}{job} QOS=normal && scontrol release {job}")
     return Stuck(job, "never", says=("not open to QOS normal", qos), unblock=f"{UPDATE}{job} QOS={qos}")
+
+
+@reserved
+def test_its_failed_parent_has_been_requeued(me):
+    parent = me.cluster.submit("--requeue", me.user, '[ -n "$SLURM_RESTART_COUNT" ]')
+    job = me.submit(f"-d afterok:{parent}")
+    me.await_reason(job, "DependencyNeverSatisfied")
+    lab.expect(lambda: me.cluster.field(parent, "%T") == "FAILED", "the parent did not end")
+    me.sh(f"scontrol requeue {parent}")
+    me.await_reason(parent, "BeginTime")
+    me.sh(f"{UPDATE}{parent} StartTime=now")
+    lab.expect(lambda: me.cluster.field(parent, "%T") == "COMPLETED", "the parent did not run again")
+    fix = f"Dependency=afterok:{parent}"
+    return Stuck(job, "never", says=("since been requeued",), unblock=f"{UPDATE}{job} {fix}", first_fix=fix)
