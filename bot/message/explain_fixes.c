@@ -233,9 +233,9 @@ add_waiting(Writer *writer)
     gint64 until = blocked ? qbot_blocked_until(&diagnosis->findings) : diagnosis->estimated_start;
     gboolean has_price =
         best != NULL && (diagnosis->verdict == QBOT_VERDICT_SCHEDULED ||
-                         (diagnosis->verdict == QBOT_VERDICT_WAITING && best->rank != QBOT_RANK_WHOLE));
+                         (diagnosis->verdict != QBOT_VERDICT_NEVER && best->rank != QBOT_RANK_WHOLE));
 
-    if (blocked ? until == 0 : !has_price)
+    if (!has_price && (!blocked || until == 0))
         return;
 
     g_autoptr(json_t) values = json_object();

@@ -1,5 +1,9 @@
 #include "bot/diagnose/fix/commands.h"
 
+#include "bot/diagnose/quirks/job_updates.h"
+
+#include <string.h>
+
 /* A run of consecutive ids becomes a $(seq) once it is long enough. Lines are split because Linux allows one
  * argument 128 KiB. */
 enum {
@@ -183,7 +187,12 @@ qbot_script_update(QbotScript *script, GPtrArray *jobs, const QbotUpdate *update
         .most_ids = update->one_by_one && !loops ? 1 : MOST_IDS_A_LINE,
     };
 
-    write_lines(&writer, jobs, update->one_by_one ? BY_TASK : BY_RECORD);
+    /* scontrol sends an update for each id of a list. */
+    gboolean each_record =
+        (strstr(update->keys, "Gres=") != NULL || strstr(update->keys, "TresPer") != NULL) &&
+        qbot_has_quirk(&script->snapshot->settings, QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD);
+
+    write_lines(&writer, jobs, update->one_by_one || each_record ? BY_TASK : BY_RECORD);
 }
 
 void

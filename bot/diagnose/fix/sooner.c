@@ -20,7 +20,7 @@ starts_at_once(Search *search, QbotChange *change)
     if (!qbot_try_change(&search->trials, change, &trial) || trial.c.partition == NULL ||
         qbot_findings_worst(&trial.findings)->key.cause != QBOT_CAUSE_QUEUE ||
         !qbot_fits_now(&trial.c, QBOT_NEED_ALL) ||
-        (change->partition != NULL && qbot_count_ahead(search->trials.context->queue, &trial.c) > 0))
+        qbot_count_ahead(search->trials.context->queue, &trial.c) > 0)
         return FALSE;
     change->harm = qbot_harm_of(&search->unchanged.c, &trial.c);
     return change->harm.kept >= QBOT_LEAST_KEPT_FOR_SOONER;

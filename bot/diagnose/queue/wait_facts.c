@@ -87,6 +87,7 @@ describe_load(const QbotRuleContext *c, QbotFinding *finding)
         qbot_fact_text(finding, "named", c->job->extras->named->text);
     if (load->next_end > c->snapshot->now)
         qbot_fact_time(finding, "next_end", load->next_end);
+    qbot_fact_flag(finding, "several_partitions", c->job->partitions->len > 1);
     qbot_fact_count(finding, "nodes", c->partition->nodes->nodes->len);
     qbot_fact_count(finding, "allocated", load->allocated);
     qbot_fact_count(finding, "idle", load->idle);

@@ -18,6 +18,11 @@ static const QbotQuirk QBOT_QUIRK_UPDATE_IGNORES_SHOWN_MEMORY = {QBOT_STILL_PRES
 static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_ONE_PARTITION = {
     QBOT_STILL_PRESENT, "slurmctld/job_mgr.c: _update_job, job_limits_check"};
 
+/* An update that reaches several records of an array gives new GRES to the first alone, and reports success.
+ */
+static const QbotQuirk QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_PRESENT,
+                                                                    "slurmctld/job_mgr.c: _update_job"};
+
 /* With DenyOnLimit, Slurm tests an update by TRES totals that start as a copy of the old ones. On 22.05 it
  * was also observed that they hold no memory, and that a hetjob's billing is not worked out again. */
 static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_OLD_TOTALS = {QBOT_STILL_PRESENT,

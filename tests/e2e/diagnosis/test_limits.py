@@ -29,6 +29,13 @@ def test_gpus_alone_over_user_cap(me):
 
 
 @alone
+def test_gpus_of_an_array_that_slurm_has_split(me):
+    job = me.submit(f"-p gpu -q {me.qos('MaxTRESPU=gres/gpu=2')} --gres gpu:3 --array=1-4")
+    me.sh(f"{UPDATE}{job}_1 Comment=split")
+    return Stuck(job, "never", says=("Gres=gpu:2",))
+
+
+@alone
 def test_gpus_for_the_job_over_partition_qos(me):
     qos = me.stranger.qos("MaxTRESPerJob=gres/gpu=4")
     job = me.submit(f"-p {me.partition(f'Nodes=g[1-2] QOS={qos}')} --gpus 6")
