@@ -6,6 +6,7 @@ import shlex
 
 from differential.centre import Centre
 from differential.jobs import Job, Maker
+from differential.rules import Rules
 
 LONG = {
     **{"-A": "account", "-q": "qos", "-p": "partition", "-t": "time", "-n": "ntasks", "-c": "cpus-per-task"},
@@ -17,7 +18,7 @@ VARIABLES = {
     **{"gres": "SBATCH_GRES", "constraint": "SBATCH_CONSTRAINT", "mem": "SBATCH_MEM_PER_NODE"},
 }
 WRONG_OPTIONS = [
-    *["--partition=P1", "--partition=gpu", "--partition=p1,debug", "--account=astor", "--account=chem"],
+    *["--partition=Batch", "--partition=gpus", "--partition=batch,debug", "--account=astor", "--account=chem"],
     *["--qos=nromal", "--qos=long", "--qos=pq", "--constraint=intle", "--constraint=skylake", "--gres=gpus:1"],
     *["--gres=gpu:A100:1", "--gres=gpu:v100:1", "--licenses=matlab:9", "--licenses=Matlab", "--licenses=comsol"],
     *["--reservation=corse", "--reservation=course", "--nodelist=z9", "--exclude=z9", "--dependency=afterok:77"],
@@ -98,12 +99,12 @@ class Writer:
         return self.script
 
 
-def make_script(centre: Centre, number: int, ids: dict[str, str]) -> Script:
+def make_script(rules: Rules, number: int, ids: dict[str, str]) -> Script:
     """Script number n of a seed is always the same. It waits for no job but those in ids."""
     for attempt in range(100):
         earlier = [Job(f"absent{n}", "") for n in range(number * 100 + attempt)]
-        job = Maker(centre, earlier).make()
+        job = Maker(rules, earlier).make()
         if set(job.parents) <= set(ids) and not job.awaits_reservation:
             job.key = f"s{number}"
-            return Writer(centre, job).write(ids)
+            return Writer(rules.centre, job).write(ids)
     raise RuntimeError("no job without a parent was made")

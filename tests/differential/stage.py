@@ -1,90 +1,101 @@
-"""A Centre on a real Slurm: filled, so that jobs queue, and then emptied, so that all start that can."""
+"""A Centre on a real Slurm: filled, so that jobs queue, and then emptied, so that all start that can.
 
+Nothing here knows what qbot has said, so every job gets the same treatment. See docs/measurements.md for why each
+of the three aids is there: stop_planning(), skip_pauses() and refund().
+"""
+
+import collections
 import random
 import re
 import subprocess
 
-from differential.centre import ACCOUNTS, JOB_QOS, PARENTS, PARTITION_QOS, Centre
-from differential.jobs import ENDED, RUNNING, Job
+from differential import dump
+from differential.centre import PREEMPTIBLE_QOS
+from differential.jobs import RUNNING, Job
+from differential.rules import ACCOUNTS, JOB_QOS, PARENTS, PARTITION_QOS, Rules
 from harness import lab, scheduler
 
-SETTINGS = {
-    "MinJobAge": 3600,
-    # Backfill tries every job, and spends no time on planning.
-    "SchedulerParameters": "bf_interval=1,sched_interval=1,sched_min_interval=50000,batch_sched_delay=0,"
-    "bf_max_job_test=100000,default_queue_depth=10000,bf_min_age_reserve=2000000,bf_window=43200",
-}
-MOST_TURNS = 8
-PASSED_OVER = "Priority|None|Nodes required.*|ReqNodeNotAvail.*"  # what a job behind the first is told
-STAFF_QOS = "staff"  # so that the test's own jobs count against no limit
-STAFF_ONLY = "RootOnly=YES Hidden=YES AllowAccounts=root"
+# The main scheduler runs when something has happened, and backfill runs each second after that. So a queue in which
+# nothing happens stands still, and can be compared with what qbot says of it.
+SCHEDULER = "bf_interval=1,sched_interval=3600,batch_sched_delay=0,default_queue_depth=10000,bf_window=43200"
+STAFF_QOS = "staff"  # so that the clock's jobs count against no limit
+MOST_SKIPS = 4
+HOUR = 3600
+
+
+class ClusterWithAccounts(lab.Cluster):
+    """Slurm works out fair shares when it starts, and then only every five minutes."""
+
+    def start_accounting(self) -> None:
+        super().start_accounting()
+        all_qos = ",".join(JOB_QOS)
+        accounts = [name for name in PARENTS if name not in ("phys", "astro")]
+        self.account(
+            f"add qos {','.join([*JOB_QOS[1:], PARTITION_QOS, STAFF_QOS])}",
+            "modify qos q1 set Priority=10",
+            *[f"modify qos normal,q1 set Preempt={PREEMPTIBLE_QOS}"] * (self.settings["PreemptType"] == "preempt/qos"),
+            f"modify user root set qos={STAFF_QOS} defaultqos={STAFF_QOS}",
+            *(f"add account {name} parent={PARENTS[name]}" for name in accounts),
+            *(f"add user {','.join(u for u in ACCOUNTS if name in ACCOUNTS[u])} account={name}" for name in accounts),
+            "modify account optics set FairShare=0",  # with no usage yet, all others are level
+            f"modify account phys,bio set qos={all_qos}",
+            f"modify user {','.join(ACCOUNTS)} set qos={all_qos}",
+        )
 
 
 class Stage:
-    def __init__(self, centre: Centre) -> None:
-        self.centre = centre
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.centre = rules, rules.centre
         self.ids: dict[str, str] = {}
-        lines = [*centre.partition_lines, f"PartitionName=fill Nodes={','.join(centre.names)} {STAFF_ONLY}"]
-        self.cluster = lab.Cluster(
-            [*centre.nodes, scheduler.CLOCK_NODE], [*lines, scheduler.CLOCK_PARTITION], **centre.settings | SETTINGS
+        self.skips: collections.Counter = collections.Counter()
+        centre = self.centre
+        settings = {
+            "MinJobAge": HOUR,
+            "SchedulerParameters": SCHEDULER + ",bf_max_job_test=5000" * centre.has("backfill_depth"),
+        }
+        self.cluster = ClusterWithAccounts(
+            [*(machine.node for machine in centre.machines.values()), scheduler.CLOCK_NODE],
+            [*centre.partition_lines.values(), scheduler.CLOCK_PARTITION],
+            files=centre.files,
+            submit_rule=centre.submit_rule,
+            **centre.settings | settings,
         )
+        self.asked = self.cluster.run / "asked"
 
     def close(self) -> None:
         self.cluster.close()
 
-    def fill(self) -> None:
-        """Some users' jobs, which count against the limits, and then root's on every CPU that is left."""
-        self._add_accounts()
-        scheduler.start_clock(self.cluster)
-        for key, exit_code in ENDED.items():
-            self.ids[key] = self.cluster.ended(exit_code, "-t 30 --mem=100")
-        self._start_users_jobs()
-        fillers = []
-        for line in lab.sh("sinfo -h -N -p fill -o '%N %C'").splitlines():
-            node, _, idle, *_ = line.replace("/", " ").split()
-            if int(idle):
-                fillers.append(self.cluster.submit(f"-p fill -w {node} -n {idle} --mem=100 -t 30", None))
-        lab.expect(lambda: scheduler.all_started(fillers), "the cluster did not fill")
-
-    def _add_accounts(self) -> None:
-        all_qos = ",".join(JOB_QOS)
-        accounts = [name for name in PARENTS if name not in ("phys", "astro")]
-        self.cluster.account(
-            f"add qos {','.join([*JOB_QOS[1:], PARTITION_QOS, STAFF_QOS])}",
-            f"modify user root set qos={STAFF_QOS} defaultqos={STAFF_QOS}",
-            *(f"add account {name} parent={PARENTS[name]}" for name in accounts),
-            *(f"add user {','.join(u for u in ACCOUNTS if name in ACCOUNTS[u])} account={name}" for name in accounts),
-            f"modify account phys,bio set qos={all_qos}",
-            f"modify user {','.join(ACCOUNTS)} set qos={all_qos}",
-        )
-        for name in self.centre.with_qos:
+    def prepare(self) -> None:
+        """The partitions' QOS, and the jobs that others can depend on."""
+        for name in self.rules.with_qos:
             lab.sh(f"scontrol update PartitionName={name} QOS={PARTITION_QOS}")
-
-    def _start_users_jobs(self) -> None:
-        chance = random.Random(self.centre.seed)
-        places = {node: name for name, nodes in self.centre.partitions.items() for node in nodes}
-        gpus = {node.name: node.gpus for node in self.centre.nodes}
-        keys = [*RUNNING, "third", "fourth"]
-        for key, (node, partition) in zip(keys, places.items(), strict=False):
-            user = chance.choice(list(ACCOUNTS))
-            options = f"-A {chance.choice(ACCOUNTS[user])} -q {chance.choice(JOB_QOS)} -p {partition} -w {node}"
-            options += f" -n {chance.choice([1, 2, 4])} --mem=2000 -t 30 {chance.choice(['', '-L matlab:1'])}"
-            script = f"flock --shared {self.cluster.run}/finish true; exit {RUNNING.get(key, 0)}"
-            self.ids[key] = self.cluster.submit(options + " --gres=gpu:1" * bool(gpus[node]), user, script)
-        lab.expect(lambda: scheduler.all_started(self.ids.values()), "the users' first jobs did not start")
+        scheduler.start_clock(self.cluster)
+        small = "-t 30 --mem=100"
+        scripts = {"succeeded": "true", "failed": "exit 3", "partly_failed": "exit $((SLURM_ARRAY_TASK_ID == 2))"}
+        for key, script in scripts.items():
+            self.ids[key] = self.cluster.submit(small + " --array=1-3" * (key == "partly_failed"), "ana", script)
+        self.ids["cancelled"] = self.cluster.submit(f"{small} --hold")
+        lab.sh(f"scancel {self.ids['cancelled']}", "ana")
+        lab.expect(lambda: not (now := scheduler.Queue()).busy and not now.pending, "the first jobs did not end")
+        for user, (key, exit_code) in zip(ACCOUNTS, RUNNING.items(), strict=False):
+            self.submit(Job(key, user, small.split(), exit_code=exit_code))
 
     def apply_rules(self, *, late: bool) -> None:
-        commands = [rule.command for rule in self.centre.rules if rule.late == late]
-        for command in commands:
-            # Slurm refuses some combinations, and a change that changes nothing. That is a centre too.
-            lab.attempt(command.replace("sacctmgr", "sacctmgr -i"))
+        for rule in self.rules.all:
+            if rule.late == late:
+                # Slurm refuses some combinations, and a change that changes nothing. That is a centre too.
+                lab.attempt(rule.command.replace("sacctmgr", "sacctmgr -i"))
         self.cluster.account()
 
     def submit(self, job: Job) -> bool:
-        """Whether Slurm took it."""
+        """Whether Slurm took it. If it starts before the questions it runs on, and else it ends at once."""
         if not all(parent in self.ids for parent in job.parents):
             return False
-        command = job.command(self.ids)
+        # Jobs do not all end in the same moment.
+        linger = random.Random(f"{self.centre.seed}/{job.key}").randint(0, 3)
+        script = f"[ -e {self.asked} ] || {{ flock --shared {self.cluster.run}/finish true; sleep {linger}; }}"
+        command = ["sbatch", "--parsable", "-o", "/dev/null", *job.arguments(self.ids)]
+        command += ["--wrap", f"{script}; exit {job.exit_code}"]
         done = subprocess.run(command, check=False, capture_output=True, text=True, **lab.identity(job.user))
         if done.returncode == 0:
             self.ids[job.key] = job.id = done.stdout.strip()
@@ -97,44 +108,89 @@ class Stage:
         log = (self.cluster.run / "slurmctld.log").read_text(errors="replace")
         return re.findall(rf"error: .*JobId={job.id}\b.*", log)[-2:]
 
-    def empty(self) -> None:
-        scheduler.stop_planning(self.cluster)
-        self.cluster.let_jobs_finish()
-
     @staticmethod
-    def skip_begin_times(jobs: list[Job]) -> None:
-        for job in jobs:
-            if job.begins_later:
-                lab.attempt(f"scontrol update JobId={job.id} StartTime=now", job.user)
+    def settle(lasting: frozenset[str] | None = None) -> scheduler.Queue:
+        """Wait until a whole backfill cycle changes nothing, and no job runs but the lasting ones; None is any."""
+
+        def calm(now: scheduler.Queue) -> bool:
+            return not now.changing and (lasting is None or now.running <= lasting)
+
+        for _ in range(200):
+            before = lab.until(lambda: calm(now := scheduler.Queue()) and now, 300, 1)
+            if not before:
+                raise RuntimeError(f"jobs do not end:\n{lab.sh('squeue -t R,CG,CF,S')}")
+            scheduler.await_backfill()
+            after = scheduler.Queue()
+            if calm(after) and (after.pending, after.running) == (before.pending, before.running):
+                return after
+        raise RuntimeError("the queue did not come to rest")
+
+    def stop_planning(self) -> None:
+        """No job keeps nodes from those behind it any longer, in either scheduler."""
+        names = ",".join([*JOB_QOS, PARTITION_QOS])
+        self.cluster.account(f"modify qos {names} set Flags+=NoReserve MinPrioThresh=2000000000")
 
     def refund(self) -> None:
-        """Give back what the test's own jobs have spent of the budgets."""
-        self.cluster.account(
-            "modify account phys,bio set RawUsage=0",
-            f"modify qos {','.join([*JOB_QOS, PARTITION_QOS])} set RawUsage=0",
-        )
+        """Give back what jobs have spent of the budgets."""
+        if self.centre.has("limits") and any(re.search("GrpTRESMins|GrpWall", r.command) for r in self.rules.all):
+            self.cluster.account(
+                "modify account phys,bio set RawUsage=0",
+                f"modify qos {','.join([*JOB_QOS, PARTITION_QOS])} set RawUsage=0",
+            )
 
-    def drain(self, expected: list[Job]) -> scheduler.Queue:
-        """Let every job run that can. Those expected to get every chance that the test itself may have cost."""
-        now = scheduler.drain()
-        while late := [job.id for job in expected if now.waits(job.id)]:
+    def skip_pauses(self, now: scheduler.Queue) -> bool:
+        """End the waits that only minutes would end: for a begin time, after a requeue, for one switch."""
+        changes = {job: "Wait-for-switch=1" for job in self._awaiting_switches() if not self.skips[job]}
+        # Heterogeneous jobs go one at a time, since Slurm puts back again those that lose a race for their nodes.
+        paused = [job for job in now.paused if self.skips[job] < MOST_SKIPS]
+        whole = [job for job in paused if "+" in job]
+        changes |= {job: "StartTime=now" for job in paused if job not in whole[1:]}
+        for job, change in changes.items():
+            self.skips[job] += 1
+            lab.attempt(f"scontrol update JobId={job.split('+')[0]} {change}")
+        return bool(changes)
+
+    def _awaiting_switches(self) -> list[str]:
+        jobs = dump.records("scontrol -o show job") if self.centre.has("topology") else []
+        return [j["JobId"] for j in jobs if "Switches" in j and j["JobState"] == "PENDING" and j["Priority"] != "0"]
+
+    def drain(self) -> scheduler.Queue:
+        """Let every job run that can."""
+        left = None
+        while True:
             self.refund()
-            # Setting a priority would lift a hold.
-            if unheld := [job for job in late if not now.is_held(job)]:
-                lab.attempt(f"scontrol update JobId={','.join(unheld)} Priority=1000000")
-            before, now = now, scheduler.drain()
-            if now.pending == before.pending:
-                if not self._try_each_first(late, now):
-                    return scheduler.Queue()
-                now = scheduler.drain()
-        return now
+            now = self.settle(frozenset())
+            may_need_refund = now.pending != left and now.short_of_budget
+            if not self.skip_pauses(now) and not may_need_refund:
+                return now
+            left = now.pending
 
-    def _try_each_first(self, jobs: list[str], now: scheduler.Queue) -> bool:
-        """The main scheduler starts a few jobs that backfill cannot, but only at the head of the queue."""
-        untried = [job for job in jobs if re.fullmatch(f"PENDING ({PASSED_OVER})", now.describe(job))]
-        for name in self.centre.partitions if untried else ():
-            lab.sh(f"scontrol update PartitionName={name} PriorityTier=1")
-        for place, job in enumerate(untried[:MOST_TURNS], 1):
-            lab.attempt(f"scontrol update JobId={job} Priority={1000000 + place}")
-            scheduler.await_backfill()
-        return scheduler.Queue().pending < now.pending
+    def begin_reservation(self) -> bool:
+        """The day comes for which users have a reservation. Returns whether there is one."""
+        return lab.attempt("scontrol update ReservationName=later StartTime=now").returncode == 0
+
+    def restore_service(self) -> bool:
+        """Staff bring back nodes and partitions, and their reservations pass. Returns whether there were any."""
+        commands = [
+            *(f"update NodeName={name} State=UNDRAIN" for name in set(lab.sh("sinfo -h -N -t drain -o %N").split())),
+            *(
+                f"update PartitionName={line.split()[0]} State=UP"
+                for line in lab.sh("sinfo -h -o '%R %a'").splitlines()
+                if line.split()[1] in ("down", "inact")
+            ),
+        ]
+        for reservation in dump.records("scontrol -o show reservation"):
+            name, flags = reservation["ReservationName"], reservation.get("Flags", "")
+            if period := {"DAILY": 24, "WEEKLY": 7 * 24}.get(next(iter(re.findall("DAILY|WEEKLY", flags)), "")):
+                commands.append(f"update ReservationName={name} StartTime=now+{period - 1}hours Duration=60")
+            elif reservation["Users"] == "root" and "TIME_FLOAT" not in flags:
+                commands.append(f"delete ReservationName={name}")
+        for command in commands:
+            lab.sh(f"scontrol {command}")
+        return bool(commands)
+
+    def end_reservations(self) -> bool:
+        """Users' reservations end. Slurm deletes none that a job names. Returns whether there were any."""
+        for name in self.rules.reservations:
+            lab.attempt(f"scontrol update ReservationName={name} EndTime=now+1")
+        return bool(self.rules.reservations)

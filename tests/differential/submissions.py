@@ -1,6 +1,6 @@
 """`qbot check` against the real sbatch. Run as root, in tests/: /usr/bin/python3 -m differential.submissions
 
-Each script is checked and then submitted, half of them to a full cluster and half to an idle one. So is each fix.
+Each script is checked and then submitted, half of them to a busy cluster and half to an idle one. So is each fix.
 """
 
 import argparse
@@ -13,8 +13,9 @@ import subprocess
 import sys
 import time
 
-from differential.centre import Centre, Rule
-from differential.jobs import Job
+from differential.centre import Centre
+from differential.jobs import Job, make_load
+from differential.rules import Rule, Rules
 from differential.scripts import Script, make_script
 from differential.stage import Stage
 from harness import lab, scheduler
@@ -32,17 +33,20 @@ class Submitted:
 
 class Trial:
     def __init__(self, seed: int) -> None:
-        self.centre = Centre(seed)
+        self.centre = Centre(seed, ["gpus", "limits"])
+        self.centre.submit_rule = None  # tests/e2e/test_check.py has the rules of sites
+        self.rules = Rules(self.centre)
         self.centre.settings |= {"MaxArraySize": 11, "EnforcePartLimits": ["NO", "ALL", "NO", "ANY"][seed % 4]}
         if seed % 3 == 0:
-            self.centre.rules.append(Rule("q2", "sacctmgr modify qos q2 set MaxSubmitJobsPerUser=5", False))
+            self.rules.all.append(Rule("q2", "sacctmgr modify qos q2 set MaxSubmitJobsPerUser=5", False))
         self.counts: collections.Counter = collections.Counter()
         self.disagreements: list[str] = []
         self.submitted: list[Submitted] = []
 
     def disagree(self, fault: str, job: Job, story: str) -> None:
         self.counts[fault] += 1
-        rules = "\n".join(self.centre.describe(job.subjects | {"p1", "normal", "astro"}))
+        subjects = job.subjects | {"batch", "normal", "astro"}
+        rules = "\n".join(self.centre.describe(subjects) + self.rules.describe(subjects))
         self.disagreements.append(f"{fault}: --seed {self.centre.seed} --only {job.key[1:]}\n{story}\n{rules}")
 
     @staticmethod
@@ -101,16 +105,16 @@ class Trial:
         for item in self.submitted:
             if "--hold" in item.job.options:
                 lab.attempt(f"scontrol release {item.job.id}", item.job.user)
-        stage.skip_begin_times([item.job for item in self.submitted])
-        stage.empty()
+        stage.stop_planning()
+        stage.cluster.let_jobs_finish()
         # Those called never have had their chance once the queue is at rest, and may then make way.
-        queue = scheduler.drain()
+        queue = stage.drain()
         for item in self.submitted:
             if item.promise in ("never", "blocked"):
                 lab.attempt(f"scancel {item.job.id}")
                 if queue.started(item.job.id) and item.promise == "never":
                     self.disagree("false never", item.job, item.story)
-        queue = stage.drain(hopeful)
+        queue = stage.drain()
         for item in self.submitted:
             if item.job in hopeful and not queue.started(item.job.id):
                 fault = "stuck fix" if item.promise == "fix" else "false waiting"
@@ -124,15 +128,18 @@ class Trial:
         for user in lab.USERS:
             (FOLDER / user).mkdir(parents=True, exist_ok=True)
             shutil.chown(FOLDER / user, user)
-        stage = Stage(self.centre)
+        stage = Stage(self.rules)
         try:
-            stage.fill()
+            stage.prepare()
+            for job in make_load(self.centre):
+                stage.submit(job)
+            scheduler.await_backfill()
             stage.apply_rules(late=False)
             stage.apply_rules(late=True)
             for numbers in (range(size // 2), range(size // 2, size)):
                 for number in numbers:
                     if not only or number in only:
-                        self.try_script(make_script(self.centre, number, stage.ids))
+                        self.try_script(make_script(self.rules, number, stage.ids))
                 self.see_what_starts(stage)
         finally:
             stage.close()

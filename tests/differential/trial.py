@@ -1,27 +1,36 @@
-"""One seed: qbot's verdicts and fixes against what Slurm then does."""
+"""One seed: what qbot says of each job against what Slurm shows, and against what Slurm then does."""
 
-import collections
 import contextlib
-import dataclasses
+import enum
 import json
 import random
 import re
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 
+from differential import facts, ranking, report
 from differential.centre import Centre
-from differential.jobs import Job, make_jobs
-from differential.offers import offer_other_nodes
+from differential.dump import Dump
+from differential.facts.table import DOUBTS
+from differential.jobs import Job, make_jobs, make_load
+from differential.rules import Rules
 from differential.stage import Stage
 from harness import lab, scheduler
 
 FIX_ROUNDS = 3  # a round fixes one job of each family, because a fix may change the job's parents
+SHARE_FIXED = 0.6  # of the stuck jobs; the others are left alone, to tell `never` from `blocked`
+MOST_SHORTCUTS = 4
+NO_ROOM = ("short_of_cpus", "short_of_nodes", "short_of_gres", "short_of_memory", "free_but_reserved")
 
 
-@dataclasses.dataclass
-class Outcome:
-    counts: collections.Counter = dataclasses.field(default_factory=collections.Counter)
-    disagreements: list[str] = dataclasses.field(default_factory=list)
+class Started(enum.IntEnum):
+    """The steps that a job may need before it starts, in the order in which the test takes them."""
+
+    WHEN_OTHERS_ENDED = enum.auto()
+    WITH_ITS_RESERVATION = enum.auto()
+    WHEN_ALL_WAS_BACK = enum.auto()
+    NEVER = enum.auto()
 
 
 def ask(jobs: list[Job]) -> dict[str, dict]:
@@ -30,15 +39,14 @@ def ask(jobs: list[Job]) -> dict[str, dict]:
     for user in {job.user for job in jobs}:
         ids = [job.id for job in jobs if job.user == user]
         entries = json.loads(lab.sh(f"qbot why --json {' '.join(ids)}", user))["jobs"]
-        answers |= {entry["job"].split("_")[0].split("+")[0]: entry for entry in entries}
+        answers |= {re.match(r"\d+", entry["job"]).group(): entry for entry in entries}
         if len(entries) != len(ids) or not all(job in answers for job in ids):
             raise RuntimeError(f"asked of {ids}, qbot answered of {[entry['job'] for entry in entries]}")
     return answers
 
 
-def curing_fixes(answer: dict) -> list[dict]:
-    """On an empty cluster, starting sooner means starting now."""
-    return [fix for fix in answer["fixes"] if fix["effect"] in ("unblocks", "sooner")]
+def fixes_of(answer: dict, *effects: str) -> list[dict]:
+    return [fix for fix in answer["fixes"] if fix["effect"] in effects]
 
 
 def families(jobs: Sequence[Job]) -> dict[str, set[str]]:
@@ -52,143 +60,236 @@ def families(jobs: Sequence[Job]) -> dict[str, set[str]]:
     return family
 
 
-class Trial:
-    def __init__(self, seed: int, size: int, only: Sequence[str] = ()) -> None:
-        self.centre = Centre(seed)
-        self.size = size
-        self.random = random.Random(seed)
-        self.outcome = Outcome()
-        self.candidates = make_jobs(self.centre, 5 * size)  # Slurm refuses many
-        if only:
-            family = families(self.candidates)
-            self.candidates = [job for job in self.candidates if family[job.key] & set(only)]
-        self.jobs: list[Job] = []
-        self.misjudged: set[str] = set()
+def asked_to_wait(state: Dump, job: Job) -> bool:
+    """For a dependency, a begin time, its reservation or the array's other tasks."""
+    records = state.family(job.id)
+    running = sum(record.running for record in records)
+    return any(
+        record.get("Dependency")
+        or record.number("EligibleTime") > state.began
+        or int(state.reservations.get(record.get("Reservation"), {}).get("StartTime", 0)) > state.began
+        or 0 < record.number("ArrayTaskThrottle") <= running
+        for record in records
+        if record.pending
+    )
 
-    def run(self, *, shell: bool = False) -> Outcome:
-        self.stage = Stage(self.centre)
+
+class Trial:
+    def __init__(self, seed: int, size: int, also: Sequence[str] = (), only: Sequence[str] = ()) -> None:
+        self.rules = Rules(Centre(seed, also))
+        self.seed, self.size, self.only = seed, size, only
+        self.replay = f"--seed {seed} --size {size}" + f" --also {' '.join(also)}" * bool(also)
+        self.outcome = report.Outcome()
+        self.accepted: list[Job] = []
+        self.jobs: list[Job] = []  # those that were pending when qbot was asked
+        self.started: dict[str, Started] = {}
+        self.touched: set[str] = set()  # the keys of those that were given a fix, and of their kin
+        self.postponed: list[tuple[Job, str]] = []  # fixes that can be judged only when a reservation begins
+
+    def run(self, *, shell: bool = False) -> report.Outcome:
+        self.stage = Stage(self.rules)
         with contextlib.closing(self.stage):
             self.queue_up()
             if shell:
-                print(*(job.describe(self.stage.ids) for job in self.jobs), sep="\n", flush=True)
+                print(*(job.describe(self.stage.ids) for job in self.accepted), sep="\n", flush=True)
                 subprocess.run(["bash", "--norc"], check=False, **lab.identity(None))
-            answers = ask(self.jobs)
-            self.jobs = [job for job in self.jobs if answers[job.id]["verdict"] is not None]  # it has just started
-            self.stage.skip_begin_times(self.jobs)
-            self.stage.empty()
-            stuck = self.judge_verdicts(answers)
-            self.judge_fixes(stuck, answers)
+            self.ask_and_dump()
+            self.judge_facts()
+            self.judge_shortcuts()
+            self.judge_room()
+            self.stage.cluster.let_jobs_finish()
+            self.note_starts(Started.WHEN_OTHERS_ENDED, self.stage.drain())
+            self.run_fixes()
+            self.let_time_pass()
+            self.judge_verdicts()
         return self.outcome
 
     def queue_up(self) -> None:
-        self.stage.fill()
-        self.stage.apply_rules(late=False)
-        for job in self.candidates:
-            if len(self.jobs) < self.size and self.stage.submit(job):
-                self.jobs.append(job)
-        self.stage.apply_rules(late=True)
-        self.stage.refund()
+        stage = self.stage
+        stage.prepare()
+        self.accepted += filter(stage.submit, make_load(stage.centre))
         scheduler.await_backfill()
-        now = scheduler.Queue()
-        self.jobs = [job for job in self.jobs if now.waits(job.id) and not now.started(job.id)]
+        stage.apply_rules(late=False)
+        goal = len(self.accepted) + self.size
+        for job in make_jobs(self.rules, 4 * self.size):  # Slurm refuses some
+            if len(self.accepted) < goal and stage.submit(job):
+                self.accepted.append(job)
+        self.family = families(self.accepted)
+        stage.apply_rules(late=True)
+        stage.refund()
 
-    def judge_verdicts(self, answers: dict[str, dict]) -> list[Job]:
-        """Returns the jobs that qbot and Slurm agree are stuck."""
-        verdicts = {job.id: answers[job.id]["verdict"] for job in self.jobs}
-        hopeful = [job for job in self.jobs if verdicts[job.id] in ("waiting", "scheduled")]
-        expected = [job for job in hopeful if not self.still_reserved(job)]
-        now = self.stage.drain(expected)
-        if left := [job for job in expected if now.waits(job.id)]:
-            self.outcome.counts["left on the idle cluster"] += len(left)
-            now = offer_other_nodes(self.stage, left)
-        stuck = []
+    def ask_and_dump(self) -> None:
+        self.stage.settle()
+        self.stage.asked.touch()
+        for _ in range(30):
+            summary = Dump.summary()
+            time.sleep(1.2)
+            if Dump.summary() != summary:
+                continue
+            self.state, self.before = Dump(), scheduler.Queue()
+            self.jobs = [job for job in self.accepted if self.before.waits(job.id)]
+            self.answers = ask(self.jobs)
+            self.state.close()
+            if Dump.summary() == summary:
+                return
+        raise RuntimeError(f"the queue does not stand still: {set(summary) ^ set(Dump.summary())}")
+
+    def judge_facts(self) -> None:
         for job in self.jobs:
-            verdict = verdicts[job.id]
-            self.outcome.counts.update(["jobs", f"called {verdict}"])
-            if verdict in ("never", "blocked"):
-                agreed = not now.started(job.id)
-                stuck += [job] * (agreed and now.waits(job.id))
-            elif verdict == "scheduled":
-                agreed = job.may_be_scheduled and (not now.waits(job.id) or self.still_reserved(job))
-            else:
-                agreed = verdict == "waiting" and not now.waits(job.id)
-            if not agreed:
-                self.disagree(f"false {verdict}", job, answers[job.id], now)
-        return stuck
+            answer = self.answers[job.id]
+            tally = facts.check_answer(self.state, answer, self.answers)
+            self.outcome.counts += tally.counts
+            for kind, fault in tally.faults:
+                self.disagree(kind, job, fault)
+            if faults := list(ranking.faults(self.state, answer)):
+                self.disagree("misranked fix", job, "; ".join(dict.fromkeys(faults)))
 
-    def still_reserved(self, job: Job) -> bool:
-        """It waits for a reservation that begins after the test ends, or for a namesake that does."""
+    def some_started(self, job: Job, now: scheduler.Queue) -> bool:
+        """Any of the tasks or parts that were pending when qbot was asked."""
+        pending = {record.id for record in self.before.records[job.id] if record.state == "PENDING"}
+        return any(record.ran for record in now.records[job.id] if record.id in pending)
+
+    def all_started(self, job: Job, now: scheduler.Queue) -> bool:
+        return self.some_started(job, now) and not now.waits(job.id)
+
+    def queue_facts(self, job: Job) -> dict:
+        first = self.answers[job.id]["findings"][0]
+        return first["facts"] if first["cause"] == "queue" else {}
+
+    def judge_shortcuts(self) -> None:
+        """While the cluster stays as it is, a job must start if it was to start soon, or is given a `sooner` fix."""
+        soon = [job for job in self.jobs if "starts_soon" in self.queue_facts(job)]
+        waiting = [job for job in self.jobs if self.answers[job.id]["verdict"] == "waiting" and job not in soon]
+        offered = [
+            job for job in waiting if fixes_of(self.answers[job.id], "sooner") and len(self.family[job.key]) == 1
+        ]
+        chosen = random.Random(self.seed).sample(offered, min(len(offered), MOST_SHORTCUTS))
+        notes = {job.id: self.run_fix(job, self.answers[job.id], "sooner") for job in chosen}
+        now = self.stage.settle(self.before.running) if soon or chosen else self.before
+        for job in soon:
+            self.judge_claim(job, "it should start soon", self.some_started(job, now))
+        for job in chosen:
+            self.judge_fix(job, notes[job.id], self.some_started(job, now))
+            self.jobs.remove(job)  # the verdict was on the job as it was
+
+    def judge_room(self) -> None:
+        """Once no nodes are kept for others, a job must start if there is room for it, and not if there is none."""
+        self.stage.stop_planning()
+        now = self.stage.settle(self.before.running)
+        for job in self.jobs:
+            said = self.queue_facts(job)
+            if said.get("kept_for_others"):
+                self.judge_claim(job, "there is room", self.some_started(job, now))
+            # A job that has been preempted has left room that was not there.
+            elif any(name in said for name in NO_ROOM) and now.running == self.before.running:
+                there = any(record.partition == said["partition"] for record in now.records[job.id])
+                self.judge_claim(job, "there is no room", not (there and self.some_started(job, now)))
+
+    def judge_claim(self, job: Job, claim: str, true: bool) -> None:
+        self.outcome.counts[f"said {claim}"] += 1
+        if not true:
+            self.disagree("wrong about room", job, f"said {claim}")
+
+    def note_starts(self, step: Started, now: scheduler.Queue, but: Collection[str] = ()) -> None:
+        """An array that was called stuck has started with its first task, and any other with its last."""
+        for job in self.jobs:
+            verdict = self.answers[job.id]["verdict"]
+            strict = verdict == "never" or verdict == "blocked" and step < Started.WHEN_ALL_WAS_BACK
+            if job.key not in but and (self.some_started if strict else self.all_started)(job, now):
+                self.started.setdefault(job.id, step)
+
+    def awaits_reservation(self, job: Job) -> bool:
+        """It names one that has not begun, or waits for a namesake that does."""
         kin = [other for other in self.jobs if job.name and (other.user, other.name) == (job.user, job.name)]
-        return any(
-            other.awaits_reservation and self.stage.cluster.field(other.id, "%T %v").startswith("PENDING later")
-            for other in [job, *kin]
-        )
+        return any(other.awaits_reservation for other in [job, *kin])
 
-    def judge_fixes(self, stuck: list[Job], first_answers: dict[str, dict]) -> None:
-        family = families(self.jobs)
+    def run_fix(self, job: Job, answer: dict, *effects: str) -> str:
+        fix = random.Random(f"{self.seed}/{job.key}").choice(fixes_of(answer, *effects))
+        note = f"ran ({fix['effect']}) {'; '.join(fix['commands'])}"
+        for command in fix["commands"]:
+            done = lab.attempt(command, job.user)
+            # The first command of two may have been enough.
+            if done.returncode and "no longer pending" not in done.stderr + done.stdout:
+                note += f"; refused: {' '.join((done.stderr or done.stdout).split())}"
+        return note
+
+    def judge_fix(self, job: Job, note: str, started: bool) -> None:
+        self.outcome.counts["fixes"] += 1
+        if not started or "; refused: " in note:
+            self.disagree("failing fix", job, note)
+
+    def run_fixes(self) -> None:
+        """On the empty cluster, where starting sooner means starting now."""
+        stuck = [
+            job
+            for job in self.jobs
+            if self.answers[job.id]["verdict"] in ("never", "blocked") and job.id not in self.started
+            if random.Random(f"{self.seed}/{min(self.family[job.key])}/fixed").random() < SHARE_FIXED
+        ]
         for _ in range(FIX_ROUNDS):
-            self.stage.refund()
-            # A job on its own gets the fix from when the cluster was full. Others' parents have moved on.
-            answers = first_answers | ask([job for job in stuck if job.parents or job.name])
-            curable = [job for job in stuck if curing_fixes(answers[job.id])]
-            self.random.shuffle(curable)
-            chosen = list({min(family[job.key]): job for job in curable}.values())
-            # Within a minute, Slurm turns the owner's hold on a job whose dependency has failed into one of staff's.
-            chosen.sort(key=lambda job: not (job.parents and "--hold" in job.options))
+            # A plain job gets the fix from when the cluster was full. Parents move on, and Slurm splits arrays.
+            answers = self.answers | ask([job for job in stuck if job.parents or job.name or job.is_array])
+            curable = [job for job in stuck if fixes_of(answers[job.id], "unblocks", "sooner")]
+            random.Random(self.seed).shuffle(curable)
+            chosen = list({min(self.family[job.key]): job for job in curable}.values())
             if not chosen:
                 return
-            now = self.run_fixes(chosen, answers)
+            # Within a minute, Slurm turns the owner's hold on a job whose dependency has failed into one of staff's.
+            chosen.sort(key=lambda job: not (job.parents and "--hold" in job.options))
+            notes = {job.id: self.run_fix(job, answers[job.id], "unblocks", "sooner") for job in chosen}
+            now = self.stage.drain()
+            self.touched.update(*(self.family[job.key] for job in chosen))
+            self.note_starts(Started.WHEN_OTHERS_ENDED, now, but=self.touched)
+            for job in chosen:
+                if self.awaits_reservation(job) and now.waits(job.id):
+                    self.postponed.append((job, notes[job.id]))
+                else:
+                    self.judge_fix(job, notes[job.id], self.all_started(job, now))
             stuck = [job for job in stuck if job not in chosen and now.waits(job.id)]
 
-    def run_fixes(self, jobs: list[Job], answers: dict[str, dict]) -> scheduler.Queue:
-        notes, refused = {}, set()
-        for job in jobs:
-            fix = random.Random(f"{self.centre.seed}/{job.key}").choice(curing_fixes(answers[job.id]))
-            notes[job.id] = f"ran ({fix['effect']}): {'; '.join(fix['commands'])}"
-            for command in fix["commands"]:
-                done = lab.attempt(command, job.user)
-                # The first command of two may have been enough.
-                if done.returncode and "no longer pending" not in done.stderr + done.stdout:
-                    notes[job.id] += f"\nrefused: {(done.stderr or done.stdout).strip()}"
-                    refused.add(job.id)
-        self.stage.skip_begin_times(self.jobs)
-        expected = [job for job in jobs if job.id not in refused and not self.still_reserved(job)]
-        changed = set(re.findall(r"\d+", " ".join(notes.values())))
-        parents = [job for job in self.jobs if job.id in changed and job not in jobs and not self.still_reserved(job)]
-        now = self.stage.drain(parents + expected)
-        for job in jobs:
-            if job.id not in refused and self.waits_for_misjudged(job, now):
-                self.outcome.counts["fixes behind a disagreement"] += 1
-            elif job.id in refused or job in expected:
-                self.outcome.counts["fixes"] += 1
-                if job.id in refused or now.waits(job.id) or not now.started(job.id):
-                    self.disagree("failing fix", job, answers[job.id], now, notes[job.id])
-        return now
+    def let_time_pass(self) -> None:
+        stage = self.stage
+        if "later" in self.rules.reservations and stage.begin_reservation():
+            self.note_starts(Started.WITH_ITS_RESERVATION, stage.drain())
+        for job, note in self.postponed:
+            self.judge_fix(job, note, self.all_started(job, scheduler.Queue()))
+        for step in (stage.restore_service, stage.end_reservations):
+            if step():
+                self.note_starts(Started.WHEN_ALL_WAS_BACK, stage.drain())
 
-    def waits_for_misjudged(self, job: Job, now: scheduler.Queue) -> bool:
-        """A fix keeps live dependencies. If one was not alive after all, that has been counted against its verdict."""
-        return now.describe(job.id) == "PENDING Dependency" and any(
-            key in self.misjudged and now.waits(self.stage.ids[key]) for key in job.parents
-        )
+    def right_verdicts(self, job: Job) -> set[str]:
+        step = self.started.get(job.id, Started.NEVER)
+        if step == Started.WHEN_OTHERS_ENDED:
+            return {"scheduled" if asked_to_wait(self.state, job) else "waiting"}
+        if job.key in self.touched:  # whatever it did later may be the work of a fix
+            return {"never", "blocked"} | (
+                {"scheduled"} if self.awaits_reservation(job) and step < Started.NEVER else set()
+            )
+        if step == Started.NEVER:
+            return {"never"}
+        if not self.awaits_reservation(job):
+            return {"blocked"}
+        # What is out of service today says nothing of a day that lies ahead.
+        return {"scheduled"} if step == Started.WITH_ITS_RESERVATION else {"scheduled", "blocked"}
 
-    def disagree(self, kind: str, job: Job, answer: dict, now: scheduler.Queue, note: str = "") -> None:
+    def was_in_doubt(self, job: Job) -> bool:
+        """That excuses no wrong verdict. It is counted to show how much rests on such warnings."""
+        causes = {finding["cause"] for finding in self.answers[job.id]["findings"]}
+        return bool(causes & {*DOUBTS, "other-reason"} or self.queue_facts(job).get("unexplained"))
+
+    def judge_verdicts(self) -> None:
+        for job in self.jobs:
+            answer, right = self.answers[job.id], self.right_verdicts(job)
+            doubts = ["said it may not start"] * self.was_in_doubt(job)
+            self.outcome.counts.update(["jobs", f"called {answer['verdict']}", *doubts])
+            if answer["verdict"] not in right:
+                self.outcome.counts["false verdicts that said so"] += len(doubts)
+                self.disagree(f"false {answer['verdict']}", job, f"it was {' or '.join(sorted(right))}")
+
+    def disagree(self, kind: str, job: Job, detail: str) -> None:
         self.outcome.counts[kind] += 1
-        if kind != "failing fix":
-            self.misjudged.add(job.key)
-        parents = [other for other in self.jobs if other.key in job.parents]
-        subjects = job.subjects | set(note.replace("=", " ").replace(";", " ").replace(",", " ").split())
-        causes = ",".join(finding["cause"] for finding in answer["findings"])
-        lines = [
-            job.describe(self.stage.ids),
-            *(f"parent: {other.describe(self.stage.ids)}; {now.describe(other.id)}" for other in parents),
-            f"qbot: {answer['verdict']} (Slurm then said {answer['slurm_reason']}): {answer['summary']}",
-            *(f"qbot: {finding['cause']} {json.dumps(finding['facts'])}" for finding in answer["findings"]),
-            *note.splitlines(),
-            f"Slurm: {now.describe(job.id)}",
-            *(f"Slurm: job {line}" for line in scheduler.sizes(job.id)),
-            *(f"Slurm: log {line}" for line in self.stage.complaints(job)),
-            *(f"Slurm: node {line}" for line in lab.sh("sinfo -hR -o '%N %T: %E'").splitlines()),
-            *(f"| {line}" for line in self.centre.describe(subjects)),
-        ]
-        title = f"{kind} [{causes}] [{now.describe(job.id)}]: --seed {self.centre.seed} --only {job.key}"
-        self.outcome.disagreements.append("\n    ".join([title, *lines]))
+        if not self.only or job.key in self.only:
+            text = report.describe(
+                self.stage, job, self.accepted, self.answers[job.id], f"{kind}: {detail}", self.replay
+            )
+            self.outcome.disagreements.append(text)

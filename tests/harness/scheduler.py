@@ -8,7 +8,6 @@ import collections
 import dataclasses
 import re
 import time
-from collections.abc import Iterable
 
 from harness import lab
 
@@ -21,6 +20,8 @@ BUSY = {"RUNNING", "COMPLETING", "CONFIGURING"}
 
 @dataclasses.dataclass(frozen=True)
 class Record:
+    id: str  # of one task or part
+    partition: str
     state: str
     ran: bool
     held: bool
@@ -32,17 +33,21 @@ class Queue:
 
     def __init__(self) -> None:
         self.records: dict[str, list[Record]] = collections.defaultdict(list)
-        self.put_back: list[str] = []
+        self.paused: list[str] = []  # those that wait only for a begin time
         for line in lab.sh("squeue -a -h -r -t all -o '%i|%P|%T|%N|%Q|%r'").splitlines():
             job, partition, state, nodes, priority, reason = line.split("|", 5)
             state = "PENDING" if state in ("REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "REQUEUED") else state
             if partition != "clock":
-                record = Record(state, bool(nodes) and state != "PENDING", priority == "0", reason)
-                self.put_back += [job] * ("+" in job and reason == "BeginTime" and state == "PENDING")
+                record = Record(job, partition, state, bool(nodes) and state != "PENDING", priority == "0", reason)
+                self.paused += [job] * (reason == "BeginTime" and state == "PENDING")
                 self.records[re.match(r"\d+", job).group()].append(record)
-        states = [record.state for records in self.records.values() for record in records]
+        everything = [record for records in self.records.values() for record in records]
+        states = [record.state for record in everything]
         self.pending = states.count("PENDING")
         self.busy = not BUSY.isdisjoint(states)
+        self.changing = not {"COMPLETING", "CONFIGURING"}.isdisjoint(states)
+        self.running = frozenset(record.id for record in everything if record.state == "RUNNING")
+        self.short_of_budget = any(re.search("Grp.*(Minutes|Wall)", record.reason) for record in everything)
 
     def waits(self, job: str) -> bool:
         return any(record.state == "PENDING" for record in self.records[job])
@@ -63,11 +68,6 @@ def sizes(job: str) -> list[str]:
     field = r"\b(?:Partition|NodeList|Num\w+|CPUs/Task|TRES|Min\w+Node|MinMemoryCPU|TimeLimit|OverSubscribe)=\S+"
     records = lab.attempt(f"scontrol -o show job {job}").stdout.splitlines()
     return [" ".join(re.findall(field, record)) for record in records]
-
-
-def all_started(jobs: Iterable[str]) -> bool:
-    now = Queue()
-    return all(now.started(job) for job in jobs)
 
 
 def start_clock(cluster: lab.Cluster) -> None:
@@ -104,7 +104,7 @@ def drain(seconds: float = 900) -> Queue:
         await_backfill()
         after = Queue()
         # A heterogeneous job that loses a race for its nodes is put back for two minutes.
-        if put_back := [job for job in after.put_back if retries[job] < HETEROGENEOUS_RETRIES]:
+        if put_back := [job for job in after.paused if "+" in job and retries[job] < HETEROGENEOUS_RETRIES]:
             retries[put_back[0]] += 1  # one at a time, or they would race each other
             lab.attempt(f"scontrol update JobId={put_back[0]} StartTime=now")
         elif before and not after.busy and after.pending == before.pending:
