@@ -208,6 +208,7 @@ qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *l
     gboolean running = strcmp(job->state_name, "RUNNING") == 0;
 
     qbot_values_set_flag(values, "running", running);
+    qbot_values_set_flag(values, "booting", job->is_configuring);
     qbot_values_set_flag(values, "ended", job->state == QBOT_JOB_ENDED);
     qbot_values_set_flag(values, "succeeded", job->succeeded);
     qbot_values_set_count(values, "exit_code", (guint64)job->exit_code);
