@@ -47,10 +47,11 @@ static const struct {
     {ESLURM_INVALID_NICE, "nice"},
     {ESLURM_PATHNAME_TOO_LONG, "too-long"},
     {ESLURM_SUBMISSIONS_DISABLED, "submissions-disabled"},
-    {ESLURM_ERROR_ON_DESC_TO_RECORD_COPY, "queue-full"},
     {EAGAIN, "queue-full"},
-#if SLURM_AT_LEAST(25, 11)
+#if SLURM_AT_LEAST(26, 5)
     {ESLURM_MAX_JOB_COUNT, "queue-full"},
+#else
+    {ESLURM_ERROR_ON_DESC_TO_RECORD_COPY, "queue-full"},
 #endif
     {ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, "no-nodes"},
     {ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE, "no-nodes"},
