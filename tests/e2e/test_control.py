@@ -291,7 +291,7 @@ def test_a_hung_munged_holds_up_only_those_who_need_it(make_office, login):
         for caller, body in zip(callers, credentials, strict=True):
             caller.sendall(b"POST / HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
         # A listener that waited for munged would get to no caller beyond the limit, and to no scrape.
-        assert b" 429 " in select.select(callers, [], [], 60)[0][0].recv(100)
+        assert any(b" 429 " in caller.recv(100) for caller in select.select(callers, [], [], 60)[0])
         assert ask("GET", "/metrics")[0] == 200
         office.qbot("status")
     office.qbot("status", config=login)

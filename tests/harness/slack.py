@@ -4,6 +4,7 @@ import collections
 import html
 import itertools
 import json
+import math
 import re
 import time
 import urllib.parse
@@ -70,6 +71,7 @@ class Slack(WebServer):
 
     def __init__(self, ledger: Ledger) -> None:
         self.token, self.scopes = TOKEN, SCOPES
+        self.per_minute = dict(PER_MINUTE)
         self.lookups: list[str] = []
         self.members: list[str] = []  # the addresses that users.list gives
         self.calls: dict[str, list[float]] = collections.defaultdict(list)
@@ -91,7 +93,7 @@ class Slack(WebServer):
     def serve(self, request: Request, fault: str | None) -> Reply:
         method, arguments = request.url.path.removeprefix("/api/"), self.arguments_of(request)
         self.calls[method].append(now := time.monotonic())
-        if method in PER_MINUTE and sum(now - then < 60 for then in self.calls[method]) > PER_MINUTE[method]:
+        if sum(now - then < 60 for then in self.calls[method]) > self.per_minute.get(method, math.inf):
             self.breach(f"too many calls of {method}")
         if request.headers.get("Authorization") != f"Bearer {self.token}" or fault == "bad_login":
             answer = failure("invalid_auth")
