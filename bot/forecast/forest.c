@@ -250,7 +250,7 @@ qbot_forest_predict(const QbotForest *forest, const QbotFeatureVector *features)
         for (guint i = 0; i < count; i++) {
             const Node *node = &forest->trees[i]->nodes[places[i]];
             gboolean is_split = node->feature >= 0;
-            guint child = node->first + (features->all[node->feature * is_split] > node->threshold);
+            guint child = node->first + (features->all[MAX(node->feature, 0)] > node->threshold);
 
             places[i] += is_split * (child - places[i]);
             moved |= is_split;

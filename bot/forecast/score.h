@@ -15,6 +15,6 @@ typedef struct {
 } QbotScore;
 
 /* A QbotReplayFunc, whose data is a QbotScore. */
-void qbot_score_add(const QbotLoggedJob *job, const QbotWaitForecast *forecast, gpointer score);
+void qbot_score_add(const QbotLoggedJob *job, const QbotWaitForecast *forecast, gpointer data);
 
 json_t *qbot_score_to_json(const QbotScore *score);

@@ -288,7 +288,7 @@ end_wait(const Update *update, Tracked *tracked)
 
     if (tracked->job.start != 0)
         qbot_forecaster_start(forecaster, place != NULL ? place->waiter : NULL, &tracked->job);
-    else
+    else if (tracked->waiter != NULL)
         tracked->job.tasks = tracked->waiter->tasks;
     if (tracked->waiter != NULL)
         qbot_forecaster_leave(forecaster, g_steal_pointer(&tracked->waiter));

@@ -164,7 +164,7 @@ test_a_restart_keeps_jobs_and_forecasts(Fixture *f, gconstpointer data G_GNUC_UN
     for (guint32 id = 1; id < 60; id++) {
         gint64 minute = 100 * (gint64)id;
 
-        POLL(minute + 90, {id, minute, minute + 10 + id % 7 * 10, minute + 80});
+        POLL(minute + 90, {id, minute, minute + 10 + (gint64)id % 7 * 10, minute + 80});
     }
     POLL(6010, waiting);
 
@@ -190,6 +190,49 @@ test_jobs_that_end_while_the_daemon_is_away(Fixture *f, gconstpointer data G_GNU
     restart(f);
     POLL(200, {2, 1, 3, 30});
     assert_stored(f, "1:1,2,62 2:1,3,30");
+}
+
+static Listed
+random_job(GRand *random, guint32 id, gint64 minute)
+{
+    Listed job = {.id = id, .eligible = minute + g_rand_int_range(random, -30, 2), .family = id <= 4 ? 1 : 0};
+
+    job.tasks = id == 1 ? (guint32)g_rand_int_range(random, 0, 5) : 0;
+    job.start = g_rand_int_range(random, 0, 3) == 0 ? minute + g_rand_int_range(random, -30, 2) : 0;
+    job.end = g_rand_int_range(random, 0, 5) == 0 ? minute + g_rand_int_range(random, -30, 2) : 0;
+    job.held = g_rand_int_range(random, 0, 8) == 0;
+    return job;
+}
+
+/* Slurm may lose its state, reuse an id, or run on a host whose clock differs. */
+static void
+test_any_series_of_polls_gives_a_sound_history(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    gint64 minute = 1000;
+
+    for (guint poll = 0; poll < 250; poll++) {
+        Listed jobs[8] = {0};
+        guint count = 0;
+
+        minute += g_rand_int_range(random, 0, 50) == 0 ? -15 : g_rand_int_range(random, -1, 9);
+        for (guint32 id = 1; id < G_N_ELEMENTS(jobs); id++) {
+            if (g_rand_int_range(random, 0, 6) > 0)
+                jobs[count++] = random_job(random, id, minute);
+        }
+        poll_list(f, minute, jobs);
+    }
+
+    g_autoptr(QbotTransaction) transaction = qbot_store_begin(f->store);
+    g_autoptr(QbotJobLog) log = qbot_past_jobs_load(transaction, 0);
+
+    g_assert_cmpuint(log->jobs->len, >, 100);
+    for (guint i = 0; i < log->jobs->len; i++) {
+        const QbotLoggedJob *job = qbot_job_log_at(log, i);
+
+        g_assert_cmpuint(job->eligible, <=, qbot_wait_ended_at(job));
+        g_assert_true(job->end == 0 || job->end >= job->start);
+    }
 }
 
 static void
@@ -262,6 +305,7 @@ main(int argc, char **argv)
     ADD("arrays", test_arrays);
     ADD("restart", test_a_restart_keeps_jobs_and_forecasts);
     ADD("away", test_jobs_that_end_while_the_daemon_is_away);
+    ADD("any-polls", test_any_series_of_polls_gives_a_sound_history);
     ADD("bounded", test_the_history_is_bounded);
     ADD("report", test_the_report_on_a_period);
     return g_test_run();
