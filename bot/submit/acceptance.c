@@ -153,8 +153,10 @@ lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
         has(c, QBOT_CAUSE_TOO_FEW_NODES) || has(c, QBOT_CAUSE_NAMED_NODE_UNFIT) ||
         has(c, QBOT_CAUSE_PARTITION_TOO_SMALL))
         return TRUE;
-    /* With every node at hand, the test's failure is the job's own, whether or not qbot sees why. */
-    return test_found_none && !any_unavailable(c, c->partition->nodes) && c->job->extras->reservation == NULL;
+    /* With every node at hand, the test's failure is the job's own, whether or not qbot sees why. On busy
+     * nodes it can also fail a sound job with --mem=0. */
+    return test_found_none && !(c->job->size.memory_asked && c->job->size.memory.size == 0) &&
+           !any_unavailable(c, c->partition->nodes) && c->job->extras->reservation == NULL;
 }
 
 static int

@@ -8,9 +8,9 @@
 /* What a job is taken to keep of its request, so that these rank among the other fixes. */
 #define KEPT_WHEN_SPREAD 0.99
 #define KEPT_IN_BATCHES 0.95
-#define KEPT_AS_TASKS 0.9
 #define KEPT_WHEN_SHARING 0.8
 #define KEPT_ON_OTHER_GPUS 0.7
+#define KEPT_AS_TASKS 0.5
 
 enum {
     MOST_MODELS = 8,

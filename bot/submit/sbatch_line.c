@@ -203,6 +203,8 @@ qbot_sbatch_line(const QbotAttempt *attempt, const GPtrArray *changes, const GPt
         g_ptr_array_set_size(line.commands, 0);
         line.edits_file = FALSE;
     }
+    /* An option that the fix has only just put on the command line is one to add to the script. */
+    edited->command_line = attempt->tested->command_line;
     if (line.commands->len > 0)
         qbot_describe_edits(edited, for_once, line.edits);
     else

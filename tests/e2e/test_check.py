@@ -160,6 +160,11 @@ def test_the_terminal_shows_the_cause_the_fix_and_the_warning(site):
     )
 
 
+def test_a_fix_names_every_line_that_would_keep_it(site):
+    text = Case("#SBATCH -c 64").check()["fixes"][-1]["text"]
+    assert text.endswith('change line 2 to "#SBATCH --cpus-per-task=1", and add the line "#SBATCH --ntasks=64".')
+
+
 def test_a_drained_node_and_a_full_cluster_are_no_refusal(site):
     lab.expect(lambda: not lab.sh("squeue -h"), "the earlier jobs did not end")
     lab.sh("scontrol update NodeName=m1 State=DRAIN Reason=fan")

@@ -34,7 +34,8 @@ size_range(const QbotRuleContext *c, QbotAdjustment adjustment, gint64 *now, gin
         *now = size->min_nodes;
         *end = MIN(c->partition->nodes->nodes->len,
                    gres != NULL && gres->per_job > 0 ? gres->per_job : G_MAXINT32);
-        return *now < *end && named == NULL;
+        /* More nodes are no help to a task that is too large for any of them. */
+        return *now < *end && named == NULL && size->cpus_per_task <= c->partition->largest_cpus;
     case QBOT_ADJUST_TASKS:
         *now = size->tasks;
         *end = size->min_nodes;

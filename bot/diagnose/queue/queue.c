@@ -14,7 +14,7 @@ judge_job(const QbotQueue *queue, const QbotJob *job, GHashTable *cache)
     QbotRuleContext c = {.snapshot = queue->snapshot,
                          .job = job,
                          .bound = QBOT_OPTIMISTIC,
-                         .action = QBOT_ACTION_QUEUED,
+                         .action = qbot_present_action(job),
                          .cache = cache,
                          .findings = &findings};
 
