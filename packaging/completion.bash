@@ -13,6 +13,7 @@ _qbot_choices() {
     *" --channel" | subscribe | unsubscribe) echo email slack teams mattermost command ;;
     *" --partition" | *" -p") timeout 2 sinfo --noheader --format=%R 2>/dev/null ;;
     *" --for" | *" --since" | *" --after" | *" --pick" | *" --user" | *" -u") ;;
+    check*) compgen -f -- "${COMP_WORDS[COMP_CWORD]}" ;;
     why* | fix | "fix --all") _qbot_jobs ;;
     watch*) _qbot_jobs PENDING,RUNNING ;;
     unwatch*) echo all && _qbot_jobs PENDING,RUNNING ;;
@@ -35,8 +36,9 @@ _qbot() {
     local typed=${COMP_WORDS[COMP_CWORD]} words=() choices i
 
     for ((i = 1; i < COMP_CWORD; i++)); do
-        case ${COMP_WORDS[i]} in
-        -c | --config) ((++i)) ;;
+        case ${words[0]-}:${COMP_WORDS[i]} in
+        check:*) words+=("${COMP_WORDS[i]}") ;; # there -c is sbatch's
+        *:-c | *:--config) ((++i)) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
         esac
     done

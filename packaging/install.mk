@@ -27,6 +27,8 @@ install: $(BUILD)/qbot
 	cd packaging && find . -name '*.y*ml' -exec install -D -m 644 {} "$(abspath $(DESTDIR)$(DATADIR))/qbot/{}" \;
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/qbot" packaging/nginx.conf
 	install -D -m 755 -t "$(DESTDIR)$(DATADIR)/qbot/examples" packaging/examples/qbot-apprise
+	sed -e 's|"/usr/bin"|"$(BINDIR)"|' packaging/cli_filter.lua | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(DATADIR)/qbot/cli_filter.lua"
 	find $(wildcard README.md) docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
 
 dist:

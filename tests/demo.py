@@ -19,6 +19,7 @@ from harness.office import Office
 NODES = lab.NODES[:4]
 PARTITIONS = lab.PARTITIONS[:2]
 NAMES = ("too-long", "dead-dependency", "held")
+SCRIPT = "#!/bin/bash\n#SBATCH --partition=Long\nset -e\n#SBATCH --mem=8G\n./train\n"
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -30,9 +31,9 @@ def step(text: str) -> None:
     print(f"\n{styled(text, '1')}")
 
 
-def type_as_ana(command: str) -> str:
+def type_as_ana(command: str, status: int = 0) -> str:
     print(styled(f"ana$ {command}", "36"))
-    if output := lab.sh(command, "ana"):
+    if output := lab.sh(f"{command}; test $? = {status}", "ana"):
         print(output)
     return output
 
@@ -72,6 +73,13 @@ def apply_first_fix(cluster: lab.Cluster, job: str, text: str) -> None:
     lab.expect(lambda: cluster.started(job), f"job {job} did not start after its fix")
     type_as_ana("squeue -o '%6i %10P %9j %9T %R'")
     print(f"Job {job} is running.")
+
+
+def check_a_script() -> None:
+    step("Next time, Ana checks her script before she submits it.")
+    (lab.ROOT / "train.sh").write_text(SCRIPT)
+    type_as_ana("cat train.sh")
+    type_as_ana("qbot check train.sh", status=3)
 
 
 def watch_to_the_end(office: Office) -> None:
@@ -118,6 +126,7 @@ def play(folder: pathlib.Path, listener: socket.socket) -> None:
         show_messages(office, submit("-J plots --hold"), held)
 
         apply_first_fix(cluster, job, text)
+        check_a_script()
         watch_to_the_end(office)
         show_page(text, folder, listener)
 

@@ -42,6 +42,7 @@ def test_the_demo_tells_of_three_causes_and_its_fix_starts_a_job(demo):
     assert "a command was not found" in output
     assert "ana$ scontrol update JobId=4701 " in output
     assert "Job 4701 is running." in output
+    assert "sbatch --partition=long train.sh" in output
     pages = list(folder.glob("*.html"))
     assert len(pages) == 4
     assert all(str(page) in output and "scontrol" in page.read_text() for page in pages)

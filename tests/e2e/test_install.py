@@ -17,6 +17,7 @@ FILES = [
     "share/bash-completion/completions/qbot",
     "share/man/man1/qbot.1*",
     "share/man/man5/qbot.ini.5*",
+    "share/qbot/cli_filter.lua",
     "share/qbot/templates/reasons/Priority.mustache",
 ]
 
@@ -102,8 +103,9 @@ def complete(line):
 
 
 def test_completion(host):
-    assert complete("qbot un") == ["unsubscribe", "unmute"]
+    assert complete("qbot un") == ["unwatch", "unsubscribe", "unmute"]
     assert complete("qbot -c site.ini subscribe ") == ["email", "slack", "teams", "mattermost", "command"]
+    assert complete(f"qbot check -c 2 {lab.CHECKOUT}/Makef") == [f"{lab.CHECKOUT}/Makefile"]
     assert complete("qbot run --o") == ["--once"]
     assert complete("qbot set digest w") == ["weekly"]
 
