@@ -205,6 +205,20 @@ qbot_audience_list_parse(QbotTransaction *transaction, const char *typed, GError
     return audiences->len > 0 ? names_of(audiences, "") : refuse(typed, stored, error);
 }
 
+gboolean
+qbot_audience_list_is_partial(QbotTransaction *transaction, const QbotConfig *config, const char *list)
+{
+    g_autoptr(GPtrArray) audiences = qbot_hostlist_split(list);
+
+    if (!config->users.opt_out ||
+        !g_ptr_array_find_with_equal_func(audiences, QBOT_AUDIENCE_SUBSCRIBERS, g_str_equal, NULL))
+        return FALSE;
+
+    g_autofree char *all = qbot_audience_list_parse(transaction, ALL, NULL);
+
+    return all == NULL && !qbot_audience_list_check_visible(transaction, QBOT_AUDIENCE_ACTIVE, NULL);
+}
+
 typedef struct {
     QbotTransaction *transaction;
     QbotPeople *people;

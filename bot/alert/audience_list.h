@@ -14,6 +14,11 @@ char *qbot_audience_list_parse(QbotTransaction *transaction, const char *typed, 
 /* Fails where Slurm hides from qbot who is in one of the audiences. */
 gboolean qbot_audience_list_check_visible(QbotTransaction *transaction, const char *list, GError **error);
 
+/* Under opt-out, "subscribers" stands for all who have a job or an association. This is TRUE where it is in
+ * the list and qbot can see neither, so that it knows only those who have used it. */
+gboolean qbot_audience_list_is_partial(QbotTransaction *transaction, const QbotConfig *config,
+                                       const char *list);
+
 /* Returns: (transfer container): each QbotPerson once, with those who cannot be reached. */
 GPtrArray *qbot_audience_list_gather(QbotTransaction *transaction, QbotPeople *people, const char *list);
 

@@ -103,6 +103,9 @@ qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *config, cons
                   (json_int_t)letters->len, "not_reached", not_reached, "audience_time",
                   known_at != 0 ? json_integer(known_at) : NULL, "trial", config->trial.to);
 
+    json_object_set_new(
+        plan, "partial",
+        json_boolean(qbot_audience_list_is_partial(transaction, config, broadcast->audience)));
     add_counts(plan, transaction, config, letters);
     if (post) {
         qbot_outbox_post_broadcast(transaction, broadcast->id, (const QbotLetter *)(gpointer)letters->data,

@@ -10,8 +10,8 @@
 #define QBOT_BROADCAST_MAX_TEXT 6000
 
 /* What sending it now would do: {subject, text, footer, reached, not_reached, channels: {NAME: count},
- * seconds, channel_seconds: {NAME: seconds}, audience_time, trial}. With post it is also put in the outbox,
- * and must have been added. */
+ * seconds, channel_seconds: {NAME: seconds}, audience_time, partial, trial}. With post it is also put in the
+ * outbox, and must have been added. */
 json_t *qbot_broadcast_plan(QbotTransaction *transaction, const QbotConfig *config,
                             const QbotTemplates *templates, const QbotBroadcast *broadcast, gboolean post,
                             gint64 now);

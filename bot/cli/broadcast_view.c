@@ -106,6 +106,10 @@ qbot_broadcast_show_plan(const json_t *plan)
         printf("\n");
     }
     show_reach(plan);
+    if (json_is_true(json_object_get(plan, "partial")))
+        qbot_terminal_say(QBOT_STYLE_YELLOW, 0,
+                          "That is not everyone: Slurm's PrivateData hides the cluster's users from qbot, so "
+                          "it knows only those who have used it.");
     show_audience_age(plan);
     if (qbot_json_text(plan, "at") != NULL) {
         g_autofree char *when = say_time(plan, "at");

@@ -54,6 +54,7 @@ static const QbotCommandInfo commands[] = {
      "It works while Slurm is down, from the audience as last known.\n\n"
      "  qbot broadcast --subject Outage 'Storage is back by noon'\n"
      "  qbot broadcast --subject 'New GPUs' --to partition:gpu --at 09:00 - <news.txt\n"
+     "  qbot broadcast --subject Reboot --to 'node:c[1-4]' --to user:ana 'At noon'\n"
      "  qbot broadcast list\n"
      "  qbot broadcast cancel 3\n"},
     {"pause", qbot_cli_pause, TRUE, "Hold back alerts during an incident",
@@ -89,7 +90,7 @@ static const QbotCommandInfo commands[] = {
     {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates",
      "CAUSE is a name from `qbot why --json`; an unknown one gets the list. `notice`\n"
      "shows a maintenance notice, `digest` a digest, and `cleared` what an alert is\n"
-     "edited to. For Slack and Teams it prints the JSON that would be posted. Nothing\n"
+     "edited to. For other channels it prints the JSON that would be sent. Nothing\n"
      "is sent.\n\n"
      "  qbot preview partition-time-limit\n"
      "  qbot preview held-by-owner --html >mail.html\n"

@@ -92,6 +92,8 @@ def test_an_audience_that_slurm_hides_is_an_error(cheap_cluster, office):
         done = office.attempt(f"broadcast --yes --subject s --to {to} text", None)
         assert (done.returncode, hidden in done.stderr) == (1, True), done.stderr
     assert [broadcast(office, f"--dry-run --to {to}")["reached"] for to in ("subscribers", "user:ana")] == [1, 1]
+    office.reload(users={"policy": "opt-out"})
+    assert "That is not everyone" in office.qbot("broadcast --dry-run --subject s text", None)
 
 
 def test_asking_scheduling_and_calling_off(office):
@@ -172,6 +174,18 @@ def test_a_long_broadcast_keeps_its_pace_and_lets_alerts_by(cheap_cluster, offic
     assert "called off" in office.qbot("broadcast cancel 2", None)
     lab.expect(lambda: state_of(office, 2)["channels"]["email"]["queued"] == 0, "it goes on")
     assert 0 < state_of(office, 2)["channels"]["email"]["sent"] == len(copies("slow one")) < len(crowd)
+
+
+@pytest.mark.office(slack={"per_minute": 1200}, email=None, teams=None)
+def test_a_crowd_on_slack_is_not_held_to_the_rate_of_look_ups(office):
+    crowd = list(lab.CROWD)[:70]
+    office.slack.members = [f"{user}@example.edu" for user in crowd]
+    for user in crowd:
+        office.subscribe(user, ["slack"])
+    assert broadcast(office, "--yes")["channel_seconds"] == {"slack": 4}
+    lab.expect(lambda: state_of(office, 1)["state"] == "done", "it did not end")
+    assert sorted(kept.user for kept in office.received) == crowd
+    assert len(office.slack.lookups) < 20
 
 
 def test_outbox_shows_retries_and_drops(office):
