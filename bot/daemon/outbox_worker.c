@@ -227,7 +227,7 @@ static void
 start_send(Worker *worker, QbotDelivery *delivery)
 {
     gint64 channel_gap = worker->notifier->channel_gap_ms(worker->setup->config) * 1000;
-    char *rate_key = NULL;
+    g_autofree char *rate_key = NULL;
 
     address_gap_ms(worker, delivery->user, delivery->address, &rate_key);
     qbot_throttle_keep_gaps(worker->throttle, worker->now + channel_gap, NULL, 0, worker->now);

@@ -123,11 +123,11 @@ run_task(void *data)
 }
 
 void
-qbot_sends_start(QbotSends *sends, QbotSetup *setup, QbotDelivery *delivery, char *rate_key)
+qbot_sends_start(QbotSends *sends, QbotSetup *setup, QbotDelivery *delivery, const char *rate_key)
 {
     Task *task = g_new(Task, 1);
-    const QbotTry try = {delivery->user, rate_key, qbot_letter_turn(delivery->kind), delivery->tries == 1,
-                         g_get_monotonic_time()};
+    const QbotTry try = {delivery->user, g_strdup(rate_key), qbot_letter_turn(delivery->kind),
+                         delivery->tries == 1, g_get_monotonic_time()};
 
     *task = (Task){
         .send = {.delivery = delivery, .try = try}, .sends = sends, .open = open_sender_for(sends, setup)};

@@ -27,8 +27,8 @@ gboolean qbot_sends_are_full(const QbotSends *sends);
 /* A user or a rate key has one send at a time, and some room is kept for the first tries of alerts. */
 gboolean qbot_sends_have_room_for(const QbotSends *sends, const QbotTry *try);
 
-/* Takes the delivery and the rate key, which may be NULL. */
-void qbot_sends_start(QbotSends *sends, QbotSetup *setup, QbotDelivery *delivery, char *rate_key);
+/* Takes the delivery. rate_key may be NULL. */
+void qbot_sends_start(QbotSends *sends, QbotSetup *setup, QbotDelivery *delivery, const char *rate_key);
 
 /* Returns: (transfer full) (nullable): a send that has finished. */
 QbotSend *qbot_sends_take_finished(QbotSends *sends);
