@@ -66,13 +66,28 @@ denies_on_limit(const QbotRuleContext *c)
            (c->partition->qos != NULL && c->partition->qos->denies_on_limit);
 }
 
+/* _test_gres_cnt() in gres.c refuses counts that do not go together. */
+static gboolean
+has_uneven_gres(const QbotJob *job)
+{
+    for (guint i = 0; i < job->extras->gres_count; i++) {
+        const QbotGresRequest *gres = &job->extras->gres[i];
+
+        if (gres->per_job > 0 &&
+            (gres->per_job < job->size.min_nodes || gres->per_job % MAX(gres->per_node, 1) != 0 ||
+             gres->per_job % MAX(gres->per_task, 1) != 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean
 is_refused_at_once(const QbotRuleContext *c)
 {
     const QbotFinding *access = qbot_findings_find(c->findings, QBOT_CAUSE_PARTITION_ACCESS);
 
     return has(c, QBOT_CAUSE_INVALID_ACCOUNT) || has(c, QBOT_CAUSE_INVALID_QOS) || !c->partition->accepts ||
-           has(c, QBOT_CAUSE_TOO_FEW_LICENCES) ||
+           has(c, QBOT_CAUSE_TOO_FEW_LICENCES) || has_uneven_gres(c->job) ||
            (access != NULL && !has_fact(access, "by_account") && !has_fact(access, "by_qos")) ||
            breaks_limit(c, QBOT_VERDICT_NEVER, denies_on_limit(c) ? "*TRES*,*Wall,*Submit*" : "*Submit*",
                         NULL);

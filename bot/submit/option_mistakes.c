@@ -138,8 +138,11 @@ time_meant(const char *value)
 static char *
 memory_meant(const char *value)
 {
+    if (!g_ascii_isdigit(value[0]))
+        return NULL;
+
     char *unit = NULL;
-    double number = g_ascii_isdigit(value[0]) ? g_ascii_strtod(value, &unit) : 0;
+    double number = g_ascii_strtod(value, &unit);
     const char *place =
         number > 0 && number < 1e9 && *unit != '\0' ? strchr("MGT", g_ascii_toupper(*unit)) : NULL;
     gboolean whole = strchr(value, '.') == NULL;

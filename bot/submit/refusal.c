@@ -144,7 +144,7 @@ qbot_check_explain_refusal(QbotCheck *check)
     if (check->survey != NULL && test->site_message == NULL &&
         (g_strcmp0(refusal, "partition-list") == 0 ||
          (g_strcmp0(refusal, "time") == 0 && qbot_option(check->plan.options->pdata[0], "time") == NULL))) {
-        add_first(check, refusal[0] == 't' ? "time-required" : "partition-list");
+        add_first(check, g_strcmp0(refusal, "time") == 0 ? "time-required" : "partition-list");
         return TRUE;
     }
     if (test->site_refused || (test->site_message != NULL && test->detail == NULL && !test->passed)) {
