@@ -51,17 +51,17 @@ hash_place(gconstpointer data)
 {
     const QbotJob *job = data;
 
-    return job->uid * 31 + (job->partition != NULL ? g_str_hash(job->partition) : 0);
+    return job->uid * 31 + g_direct_hash(job->partition);
 }
 
+/* The snapshot's names are interned. */
 static gboolean
 same_place(gconstpointer a, gconstpointer b)
 {
     const QbotJob *one = a;
     const QbotJob *other = b;
 
-    return one->uid == other->uid && g_strcmp0(one->partition, other->partition) == 0 &&
-           g_strcmp0(one->account, other->account) == 0;
+    return one->uid == other->uid && one->partition == other->partition && one->account == other->account;
 }
 
 gboolean
@@ -70,6 +70,7 @@ qbot_audiences_remember(QbotStore *store, const QbotSnapshot *snapshot, gint64 n
     g_autoptr(GHashTable) audiences =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) seen = g_hash_table_new(hash_place, same_place);
+    const QbotJob *last = NULL;
 
     members_of(audiences, QBOT_AUDIENCE_ACTIVE, "");
     if (snapshot->hidden & QBOT_HIDDEN_JOBS)
@@ -81,9 +82,13 @@ qbot_audiences_remember(QbotStore *store, const QbotSnapshot *snapshot, gint64 n
     g_hash_table_foreach(snapshot->users, add_enrolled, audiences);
     QBOT_EACH (const QbotPartition, partition, snapshot->partitions)
         members_of(audiences, QBOT_AUDIENCE_PARTITION, partition->name);
-    QBOT_EACH (const QbotJob, job, snapshot->jobs)
-        if (job->state != QBOT_JOB_ENDED && g_hash_table_add(seen, (gpointer)job))
+    QBOT_EACH (const QbotJob, job, snapshot->jobs) {
+        if (job->state == QBOT_JOB_ENDED || (last != NULL && same_place(job, last)))
+            continue;
+        if (g_hash_table_add(seen, (gpointer)job))
             add_owner(audiences, snapshot, job);
+        last = job;
+    }
 
     g_autoptr(QbotTransaction) transaction = qbot_store_begin(store);
 

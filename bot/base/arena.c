@@ -1,15 +1,18 @@
 #include "bot/base/arena.h"
 
+#include "bot/base/large_array.h"
+
 #include <string.h>
 
 enum {
     FIRST_BLOCK = 512,
     LARGEST_BLOCK = 1 << 20,
+    LARGE_ARRAY = 4 << 20,
     ALIGNMENT = 8
 };
 
 struct QbotArena {
-    GSList *blocks, *lists, *tables;
+    GSList *blocks, *large_arrays, *lists, *tables;
     GHashTable *interned;
     char *next;
     gsize left, block_size;
@@ -32,6 +35,7 @@ qbot_arena_free(QbotArena *arena)
     g_slist_free_full(arena->tables, (GDestroyNotify)g_hash_table_unref);
     g_slist_free_full(arena->lists, (GDestroyNotify)g_ptr_array_unref);
     g_slist_free_full(arena->blocks, g_free);
+    g_slist_free_full(arena->large_arrays, (GDestroyNotify)qbot_large_array_free);
     g_free(arena);
 }
 
@@ -48,6 +52,35 @@ qbot_arena_alloc(QbotArena *arena, gsize size)
     arena->left -= size;
     arena->next += size;
     return arena->next - size;
+}
+
+void *
+qbot_arena_array(QbotArena *arena, gsize record_size, gsize count)
+{
+    if (record_size * count < LARGE_ARRAY || record_size % ALIGNMENT != 0)
+        return qbot_arena_alloc(arena, record_size * count);
+    arena->large_arrays = g_slist_prepend(arena->large_arrays, qbot_large_array_new(record_size, count));
+    return qbot_large_array_records(arena->large_arrays->data);
+}
+
+gboolean
+qbot_arena_is_large(const QbotArena *arena)
+{
+    return arena->large_arrays != NULL;
+}
+
+void
+qbot_arena_pack(QbotArena *arena)
+{
+    for (const GSList *link = arena->large_arrays; link != NULL; link = link->next)
+        qbot_large_array_pack(link->data);
+}
+
+void
+qbot_arena_unpack(QbotArena *arena)
+{
+    for (const GSList *link = arena->large_arrays; link != NULL; link = link->next)
+        qbot_large_array_unpack(link->data);
 }
 
 void *

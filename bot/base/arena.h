@@ -11,7 +11,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotArena, qbot_arena_free)
 
 /* The memory is zeroed. */
 void *qbot_arena_alloc(QbotArena *arena, gsize size);
-#define qbot_arena_new(arena, Type, count) ((Type *)qbot_arena_alloc((arena), sizeof(Type) * (count)))
+void *qbot_arena_array(QbotArena *arena, gsize record_size, gsize count);
+#define qbot_arena_new(arena, Type, count) ((Type *)qbot_arena_array((arena), sizeof(Type), (count)))
+
+/* Whether it has an array of several megabytes. Those can be packed, as large_array.h describes. */
+gboolean qbot_arena_is_large(const QbotArena *arena);
+void qbot_arena_pack(QbotArena *arena);
+void qbot_arena_unpack(QbotArena *arena);
 
 void *qbot_arena_copy(QbotArena *arena, const void *bytes, gsize size);
 

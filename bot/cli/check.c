@@ -1,6 +1,8 @@
 /* qbot check: says what would become of a job, without submitting it. */
+#include "bot/base/cluster_option.h"
 #include "bot/base/text.h"
 #include "bot/base/user.h"
+#include "bot/cli/choose_cluster.h"
 #include "bot/cli/daemon_forecasts.h"
 #include "bot/cli/job_query.h"
 #include "bot/cli/terminal.h"
@@ -148,6 +150,37 @@ tell_if_never(QbotJobQuery *query, const char *job, GError **error)
     return qbot_cli_exit(EXIT_WOULD_NOT_RUN, error);
 }
 
+/* The order is sbatch's. A name that came from qbot's own -M or from the environment is put on the command
+ * line, so that sbatch gets it, and so does whoever pastes a fix. */
+static gboolean
+choose_cluster(QbotSubmission *submission, GError **error)
+{
+    QbotOptionUse typed = qbot_submission_on_command_line(submission, 0, "clusters");
+    QbotOptionUse in_script = qbot_submission_in_script(submission, 0, "clusters");
+
+    if (typed.value != NULL)
+        return qbot_cluster_option_set(typed.value, "-M", error);
+    if (!qbot_follow_cluster_variable("SLURM_CLUSTERS", error) ||
+        !qbot_follow_cluster_variable("SBATCH_CLUSTERS", error))
+        return FALSE;
+    if (qbot_cluster_option() == NULL)
+        return in_script.value == NULL ||
+               qbot_cluster_option_set(in_script.value, "the script's --clusters", error);
+    qbot_option_line_replace(
+        submission->command_line->pdata[0], 0, 0,
+        qbot_arena_take(submission->arena, g_strconcat("--clusters=", qbot_cluster_option(), NULL)));
+    return TRUE;
+}
+
+static gboolean
+open_query(QbotJobQuery *query, const QbotInvocation *invocation, GError **error)
+{
+    g_autofree char *own_config = invocation->config_path == NULL ? qbot_config_of_cluster() : NULL;
+
+    return qbot_job_query_open(
+        query, own_config != NULL ? &(QbotInvocation){.config_path = own_config} : invocation, error);
+}
+
 gboolean
 qbot_cli_check(const QbotInvocation *invocation, GError **error)
 {
@@ -167,13 +200,16 @@ qbot_cli_check(const QbotInvocation *invocation, GError **error)
     g_auto(GStrv) others = qbot_cli_parse(&(QbotInvocation){.words = own}, usage, options, 0, 0, error);
     g_auto(QbotJobQuery) query = {0};
 
-    if (others == NULL || !qbot_job_query_open(&query, invocation, error))
+    if (others == NULL)
         return FALSE;
     if (submitted != NULL)
-        return tell_if_never(&query, submitted, error);
+        return qbot_follow_cluster_variable("SLURM_CLUSTERS", error) &&
+               open_query(&query, invocation, error) && tell_if_never(&query, submitted, error);
+    if (!qbot_submission_read_script(submission, error) || !choose_cluster(submission, error) ||
+        !open_query(&query, invocation, error))
+        return FALSE;
 
-    g_autoptr(json_t) answer =
-        qbot_submission_read_script(submission, error) ? check_submission(&query, submission, error) : NULL;
+    g_autoptr(json_t) answer = check_submission(&query, submission, error);
 
     if (answer == NULL)
         return FALSE;

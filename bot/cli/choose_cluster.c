@@ -24,18 +24,25 @@ qbot_take_cluster_option(char ***arguments)
 }
 
 gboolean
+qbot_follow_cluster_variable(const char *variable, GError **error)
+{
+    const char *name = g_getenv(variable);
+
+    return qbot_cluster_option() != NULL || name == NULL || *name == '\0' ||
+           qbot_cluster_option_set(name, variable, error);
+}
+
+gboolean
 qbot_choose_cluster(const char *command, const char *option, GError **error)
 {
-    /* Only a command about jobs follows the environment. Above all, the daemon must not. */
-    static const char *const about_jobs[] = {"why",     "fix",  "check",  "watch",
-                                             "unwatch", "mute", "unmute", NULL};
+    /* Only a command about jobs follows the environment, and `check` does so as sbatch does. The daemon must
+     * not. */
+    static const char *const about_jobs[] = {"why", "fix", "watch", "unwatch", "mute", "unmute", NULL};
     g_autofree char *name = g_ascii_strdown(command, -1);
-    const char *variable = g_getenv("SLURM_CLUSTERS");
 
     if (option != NULL)
         return qbot_cluster_option_set(option, "-M", error);
-    return variable == NULL || *variable == '\0' || !g_strv_contains(about_jobs, name) ||
-           qbot_cluster_option_set(variable, "SLURM_CLUSTERS", error);
+    return !g_strv_contains(about_jobs, name) || qbot_follow_cluster_variable("SLURM_CLUSTERS", error);
 }
 
 char *

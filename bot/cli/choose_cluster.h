@@ -9,6 +9,9 @@ gboolean qbot_is_cluster_option(const char *word);
  * or "" if there is none. */
 const char *qbot_take_cluster_option(char ***arguments);
 
+/* Takes the cluster from this environment variable, unless one has been chosen already. */
+gboolean qbot_follow_cluster_variable(const char *variable, GError **error);
+
 /* option is what -M gave, or NULL. */
 gboolean qbot_choose_cluster(const char *command, const char *option, GError **error);
 

@@ -5,6 +5,7 @@
 #include "bot/base/user.h"
 #include "bot/control/client.h"
 #include "bot/control/protocol.h"
+#include "bot/diagnose/queue/ranking_summary.h"
 
 #include <unistd.h>
 
@@ -174,4 +175,22 @@ qbot_daemon_poll_explain_hidden(QbotJobQuery *query, const char *word, const Qbo
     QbotChecksums polled = checksums_of(answer);
 
     return qbot_checksums_agree(&polled, &snapshot->checksums) ? entries_of(query, answer) : NULL;
+}
+
+gboolean
+qbot_daemon_poll_rank(QbotJobQuery *query, const GPtrArray *jobs)
+{
+    g_autoptr(json_t) request = qbot_ranking_request(jobs);
+    g_autoptr(json_t) body = json_pack("{sO}", "jobs", request);
+    g_autoptr(json_t) answer = qbot_client_try(query->config, "ranking", body);
+    const json_t *ranking = json_object_get(answer, "ranking");
+
+    /* Whoever asks faster than the daemon answers does without the count, so that the load is not passed on
+     * to the controller. */
+    if (!json_is_object(ranking))
+        return qbot_client_found_busy();
+    qbot_ranking_adopt(query->survey->queue, request, ranking);
+    query->survey->snapshot->one_owner = FALSE;
+    query->ranked_at = polled_at(answer);
+    return TRUE;
 }

@@ -14,5 +14,8 @@ json_t *qbot_daemon_poll_explain(QbotJobQuery *query, const char *word, guint32 
 json_t *qbot_daemon_poll_explain_hidden(QbotJobQuery *query, const char *word, const QbotJob *job,
                                         QbotExplainFlags flags);
 
+/* Lets query->survey count who is ahead of these jobs. FALSE means that the queue must be loaded instead. */
+gboolean qbot_daemon_poll_rank(QbotJobQuery *query, const GPtrArray *jobs);
+
 /* For an entry of query->survey. */
 void qbot_daemon_poll_mark(const QbotJobQuery *query, json_t *entry);

@@ -5,6 +5,7 @@
 #include "bot/cli/daemon_forecasts.h"
 #include "bot/cli/daemon_poll.h"
 #include "bot/control/client.h"
+#include "bot/diagnose/queue/ranking_summary.h"
 #include "notifiers/notifier.h"
 #include <unistd.h>
 
@@ -135,7 +136,7 @@ find_known(const QbotJobQuery *query, const QbotJobId *id)
 
 /* Whoever asks about a second job of one owner may well go on to more, so all of them are read then. */
 static const QbotJob *
-survey_listed(QbotJobQuery *query, const QbotJobId *id, const QbotJobList *records, GError **error)
+survey_listed(QbotJobQuery *query, const QbotJobId *id, QbotJobList *records, GError **error)
 {
     guint32 owner = qbot_job_list_owner(records);
     gboolean surveyed =
@@ -183,10 +184,35 @@ explain_unlisted(QbotJobQuery *query, const char *word, const QbotJobId *id, GEr
     return qbot_job_query_ended(query, word, id, error);
 }
 
+/* The daemon is asked about the job, and about as many of its owner's others as fit: first one of each
+ * problem. */
 static gboolean
-widen(QbotJobQuery *query, QbotScope scope, GError **error)
+rank_by_poll(QbotJobQuery *query, const QbotJob *job)
 {
-    return scope <= query->scope || survey(query, scope, error);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+
+    if (query->has_ranked_all)
+        return TRUE;
+    if (job != NULL)
+        g_ptr_array_add(jobs, (gpointer)job);
+    QBOT_EACH (const QbotProblem, problem, query->survey->problems)
+        g_ptr_array_add(jobs, problem->jobs->pdata[0]);
+    QBOT_EACH (const QbotProblem, problem, query->survey->problems) {
+        for (guint i = 1; i < problem->jobs->len; i++)
+            g_ptr_array_add(jobs, problem->jobs->pdata[i]);
+    }
+    if (!qbot_daemon_poll_rank(query, jobs))
+        return FALSE;
+    query->has_ranked_all = jobs->len <= QBOT_MOST_RANKED;
+    return TRUE;
+}
+
+/* job is the one to explain, or NULL for all of the owner's. */
+static gboolean
+widen(QbotJobQuery *query, QbotScope scope, const QbotJob *job, GError **error)
+{
+    return scope <= query->scope || (scope == QBOT_SCOPE_QUEUE && rank_by_poll(query, job)) ||
+           survey(query, scope, error);
 }
 
 /* Loads what else it takes to explain the job, and returns the job as the survey then has it. */
@@ -199,7 +225,7 @@ widen_for(QbotJobQuery *query, const QbotJob *job, const QbotJobId *id, QbotExpl
         job = survey(query, QBOT_SCOPE_OWNER, error) ? find_surveyed(query, id, error) : NULL;
     if (job == NULL || job->state != QBOT_JOB_PENDING)
         return job;
-    return widen(query, qbot_scope_needed(query->survey, job, query->waits_on_others), error)
+    return widen(query, qbot_scope_needed(query->survey, job, query->waits_on_others), job, error)
                ? find_surveyed(query, id, error)
                : NULL;
 }
@@ -296,7 +322,7 @@ widest_scope_needed(const QbotJobQuery *query)
 }
 
 static json_t *
-explain_owner_afresh(QbotJobQuery *query, guint32 uid, const QbotJobList *jobs, QbotExplainFlags flags,
+explain_owner_afresh(QbotJobQuery *query, guint32 uid, QbotJobList *jobs, QbotExplainFlags flags,
                      GError **error)
 {
     if (!open_cluster(query, uid, error))
@@ -306,7 +332,7 @@ explain_owner_afresh(QbotJobQuery *query, guint32 uid, const QbotJobList *jobs, 
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;
     }
-    if (!widen(query, widest_scope_needed(query), error))
+    if (!widen(query, widest_scope_needed(query), NULL, error))
         return NULL;
 
     json_t *entries =

@@ -3,6 +3,7 @@
 #include "bot/base/log.h"
 #include "bot/cli/cli.h"
 #include "bot/cli/terminal.h"
+#include "bot/daemon/allocator.h"
 #include "bot/daemon/daemon.h"
 
 typedef struct {
@@ -60,6 +61,8 @@ qbot_cli_run(const QbotInvocation *invocation, GError **error)
 
     if (words == NULL)
         return FALSE;
+    if (!once && !dry)
+        qbot_allocator_tune();
     qbot_log_start();
     if (dry)
         return dry_run(invocation->config_path, error);

@@ -219,7 +219,7 @@ reader_clear(QbotReader *reader)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QbotReader, reader_clear)
 
 static QbotSnapshot *
-finish_with_jobs(QbotReader *reader, const job_info_msg_t *jobs)
+finish_with_jobs(QbotReader *reader, job_info_msg_t *jobs)
 {
     /* With the earlier time, a job that was submitted meanwhile would seem to have a begin time in the
      * future. */
@@ -280,7 +280,7 @@ qbot_cluster_open(guint32 uid, GError **error)
 }
 
 QbotSnapshot *
-qbot_cluster_snapshot_of(QbotCluster *cluster, const QbotJobList *jobs)
+qbot_cluster_snapshot_of(QbotCluster *cluster, QbotJobList *jobs)
 {
     g_auto(QbotReader) reader = reader_new(cluster, FALSE);
 

@@ -239,8 +239,22 @@ check_membership(JobReader *jobs, const QbotJob *job)
     }
 }
 
+static void
+add_job(JobReader *jobs, QbotJob *job, const slurm_job_info_t *info)
+{
+    const QbotReader *reader = jobs->reader;
+
+    read_job(jobs, job, info);
+    if (job->uid != jobs->last->uid && (reader->owner == QBOT_EVERYONE || reader->owner == job->uid))
+        name_owner(reader->snapshot, job->uid);
+    if (job->state == QBOT_JOB_PENDING && jobs->any_groups)
+        check_membership(jobs, job);
+    g_ptr_array_add(reader->snapshot->jobs, job);
+    jobs->last = job;
+}
+
 void
-qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
+qbot_read_jobs(QbotReader *reader, job_info_msg_t *reply)
 {
     QbotSnapshot *snapshot = reader->snapshot;
     QbotJob *records = qbot_arena_new(snapshot->arena, QbotJob, reply->record_count);
@@ -259,18 +273,10 @@ qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply)
         jobs.any_groups |= partition->allow_groups != NULL;
 
     for (guint i = 0; i < reply->record_count; i++) {
-        const slurm_job_info_t *info = &reply->job_array[i];
-
-        /* Another cluster of the federation has taken it. */
-        if (info->job_state & JOB_REVOKED)
-            continue;
-        read_job(&jobs, &records[i], info);
-        if (info->user_id != jobs.last->uid &&
-            (reader->owner == QBOT_EVERYONE || reader->owner == info->user_id))
-            name_owner(snapshot, info->user_id);
-        if (records[i].state == QBOT_JOB_PENDING && jobs.any_groups)
-            check_membership(&jobs, &records[i]);
-        g_ptr_array_add(snapshot->jobs, &records[i]);
-        jobs.last = &records[i];
+        /* Another cluster of the federation has taken a job that is revoked. */
+        if (!(reply->job_array[i].job_state & JOB_REVOKED))
+            add_job(&jobs, &records[i], &reply->job_array[i]);
+        qbot_job_record_clear(&reply->job_array[i]);
     }
+    reply->record_count = 0;
 }

@@ -1,9 +1,8 @@
 /* Turns the controller's replies into a snapshot. Each function has its read_*.c file. */
 #pragma once
 
+#include "bot/cluster/cluster.h"
 #include "bot/cluster/replies.h"
-
-#define QBOT_EVERYONE G_MAXUINT32
 
 /* Turns replies into a snapshot. */
 typedef struct {
@@ -25,7 +24,10 @@ void qbot_read_topology(QbotReader *reader);
 void qbot_read_partitions(QbotReader *reader);
 void qbot_read_preemption(QbotReader *reader);
 void qbot_read_reservations(QbotReader *reader);
-void qbot_read_jobs(QbotReader *reader, const job_info_msg_t *reply);
+
+/* This empties the reply, because a record is freed far quicker while it is still in the processor's cache.
+ */
+void qbot_read_jobs(QbotReader *reader, job_info_msg_t *reply);
 
 /* ranges is one of Slurm's node_inx fields: pairs of a first and a last index, ended by -1. text is the list
  * of names that goes with it. Both may be NULL. */

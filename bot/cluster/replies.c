@@ -3,6 +3,7 @@
 #include "bot/cluster/replies.h"
 
 extern void slurm_xfree(void **item);
+extern void slurm_free_job_info_members(slurm_job_info_t *job);
 
 static void
 release(char **text)
@@ -11,26 +12,29 @@ release(char **text)
 }
 
 void
-qbot_jobs_reply_free(job_info_msg_t *reply)
+qbot_job_record_clear(slurm_job_info_t *job)
 {
-    for (guint i = 0; i < reply->record_count; i++) {
-        slurm_job_info_t *job = &reply->job_array[i];
-
 #if !SLURM_AT_LEAST(23, 2)
-        release(&job->admin_comment);
-        release(&job->cluster_features);
-        release(&job->cronspec);
-        release(&job->prefer);
-        release(&job->system_comment);
+    release(&job->admin_comment);
+    release(&job->cluster_features);
+    release(&job->cronspec);
+    release(&job->prefer);
+    release(&job->system_comment);
 #elif SLURM_AT_LEAST(24, 5)
-        release(&job->resv_ports);
-#else
-        (void)job;
+    release(&job->resv_ports);
 #endif
 #if SLURM_AT_LEAST(25, 5)
-        release(&job->licenses_allocated);
+    release(&job->licenses_allocated);
 #endif
-    }
+    slurm_free_job_info_members(job);
+}
+
+void
+qbot_jobs_reply_free(job_info_msg_t *reply)
+{
+    for (guint i = 0; i < reply->record_count; i++)
+        qbot_job_record_clear(&reply->job_array[i]);
+    reply->record_count = 0;
     slurm_free_job_info_msg(reply);
 }
 

@@ -15,5 +15,6 @@ typedef struct {
 } QbotReplies;
 
 void qbot_replies_clear(QbotReplies *replies);
+void qbot_job_record_clear(slurm_job_info_t *job);
 void qbot_jobs_reply_free(job_info_msg_t *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_info_msg_t, qbot_jobs_reply_free)

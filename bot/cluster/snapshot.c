@@ -93,6 +93,17 @@ qbot_snapshot_job(const QbotSnapshot *snapshot, guint32 id)
 {
     guint low = 0, high = snapshot->jobs->len;
 
+    if (high == 0)
+        return NULL;
+
+    /* Ids rise by at least one a job, so the first and the last narrow the search. */
+    guint32 first = ((const QbotJob *)snapshot->jobs->pdata[0])->id;
+    guint32 last = ((const QbotJob *)snapshot->jobs->pdata[high - 1])->id;
+
+    if (id < first || id > last)
+        return NULL;
+    low = high - 1 - MIN(last - id, high - 1);
+    high = MIN(id - first, high - 1) + 1;
     while (low < high) {
         guint middle = low + (high - low) / 2;
         const QbotJob *job = snapshot->jobs->pdata[middle];

@@ -6,6 +6,9 @@
 
 #define QBOT_CONFIG_DEFAULT_PATH "/etc/qbot/qbot.ini"
 
+/* However slow the controller is, the daemon adds no longer a pause than this between polls. */
+#define QBOT_LONGEST_BACKOFF (30 * QBOT_MINUTE)
+
 typedef struct QbotChannel QbotChannel; /* channel.h */
 
 /* A channel's section. */

@@ -66,7 +66,8 @@ qbot_route_forecast(const QbotRequest *request, GError **error)
         return NULL;
     }
     if (survey == NULL || survey->forecasts == NULL ||
-        request->now - survey->snapshot->now > 3 * request->setup->config->watch.interval + QBOT_MINUTE) {
+        request->now - survey->snapshot->now >
+            3 * request->service->poll_gap(request->service->daemon) + QBOT_MINUTE) {
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_UNAVAILABLE,
                     "the daemon has not seen the whole queue lately");
         return NULL;

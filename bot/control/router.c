@@ -16,6 +16,7 @@ typedef struct {
 
 static const Route routes[] = {
     {"why", qbot_route_why, FALSE},
+    {"ranking", qbot_route_ranking, FALSE},
     {"site", qbot_route_site, FALSE},
     {"forecast", qbot_route_forecast, FALSE},
     {"subscribe", qbot_route_subscribe, FALSE},

@@ -23,7 +23,7 @@ typedef struct {
 typedef json_t *QbotRoute(const QbotRequest *request, GError **error);
 
 /* Anyone */
-QbotRoute qbot_route_why, qbot_route_forecast, qbot_route_site;
+QbotRoute qbot_route_why, qbot_route_ranking, qbot_route_forecast, qbot_route_site;
 QbotRoute qbot_route_subscribe, qbot_route_confirm, qbot_route_unsubscribe, qbot_route_set;
 QbotRoute qbot_route_mute, qbot_route_unmute, qbot_route_revoke, qbot_route_status, qbot_route_test;
 QbotRoute qbot_route_watch, qbot_route_unwatch;

@@ -21,6 +21,8 @@ typedef struct {
     char *(*poll_error)(QbotDaemon *daemon);
     /* Whether the latest poll was good, and is recent enough for alerts to leave. */
     gboolean (*knows_queue)(QbotDaemon *daemon);
+    /* The seconds between polls: [watch] interval, or more while the daemon backs off. */
+    gint64 (*poll_gap)(QbotDaemon *daemon);
     /* Returns: (transfer full) (nullable): the channel's last error, while the channel is down. *next_try_in
      * is then the number of seconds until it is tried again. */
     char *(*channel_trouble)(QbotDaemon *daemon, const QbotNotifier *notifier, gint64 *next_try_in);

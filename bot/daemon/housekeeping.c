@@ -42,7 +42,7 @@ static void
 remember_node_users(QbotHousekeeping *housekeeping, QbotDaemon *daemon, QbotTransaction *transaction,
                     gint64 now)
 {
-    g_autoptr(QbotSurvey) survey = qbot_daemon_survey(daemon);
+    g_autoptr(QbotSurvey) survey = qbot_last_survey_get_if_ready(daemon->last_survey);
 
     if (survey == NULL || survey->snapshot->now == housekeeping->nodes_polled)
         return;

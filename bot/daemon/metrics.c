@@ -61,6 +61,10 @@ write_polls(Page *page, const QbotLocked *locked)
            (double)age / G_USEC_PER_SEC);
     single(page, "poll_interval_seconds", "The configured time between polls.",
            (double)locked->setup->config->watch.interval);
+    single(page, "poll_gap_seconds", "The time between polls now, which is longer while qbot backs off.",
+           (double)qbot_locked_poll_gap(locked) / G_USEC_PER_SEC);
+    single(page, "controller_wait_seconds_total", "Time that good polls have waited for slurmctld.",
+           (double)poll->controller_wait / G_USEC_PER_SEC);
 }
 
 static const QbotChannelState *

@@ -1,5 +1,6 @@
 #include "bot/daemon/personal.h"
 
+#include "bot/cluster/controller.h"
 #include "bot/message/values.h"
 #include "bot/store/introductions.h"
 #include "bot/store/links.h"
@@ -50,12 +51,11 @@ add_support(const QbotSetup *setup, QbotMessage *message)
 }
 
 static void
-add_introduction(QbotDaemon *daemon, const QbotSetup *setup, QbotMessage *message)
+add_introduction(const QbotSetup *setup, QbotMessage *message)
 {
-    g_autoptr(QbotSurvey) survey = qbot_daemon_survey(daemon);
     g_autoptr(json_t) values = json_object();
 
-    qbot_values_set_text(values, "cluster", survey != NULL ? survey->snapshot->cluster_name : NULL);
+    qbot_values_set_text(values, "cluster", qbot_cluster_name());
     qbot_values_set_text(values, "support", setup->config->site.support);
     qbot_values_set_flag(values, "has_link", message->link != NULL);
 
@@ -88,7 +88,7 @@ qbot_personal_add(QbotDaemon *daemon, const QbotSetup *setup, const QbotDelivery
         qbot_message_set_link(message, label, page_link);
     }
     if (is_first)
-        add_introduction(daemon, setup, message);
+        add_introduction(setup, message);
     if (is_mail(delivery) && *delivery->user != '\0')
         add_support(setup, message);
     return TRUE;

@@ -12,6 +12,7 @@ struct QbotPoller {
     QbotDaemon *daemon;
     QbotHistory *history;
     gboolean slurm_ready;
+    gboolean backs_off;
     QbotHidden hidden;
     guint64 failures; /* in a row */
     char *logged_trouble;
@@ -51,22 +52,43 @@ qbot_warn_of_hidden(QbotHidden hidden)
 }
 
 static void
-publish(QbotDaemon *daemon, QbotSurvey *survey)
+note_cost(QbotDaemon *daemon, const QbotSnapshot *snapshot)
 {
-    QbotLocked *locked = qbot_daemon_lock(daemon);
-    QbotSurvey *old = locked->survey;
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
-    locked->survey = qbot_survey_ref(survey);
-    qbot_daemon_unlock(locked);
-    g_clear_pointer(&old, qbot_survey_unref);
+    locked->poll.controller_wait += MAX(snapshot->controller_wait, 0);
+    qbot_poll_backoff_note(&locked->poll.backoff, snapshot->controller_wait,
+                           snapshot->jobs->len + snapshot->nodes->len);
+}
+
+/* The other replies come first, so that the last survey is not packed while a controller that is down is
+ * tried. */
+static QbotSnapshot *
+load_cluster(QbotDaemon *daemon, GError **error)
+{
+    g_autoptr(QbotCluster) cluster = qbot_cluster_open(QBOT_EVERYONE, error);
+
+    if (cluster == NULL)
+        return NULL;
+    qbot_last_survey_pack(daemon->last_survey);
+
+    QbotSnapshot *snapshot = qbot_cluster_snapshot(cluster, TRUE, error);
+
+    if (snapshot != NULL)
+        note_cost(daemon, snapshot);
+    else
+        qbot_last_survey_replace(daemon->last_survey, NULL);
+    return snapshot;
 }
 
 static QbotSurvey *
 survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
 {
     poller->slurm_ready = poller->slurm_ready || qbot_cluster_init(error);
+    if (poller->failures > 0)
+        qbot_cluster_find_again();
 
-    QbotSnapshot *snapshot = poller->slurm_ready ? qbot_cluster_load(error) : NULL;
+    QbotSnapshot *snapshot = poller->slurm_ready ? load_cluster(poller->daemon, error) : NULL;
 
     if (snapshot == NULL)
         return NULL;
@@ -96,7 +118,7 @@ poll_and_plan(QbotPoller *poller, GError **error)
     gboolean remembered = qbot_history_update(poller->history, survey, error) &&
                           qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
 
-    publish(daemon, survey);
+    qbot_last_survey_replace(daemon->last_survey, survey);
     return remembered && qbot_alert_plan(daemon->store, &poll, error) &&
            qbot_alert_watches(daemon->store, &poll, began, qbot_slurmdbd_read_jobs, error);
 }
@@ -111,6 +133,25 @@ log_result(QbotPoller *poller, const char *trouble)
             g_message("polls succeed again, after %" G_GUINT64_FORMAT " that failed", poller->failures);
     }
     poller->failures = trouble != NULL ? poller->failures + 1 : 0;
+}
+
+/* The end is logged only well below the interval, so that a cost near the border fills no log. */
+static void
+log_backoff(QbotPoller *poller)
+{
+    QbotLocked *locked = qbot_daemon_lock(poller->daemon);
+    double cost = (double)qbot_poll_backoff_cost(&locked->poll.backoff) / G_USEC_PER_SEC;
+    double gap = (double)qbot_poll_backoff_gap(&locked->poll.backoff) / G_USEC_PER_SEC;
+    double interval = (double)locked->setup->config->watch.interval;
+    gboolean backs_off = gap > (poller->backs_off ? interval / 2 : interval);
+
+    qbot_daemon_unlock(locked);
+    if (backs_off && !poller->backs_off)
+        g_message("the controller takes %.2f seconds over a poll, so polls are now %.0f seconds apart", cost,
+                  gap);
+    else if (!backs_off && poller->backs_off)
+        g_message("polls are [watch] interval apart again");
+    poller->backs_off = backs_off;
 }
 
 static void
@@ -151,6 +192,7 @@ qbot_poller_poll(QbotPoller *poller)
 
     note_end(poller->daemon, trouble);
     log_result(poller, trouble);
+    log_backoff(poller);
     qbot_daemon_wake(poller->daemon);
     return trouble == NULL;
 }
@@ -161,8 +203,11 @@ next_poll(QbotDaemon *daemon, gint64 last_ended)
 {
     g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
-    return last_ended + (locked->poll.wanted ? 1 : locked->setup->config->watch.interval) * G_USEC_PER_SEC;
+    return last_ended + (locked->poll.wanted
+                             ? MAX(G_TIME_SPAN_SECOND, qbot_poll_backoff_gap(&locked->poll.backoff))
+                             : qbot_locked_poll_gap(locked));
 }
+
 static gboolean
 wait_for_next(QbotDaemon *daemon, guint64 *wakeups_seen)
 {

@@ -19,7 +19,7 @@ is_in_first_poll(QbotDaemon *daemon)
 {
     g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
 
-    return locked->survey == NULL && locked->poll.under_way_since != 0;
+    return locked->poll.good == 0 && locked->poll.under_way_since != 0;
 }
 
 /* The first poll learns from the store by itself, but one that is under way may have read it already. */
@@ -47,6 +47,7 @@ qbot_daemon_service(QbotDaemon *daemon)
         .survey = qbot_daemon_survey,
         .poll_error = qbot_daemon_poll_error,
         .knows_queue = qbot_daemon_knows_queue,
+        .poll_gap = qbot_daemon_poll_gap,
         .channel_trouble = qbot_daemon_channel_trouble,
         .wake = qbot_daemon_wake,
         .end_backoff = qbot_daemon_end_backoff,

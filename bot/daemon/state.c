@@ -20,6 +20,7 @@ qbot_daemon_new(QbotSetup *setup, QbotStore *store)
     QbotDaemon *daemon = g_new0(QbotDaemon, 1);
 
     daemon->store = store;
+    daemon->last_survey = qbot_last_survey_new();
     daemon->setup = qbot_setup_ref(setup);
     daemon->started = g_get_monotonic_time();
     daemon->channels = g_hash_table_new_full(NULL, NULL, NULL, channel_state_free);
@@ -37,7 +38,7 @@ qbot_daemon_free(QbotDaemon *daemon)
         return;
     g_hash_table_unref(daemon->channels);
     g_free(daemon->poll.error);
-    g_clear_pointer(&daemon->survey, qbot_survey_unref);
+    qbot_last_survey_free(daemon->last_survey);
     qbot_setup_unref(daemon->setup);
     qbot_store_close(daemon->store);
     pthread_cond_destroy(&daemon->changed);
@@ -69,9 +70,7 @@ qbot_daemon_setup(QbotDaemon *daemon)
 QbotSurvey *
 qbot_daemon_survey(QbotDaemon *daemon)
 {
-    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
-
-    return locked->survey != NULL ? qbot_survey_ref(locked->survey) : NULL;
+    return qbot_last_survey_get(daemon->last_survey);
 }
 
 char *
@@ -82,13 +81,27 @@ qbot_daemon_poll_error(QbotDaemon *daemon)
     return g_strdup(locked->poll.error);
 }
 
+GTimeSpan
+qbot_locked_poll_gap(const QbotLocked *locked)
+{
+    return MAX(locked->setup->config->watch.interval * G_TIME_SPAN_SECOND,
+               qbot_poll_backoff_gap(&locked->poll.backoff));
+}
+
+gint64
+qbot_daemon_poll_gap(QbotDaemon *daemon)
+{
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
+
+    return (qbot_locked_poll_gap(locked) + G_TIME_SPAN_SECOND - 1) / G_TIME_SPAN_SECOND;
+}
+
 gboolean
 qbot_daemon_knows_queue(QbotDaemon *daemon)
 {
     g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
     const QbotPollState *poll = &locked->poll;
-    gint64 lifetime =
-        locked->setup->config->watch.interval * G_USEC_PER_SEC + 2 * poll->last_took + POLL_GRACE;
+    gint64 lifetime = qbot_locked_poll_gap(locked) + 2 * poll->last_took + POLL_GRACE;
 
     return poll->last_good != 0 && poll->error == NULL && !poll->outdated &&
            g_get_monotonic_time() - poll->last_good <= lifetime;

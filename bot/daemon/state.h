@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include "bot/control/service.h"
+#include "bot/daemon/last_survey.h"
+#include "bot/daemon/poll_backoff.h"
 
 #define QBOT_SEND_RESULT_COUNT (QBOT_SEND_OPERATOR + 1)
 
@@ -20,6 +22,8 @@ typedef struct {
     gint64 under_way_since; /* 0 between polls */
     gint64 last_good;       /* when it ended, or 0 */
     gint64 last_took;
+    gint64 controller_wait; /* of all good polls together */
+    QbotPollBackoff backoff;
     gboolean wanted;   /* somebody has asked for a poll before the interval is up */
     gboolean outdated; /* the last good poll began before that request */
     char *error;       /* nullable: why the latest poll failed */
@@ -27,6 +31,7 @@ typedef struct {
 
 struct QbotDaemon {
     QbotStore *store;
+    QbotLastSurvey *last_survey;
     gint64 started;
 
     /* The mutex guards all below. It may be taken inside a transaction, never the other way round. */
@@ -37,7 +42,6 @@ struct QbotDaemon {
     gboolean stopping;
     gboolean reload_failed;
     QbotSetup *setup;
-    QbotSurvey *survey;
     QbotPollState poll;
     GHashTable *channels; /* QbotNotifier → QbotChannelState, for every notifier */
 };
@@ -53,11 +57,15 @@ QbotLocked *qbot_daemon_lock(QbotDaemon *daemon);
 void qbot_daemon_unlock(QbotLocked *locked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotLocked, qbot_daemon_unlock)
 
+/* The time from the end of one poll to the start of the next. */
+GTimeSpan qbot_locked_poll_gap(const QbotLocked *locked);
+
 /* QbotService, in bot/control/service.h, describes these. */
 QbotSetup *qbot_daemon_setup(QbotDaemon *daemon);
 QbotSurvey *qbot_daemon_survey(QbotDaemon *daemon);
 char *qbot_daemon_poll_error(QbotDaemon *daemon);
 gboolean qbot_daemon_knows_queue(QbotDaemon *daemon);
+gint64 qbot_daemon_poll_gap(QbotDaemon *daemon);
 char *qbot_daemon_channel_trouble(QbotDaemon *daemon, const QbotNotifier *notifier, gint64 *next_try_in);
 void qbot_daemon_wake(QbotDaemon *daemon);
 void qbot_daemon_end_backoff(QbotDaemon *daemon);

@@ -2,6 +2,7 @@
 #include "bot/cluster/cluster.h"
 #include "bot/control/credential.h"
 #include "bot/doctor/checks.h"
+#include "bot/message/quantity.h"
 #include "bot/store/outbox_upkeep.h"
 
 #include <errno.h>
@@ -55,6 +56,31 @@ check_snapshot(QbotDoctor *doctor, const QbotSnapshot *snapshot)
                        doctor->user, doctor->user);
 }
 
+static void
+check_backoff(QbotDoctor *doctor, const QbotSnapshot *snapshot)
+{
+    gint64 gap = doctor->service->poll_gap(doctor->service->daemon),
+           interval = doctor->config->watch.interval;
+    double wait = (double)MAX(snapshot->controller_wait, 0) / G_USEC_PER_SEC;
+    g_autofree char *apart = qbot_say_duration(gap), *wanted = qbot_say_duration(interval);
+
+    if (gap <= interval) {
+        qbot_doctor_note(doctor, "load", QBOT_CHECK_OK,
+                         "polls are %s apart; the last took %.2f seconds of slurmctld's time", apart, wait);
+        return;
+    }
+    qbot_doctor_note(
+        doctor, "load", QBOT_CHECK_WARNING,
+        "qbot backs off: polls are %s apart instead of %s, so that they take at most 2%% of slurmctld's "
+        "time. The last took %.2f seconds",
+        apart, wanted, wait);
+    qbot_doctor_advise(
+        doctor,
+        "Alerts still leave, but later. If the queue is not large, see with \"sdiag\" why slurmctld is "
+        "slow. If it is, raise [watch] interval in %s",
+        qbot_doctor_config_file(doctor));
+}
+
 /* Only the poller's thread may call libslurm, so inside the daemon this goes by the last poll. */
 static void
 check_last_poll(QbotDoctor *doctor)
@@ -69,6 +95,7 @@ check_last_poll(QbotDoctor *doctor)
         }
         if (survey != NULL && doctor->service->knows_queue(doctor->service->daemon)) {
             check_snapshot(doctor, survey->snapshot);
+            check_backoff(doctor, survey->snapshot);
             return;
         }
         g_usleep(G_USEC_PER_SEC / 10);

@@ -199,7 +199,7 @@ void
 qbot_drafts_hold(QbotTransaction *transaction, const QbotConfig *config, const char *user, gint64 now)
 {
     /* The next poll ends the hold. If polls fail until it runs out, these letters are not sent anyway. */
-    gint64 until = now + config->watch.interval + 5 * QBOT_MINUTE;
+    gint64 until = now + MAX(config->watch.interval, QBOT_LONGEST_BACKOFF) + 5 * QBOT_MINUTE;
     g_autoptr(QbotRows) rows = qbot_sql_query(
         transaction, "SELECT letter FROM draft WHERE user = ifnull(?, user) AND held_until < ?", "si", user,
         until);

@@ -80,7 +80,8 @@ qbot_web_describe_poll(const QbotVisit *visit, const QbotSurvey *survey, GTimeZo
         qbot_values_take(values, "poll_age",
                          qbot_say_duration(age < QBOT_MINUTE ? age : age - age % QBOT_MINUTE));
     qbot_values_set_flag(values, "stale",
-                         failure != NULL || age > 3 * visit->setup->config->watch.interval + QBOT_MINUTE);
+                         failure != NULL ||
+                             age > 3 * visit->service->poll_gap(visit->service->daemon) + QBOT_MINUTE);
     qbot_values_set_flag(values, "jobs_hidden", (snapshot->hidden & QBOT_HIDDEN_JOBS) != 0);
     return values;
 }

@@ -1,39 +1,19 @@
 #include "bot/diagnose/queue/ranking.h"
 
+#include "bot/diagnose/queue/ranked_list.h"
+
 #include <stdlib.h>
-
-/* One job's position in a RankedList. */
-typedef struct {
-    guint64 rank;  /* lower is further ahead */
-    guint64 tasks; /* once sorted, the sum up to and including this entry */
-} Entry;
-
-/* The nodes that a job waits for. */
-typedef struct {
-    const QbotPartition *partition;
-    guint64 groups;
-    const char *reservation;     /* nullable, and interned */
-    const QbotNodeSet *only;     /* nullable: it names every node that it takes */
-    const QbotNodeSet *excluded; /* nullable */
-} Wanted;
-
-/* The jobs that wait for the same nodes, in the order in which Slurm takes them. */
-typedef struct {
-    Wanted wanted;
-    Entry *entries;
-    guint count;
-} RankedList;
 
 static guint64
 rank_of(const QbotJob *job)
 {
-    return (guint64)(G_MAXUINT32 - job->priority) << 32 | job->id;
+    return qbot_rank(job->priority, job->id);
 }
 
 static guint
 hash_list(gconstpointer list)
 {
-    const Wanted *wanted = &((const RankedList *)list)->wanted;
+    const QbotWantedNodes *wanted = &((const QbotRankedList *)list)->wanted;
 
     return g_int64_hash(&wanted->groups) * 31 + wanted->partition->index + g_direct_hash(wanted->only) +
            g_direct_hash(wanted->excluded);
@@ -42,21 +22,22 @@ hash_list(gconstpointer list)
 static gboolean
 same_list(gconstpointer a, gconstpointer b)
 {
-    const Wanted *one = &((const RankedList *)a)->wanted, *other = &((const RankedList *)b)->wanted;
+    const QbotWantedNodes *one = &((const QbotRankedList *)a)->wanted,
+                          *other = &((const QbotRankedList *)b)->wanted;
 
     return one->partition == other->partition && one->groups == other->groups &&
            one->reservation == other->reservation && one->only == other->only &&
            one->excluded == other->excluded;
 }
 
-static Wanted
-wanted_by(const QbotJob *job, const QbotPartition *partition, guint64 groups)
+QbotWantedNodes
+qbot_nodes_wanted_by(const QbotJob *job, const QbotPartition *partition, guint64 groups)
 {
     const QbotExtras *extras = job->extras;
-    Wanted wanted = {.partition = partition,
-                     .groups = groups,
-                     .reservation = extras->reservation,
-                     .excluded = extras->excluded};
+    QbotWantedNodes wanted = {.partition = partition,
+                              .groups = groups,
+                              .reservation = extras->reservation,
+                              .excluded = extras->excluded};
 
     if (extras->named != NULL && (job->size.max_nodes > 0 ? job->size.max_nodes : job->size.tasks) <=
                                      (gint64)extras->named->nodes->len)
@@ -65,7 +46,7 @@ wanted_by(const QbotJob *job, const QbotPartition *partition, guint64 groups)
 }
 
 static gboolean
-may_take(const Wanted *wanted, const QbotNode *node)
+may_take(const QbotWantedNodes *wanted, const QbotNode *node)
 {
     if (wanted->only != NULL)
         return qbot_node_set_has(wanted->only, node);
@@ -74,7 +55,7 @@ may_take(const Wanted *wanted, const QbotNode *node)
 }
 
 static gboolean
-want_a_node_in_common(const QbotQueue *queue, const Wanted *one, const Wanted *other)
+want_a_node_in_common(const QbotQueue *queue, const QbotWantedNodes *one, const QbotWantedNodes *other)
 {
     /* A reservation's nodes are for its own jobs alone, and those use no others. */
     if (one->reservation != other->reservation || (one->groups & other->groups) == 0 ||
@@ -98,8 +79,8 @@ want_a_node_in_common(const QbotQueue *queue, const Wanted *one, const Wanted *o
 static int
 compare_entries(const void *a, const void *b)
 {
-    return (((const Entry *)a)->rank > ((const Entry *)b)->rank) -
-           (((const Entry *)a)->rank < ((const Entry *)b)->rank);
+    return (((const QbotRankedEntry *)a)->rank > ((const QbotRankedEntry *)b)->rank) -
+           (((const QbotRankedEntry *)a)->rank < ((const QbotRankedEntry *)b)->rank);
 }
 
 static gboolean
@@ -129,12 +110,13 @@ collect_hetjob(G_GNUC_UNUSED gpointer id, gpointer family, gpointer queue)
 }
 
 /* Jobs with neighbouring ids are mostly alike, so the last job's list is tried first. */
-static RankedList *
-list_of(QbotQueue *queue, GHashTable *lists, RankedList *last, const QbotJob *job)
+static QbotRankedList *
+list_of(QbotQueue *queue, GHashTable *lists, QbotRankedList *last, const QbotJob *job)
 {
     const QbotJobStatus *status = qbot_job_status(queue, job);
-    RankedList wanted = {.wanted = wanted_by(job, status->partition, status->groups)};
-    RankedList *list = last != NULL && same_list(last, &wanted) ? last : g_hash_table_lookup(lists, &wanted);
+    QbotRankedList wanted = {.wanted = qbot_nodes_wanted_by(job, status->partition, status->groups)};
+    QbotRankedList *list =
+        last != NULL && same_list(last, &wanted) ? last : g_hash_table_lookup(lists, &wanted);
 
     if (list == NULL) {
         list = qbot_arena_copy(queue->arena, &wanted, sizeof wanted);
@@ -164,7 +146,7 @@ qbot_ranking_build(QbotQueue *queue)
 {
     g_autoptr(GHashTable) lists = g_hash_table_new(hash_list, same_list);
     const GPtrArray *jobs = queue->snapshot->jobs;
-    RankedList *last = NULL;
+    QbotRankedList *last = NULL;
 
     queue->ranked_lists = qbot_arena_list(queue->arena);
     queue->ranked_hetjobs = qbot_arena_list(queue->arena);
@@ -176,8 +158,8 @@ qbot_ranking_build(QbotQueue *queue)
             last->count++;
         }
     }
-    QBOT_EACH (RankedList, list, queue->ranked_lists) {
-        list->entries = qbot_arena_new(queue->arena, Entry, list->count);
+    QBOT_EACH (QbotRankedList, list, queue->ranked_lists) {
+        list->entries = qbot_arena_new(queue->arena, QbotRankedEntry, list->count);
         list->count = 0;
     }
     for (guint i = 0; i < jobs->len; i++) {
@@ -186,18 +168,18 @@ qbot_ranking_build(QbotQueue *queue)
         if (!is_in_line(queue, i))
             continue;
         last = list_of(queue, lists, last, job);
-        last->entries[last->count++] = (Entry){
+        last->entries[last->count++] = (QbotRankedEntry){
             .rank = rank_of(job), .tasks = job->throttle > 0 ? MIN(job->tasks, job->throttle) : job->tasks};
     }
-    QBOT_EACH (RankedList, list, queue->ranked_lists) {
-        qsort(list->entries, list->count, sizeof(Entry), compare_entries);
+    QBOT_EACH (QbotRankedList, list, queue->ranked_lists) {
+        qsort(list->entries, list->count, sizeof(QbotRankedEntry), compare_entries);
         for (guint i = 1; i < list->count; i++)
             list->entries[i].tasks += list->entries[i - 1].tasks;
     }
 }
 
-static guint64
-count_before(const RankedList *list, guint64 rank)
+guint64
+qbot_count_before(const QbotRankedList *list, guint64 rank)
 {
     guint low = 0, high = list->count;
 
@@ -215,7 +197,8 @@ count_before(const RankedList *list, guint64 rank)
 /* The rank below which jobs that want those nodes go before the context's job. Every job in a partition with
  * a higher PriorityTier goes first, whatever its own priority. */
 static guint64
-rank_to_beat(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own, const Wanted *wanted)
+rank_to_beat(const QbotQueue *queue, const QbotRuleContext *c, const QbotWantedNodes *own,
+             const QbotWantedNodes *wanted)
 {
     if (wanted->partition->tier < c->partition->tier || !want_a_node_in_common(queue, own, wanted))
         return 0;
@@ -223,11 +206,12 @@ rank_to_beat(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own
 }
 
 static gboolean
-is_ahead(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own, const QbotFamily *hetjob)
+is_ahead(const QbotQueue *queue, const QbotRuleContext *c, const QbotWantedNodes *own,
+         const QbotFamily *hetjob)
 {
     for (const QbotJob *component = hetjob->first; component != NULL; component = component->next_of_family) {
         const QbotJobStatus *status = qbot_job_status(queue, component);
-        Wanted wanted = wanted_by(component, status->partition, status->groups);
+        QbotWantedNodes wanted = qbot_nodes_wanted_by(component, status->partition, status->groups);
 
         if (component->family != c->job->family && rank_of(component) < rank_to_beat(queue, c, own, &wanted))
             return TRUE;
@@ -238,11 +222,11 @@ is_ahead(const QbotQueue *queue, const QbotRuleContext *c, const Wanted *own, co
 guint64
 qbot_count_ahead(const QbotQueue *queue, const QbotRuleContext *c)
 {
-    const Wanted own = wanted_by(c->job, c->partition, c->groups);
+    const QbotWantedNodes own = qbot_nodes_wanted_by(c->job, c->partition, c->groups);
     guint64 ahead = 0;
 
-    QBOT_EACH (const RankedList, list, queue->ranked_lists)
-        ahead += count_before(list, rank_to_beat(queue, c, &own, &list->wanted));
+    QBOT_EACH (const QbotRankedList, list, queue->ranked_lists)
+        ahead += qbot_count_before(list, rank_to_beat(queue, c, &own, &list->wanted));
     QBOT_EACH (const QbotFamily, hetjob, queue->ranked_hetjobs)
         ahead += is_ahead(queue, c, &own, hetjob);
     return ahead;
