@@ -60,6 +60,9 @@ is_tested_limit(const QbotRuleContext *c)
     if (c->partition == NULL || c->snapshot->hidden & QBOT_HIDDEN_LIMITS ||
         !qbot_reason_in(reason, QBOT_LIMIT_REASONS))
         return FALSE;
+    /* To count who is ahead, other people's jobs are loaded without their associations. */
+    if (c->job->association == NULL && g_str_has_prefix(reason, "Assoc"))
+        return FALSE;
     return resource_named(reason) != NULL || qbot_reason_in(reason, "*MaxJobs*,*GrpJobs*,*Wall*");
 }
 

@@ -24,11 +24,21 @@ def names(request: Request, *, surely: bool) -> set[str]:
     return nodes & set(request.named) if len(request.named) >= request.max_nodes else nodes
 
 
-def waits_its_turn(c: Case, job: Job) -> str | None:
-    """The partition in which it does, by qbot's answer on that job, which has its own checks."""
-    answer = c.answers.get(job.family, {"findings": [{"cause": ""}]})
-    first = answer["findings"][0]
-    return first["facts"]["partition"] if first["cause"] == "queue" and answer["verdict"] == "waiting" else None
+def partitions_awaited(c: Case, job: Job, *, surely: bool) -> list[str]:
+    """Those in which another job waits only for its turn, by qbot's answer on that job, which has its own checks."""
+    answer = c.answers.get(job.family)
+    if not job.pending or not answer or job.get("HetJobId") == c.job.family:
+        return []
+    first, reason = answer["findings"][0], job.get("Reason")
+    in_line = first["cause"] == "queue" and answer["verdict"] == "waiting"
+    if surely:
+        # The answer on a heterogeneous job is of one part, and another may wait at a limit.
+        plain = in_line and not job.get("HetJobId") and (job.user == c.job.user or not reason.startswith("Assoc"))
+        return [first["facts"]["partition"]] if plain else []
+    # What stands against another person's account shows only once Slurm gives it as the reason.
+    by_account = "holder_account" in first["facts"] or first["cause"] == "invalid-qos"
+    unseen = job.user != c.job.user and by_account and (len(job.partitions) > 1 or not reason.startswith("Assoc"))
+    return job.partitions if in_line or (unseen and job.number("Priority") and not job.get("Dependency")) else []
 
 
 def competes(c: Case, rival: Job, partition: str, mine: set[str], *, surely: bool) -> bool:
@@ -45,15 +55,9 @@ def ahead(c: Case) -> Between:
     for surely in (True, False):
         mine, count = names(request_of(c), surely=surely), collections.Counter()
         for rival in c.dump.jobs:
-            if not rival.pending or not (partition := waits_its_turn(c, rival)):
-                continue
-            # The answer on a heterogeneous job is of one part, and another may wait at a limit.
-            if surely and rival.get("HetJobId") and "limits" in c.dump.config["AccountingStorageEnforce"]:
-                continue
-            partitions = [partition] if surely and partition in rival.partitions else rival.partitions
-            if rival.get("HetJobId") and rival.family == c.job.family:
-                continue
-            if any(competes(c, rival, name, mine, surely=surely) for name in partitions):
+            if any(
+                competes(c, rival, name, mine, surely=surely) for name in partitions_awaited(c, rival, surely=surely)
+            ):
                 tasks = min(len(rival.tasks), rival.number("ArrayTaskThrottle") or len(rival.tasks))
                 count[rival.get("HetJobId", rival["JobId"])] = tasks
         counts.append(count.total())

@@ -111,7 +111,7 @@ RESERVED = {
 }
 ROUNDING = {
     "threads": lambda c: {int(node["ThreadsPerCore"]) for node in c.nodes} - {1},
-    "leaves_threads": lambda c: request_of(c).one_thread or "ONE_TASK_PER_CORE" in request_of(c).select_type,
+    "one_thread": lambda c: request_of(c).one_thread or "ONE_TASK_PER_CORE" in request_of(c).select_type,
     "socket_cpus": lambda c: {request_of(c).unit(node) for node in c.nodes if "SOCKET" in request_of(c).select_type},
     "tasks_per_gpu": lambda c: c.job.number("NtasksPerTRES"),
     "tasks": sites.tasks,
@@ -390,6 +390,11 @@ TABLE: dict[str, dict[str, Check]] = {
         "other_parents": lambda c: ",".join(c.facts["parents"].split(", ")[1:]),
         "more": lambda c: max(len(parents.failed_parents(c)) - parents.MOST_LISTED, 0),
         "any": BothWays(lambda c: "?" in c.job["Dependency"] and len(parents.failed_parents(c)) > 1),
+    },
+    "dependency-requeued": {
+        "parent": lambda c: {name for name in parents.failed_parents(c) if c.dump.named(name)[0].number("Restarts")},
+        "succeeded": BothWays(lambda c: c.dump.named(c.facts["parent"])[0]["JobState"] == "COMPLETED"),
+        "more_failed": lambda c: len(parents.failed_terms(c)) - 1,
     },
     "dependency-stuck": {
         "parent": parents.awaited,
