@@ -100,7 +100,11 @@ class Centre(Dice):
         return trait in self.traits
 
     def _traits(self) -> set[str]:
-        traits = {name for name, count in TRAITS.items() if self.chance(count / SITES)} | set(self.also)
+        # Preemption goes only with enforced limits, since Stage.stop_planning() needs them there.
+        among = {"preemption": TRAITS["limits"]}
+        traits = {name for name, count in TRAITS.items() if self.chance(count / among.get(name, SITES))}
+        traits -= set() if "limits" in traits else {"preemption"}
+        traits |= {*self.also, *["limits"] * ("preemption" in self.also)}
         of_gpus = {name for name, count in GPU_TRAITS.items() if self.chance(count / TRAITS["gpus"])}
         return traits | of_gpus | {"gpus"} if traits & {"gpus", *GPU_TRAITS} else traits
 

@@ -131,7 +131,7 @@ def harm(state: Dump, answer: dict, fix: dict) -> set[Harm]:
         return {Harm.CANCELS}
     if not fix["commands"]:
         # Advice may hold a command that leaves the job blocked, or may be to wait.
-        mildest = Harm.WHOLE if "scontrol update" in fix["text"] else Harm.OTHER_ADVICE
+        mildest = Harm.WHOLE if "scontrol " in fix["text"] else Harm.OTHER_ADVICE
         mildest = mildest if answer["verdict"] == "never" else Harm.WAIT
         return {Harm.RERUN} if ":NEW" in fix["text"] else {mildest, Harm.OTHER_ADVICE}
     if any(change.drops_dependency() for change in changes):

@@ -126,9 +126,12 @@ class Stage:
         raise RuntimeError("the queue did not come to rest")
 
     def stop_planning(self) -> None:
-        """No job keeps nodes from those behind it any longer, in either scheduler."""
+        """No job keeps nodes from those behind it any longer."""
+        # Slurm heeds the threshold only where it enforces limits. With preemption, NoReserve would also let jobs run
+        # into reservations.
+        change = "MinPrioThresh=2000000000" if self.centre.has("limits") else "Flags+=NoReserve"
         names = ",".join([*JOB_QOS, PARTITION_QOS])
-        self.cluster.account(f"modify qos {names} set Flags+=NoReserve MinPrioThresh=2000000000")
+        self.cluster.account(f"modify qos {names} set {change}")
 
     def refund(self) -> None:
         """Give back what jobs have spent of the budgets."""
@@ -140,7 +143,7 @@ class Stage:
 
     def skip_pauses(self, now: scheduler.Queue) -> bool:
         """End the waits that only minutes would end: for a begin time, after a requeue, for one switch."""
-        changes = {job: "Wait-for-switch=1" for job in self._awaiting_switches() if not self.skips[job]}
+        changes = dict.fromkeys(self._awaiting_switches(), "Wait-for-switch=1")
         # Heterogeneous jobs go one at a time, since Slurm puts back again those that lose a race for their nodes.
         paused = [job for job in now.paused if self.skips[job] < MOST_SKIPS]
         whole = [job for job in paused if "+" in job]
@@ -151,12 +154,16 @@ class Stage:
         return bool(changes)
 
     def _awaiting_switches(self) -> list[str]:
+        def holds_out(job: dump.Record) -> bool:
+            return "Switches" in job and not job["Switches"].endswith("00:00:01") and not self.skips[job["JobId"]]
+
         jobs = dump.records("scontrol -o show job") if self.centre.has("topology") else []
-        return [j["JobId"] for j in jobs if "Switches" in j and j["JobState"] == "PENDING" and j["Priority"] != "0"]
+        return [j["JobId"] for j in jobs if j["JobState"] == "PENDING" and j["Priority"] != "0" and holds_out(j)]
 
     def drain(self) -> scheduler.Queue:
         """Let every job run that can."""
         left = None
+        self.skips.clear()
         while True:
             self.refund()
             now = self.settle(frozenset())

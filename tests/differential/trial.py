@@ -61,12 +61,12 @@ def families(jobs: Sequence[Job]) -> dict[str, set[str]]:
 
 
 def asked_to_wait(state: Dump, job: Job) -> bool:
-    """For a dependency, a begin time, its reservation or the array's other tasks."""
+    """For a dependency, a begin time, its reservation or the array's other tasks. Nobody asks for a requeue."""
     records = state.family(job.id)
     running = sum(record.running for record in records)
     return any(
         record.get("Dependency")
-        or record.number("EligibleTime") > state.began
+        or (record.number("EligibleTime") > state.began and not record.number("Restarts"))
         or int(state.reservations.get(record.get("Reservation"), {}).get("StartTime", 0)) > state.began
         or 0 < record.number("ArrayTaskThrottle") <= running
         for record in records

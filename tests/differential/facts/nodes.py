@@ -45,6 +45,7 @@ def node_memory(c: Case) -> Between:
     request = request_of(c)
     cpus = [c.facts["cpus"], *(cpus_of(node) for node in request.candidates() if request.whole_nodes)]
     cpus += [math.ceil(cpus[0] / request.unit(node)) * request.unit(node) for node in request.candidates()]
+    cpus += [1] * (not request.counts_memory)  # Slurm then tests --mem-per-cpu for one CPU alone
     if request.gpu_memory or request.may_be_raised or request.one_thread:
         return Between(0, max(request.charge("mem").most, request.cpu_memory * max(cpus)))
     return Between.around(request.node_memory or request.cpu_memory * count for count in cpus)
