@@ -6,8 +6,8 @@
 
 /* For each person and kind of link. */
 enum {
-    QBOT_WEB_BURST = 60,
-    QBOT_WEB_PER_SECOND = 2,
+    QBOT_WEB_BURST = 300,
+    QBOT_WEB_PER_SECOND = 5,
 };
 
 typedef struct QbotWebRouter QbotWebRouter;

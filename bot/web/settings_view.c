@@ -30,7 +30,10 @@ add_channels(json_t *values, const QbotPerson *person)
                                                   json_array_size(channels) == 0));
         qbot_values_set_flag(values, "takes_digests", notifier->takes_digests);
     }
-    qbot_values_set_flag(values, "reachable", json_array_size(channels) > 0);
+    if (json_array_size(channels) > 0) {
+        qbot_values_set_flag(values, "reachable", TRUE);
+        qbot_values_set_flag(json_array_get(channels, json_array_size(channels) - 1), "last", TRUE);
+    }
     json_object_set_new(values, "channels", channels);
 }
 

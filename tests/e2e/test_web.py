@@ -144,6 +144,7 @@ def test_links_go_only_where_their_person_alone_reads(site):
     for channel, user in [("slack", "u0007"), ("mattermost", "u0007"), ("teams", "u0008"), ("email", "u0008")]:
         pages = [visit(link).text for link in links(channel, user) if "/me/" in link]
         assert len(pages) == 1 and f">{user}<" in pages[0]
+    assert "by email, Slack, Teams and Mattermost." in visit(link_of(site, "u0007")).text
     assert site.json("status --user u0007", "cho")["link"] is None
     assert not LINK.search(stored())
 
@@ -201,6 +202,7 @@ def test_the_port_serves_nothing_else_and_keeps_to_its_limits(site):
     link = link_of(site, "u0014")
     for path in ("/", "/metrics", "/v1/status", "/me/", f"{link}/", f"{link}%00", f"{link}/../../metrics", link[:-1]):
         assert (visit(path).status, visit(path, "{}").status) == (404, 404)
+    assert {visit(link).status for _ in range(100)} == {200}
     form = "change=mute&jobs=all&padding="
     assert visit(link, form.ljust(4096, "x")).status == 303
     assert visit(link, "", Content_Length="4097").status == 413

@@ -36,6 +36,12 @@ get_poll_error(QbotDaemon *daemon)
     return g_strdup(daemon->poll_error);
 }
 
+static gint64
+get_poll_gap(QbotDaemon *daemon)
+{
+    return daemon->setup->config->watch.interval;
+}
+
 static void
 start(QbotDaemon *daemon, G_GNUC_UNUSED gconstpointer data)
 {
@@ -49,7 +55,8 @@ start(QbotDaemon *daemon, G_GNUC_UNUSED gconstpointer data)
                                     .store = qbot_store_open(":memory:", NULL),
                                     .setup = get_setup,
                                     .survey = get_survey,
-                                    .poll_error = get_poll_error};
+                                    .poll_error = get_poll_error,
+                                    .poll_gap = get_poll_gap};
     daemon->router = qbot_web_router_new(&daemon->service, NULL);
 }
 
@@ -145,7 +152,7 @@ test_links_expire(QbotDaemon *daemon, G_GNUC_UNUSED gconstpointer data)
     expect_page(daemon, page, NULL, NOW + 30 * QBOT_DAY, 200, "*");
     expect_page(daemon, page, NULL, NOW + 31 * QBOT_DAY, 403, "*has expired*qbot status*");
     expect_page(daemon, page, "change=leave", NOW + 31 * QBOT_DAY, 403, "*has expired*");
-    expect_page(daemon, page, NULL, NOW, 200, "*writes to you by email*");
+    expect_page(daemon, page, NULL, NOW, 200, "*writes to you by email.*<code>qbot status</code>*come back*");
     expect_page(daemon, report, NULL, NOW + QBOT_HOUR - 1, 200, "*partition-time-limit*");
     expect_page(daemon, report, NULL, NOW + QBOT_HOUR, 403, "*has expired*qbot report --link*");
 }
@@ -219,7 +226,8 @@ test_an_old_poll_is_marked(QbotDaemon *daemon, G_GNUC_UNUSED gconstpointer data)
     daemon->survey = qbot_sample_with_cause(QBOT_CAUSE_PARTITION_TIME_LIMIT, NOW);
     expect_page(daemon, path, NULL, NOW + 20, 200,
                 "*, 20 seconds ago.*</p>\n<ul*None of your jobs is waiting*");
-    expect_page(daemon, path, NULL, NOW + 2 * QBOT_HOUR, 200, "*2 hours ago*may be out of date*");
+    expect_page(daemon, path, NULL, NOW + 2 * QBOT_HOUR, 200,
+                "*2 hours ago*may be out of date*has not read the queue*");
     daemon->poll_error = "no route to host";
     expect_page(daemon, path, NULL, NOW + 20, 200, "*may be out of date*");
 }
