@@ -101,13 +101,24 @@ try_once(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
     return outcome;
 }
 
+/* Where a relay offers only kinds of login that qbot lacks, libcurl gives up straight after the greeting. */
+static gboolean
+failed_to_log_in(const QbotSmtpDialogue *dialogue, const QbotOutcome *outcome)
+{
+    const QbotSmtpReply *replies = dialogue->replies;
+
+    return replies[QBOT_SMTP_LOGIN].code >= 400 ||
+           (outcome->result == QBOT_SEND_OPERATOR && replies[QBOT_SMTP_GREETING].code == 250 &&
+            replies[QBOT_SMTP_SENDER].code == 0);
+}
+
 QbotOutcome
 qbot_smtp_send(CURL *curl, const QbotSmtpJob *job, QbotSmtpDialogue *dialogue)
 {
     QbotOutcome outcome = try_once(curl, job, dialogue);
     QbotSmtpJob without_login = *job;
 
-    if (job->password == NULL || job->recipient == NULL || dialogue->replies[QBOT_SMTP_LOGIN].code < 400)
+    if (job->password == NULL || job->recipient == NULL || !failed_to_log_in(dialogue, &outcome))
         return outcome;
     /* Many relays also trust the host. If this one does not, the refused login is still what is reported. */
     qbot_outcome_clear(&outcome);

@@ -171,8 +171,10 @@ def test_a_bad_login_is_named_and_a_rotated_secret_is_picked_up(driver, relay):
     assert driver.send("email").result == "delivered"
 
 
-def test_a_mail_that_went_despite_a_bad_login_counts_and_warns(driver):
+@pytest.mark.parametrize("withheld", [[], ["PLAIN", "LOGIN"]], ids=["wrong-password", "no-shared-mechanism"])
+def test_a_mail_that_went_despite_a_bad_login_counts_and_warns(driver, withheld):
     driver.configure(email=LOGIN)
+    driver.mail.withheld_logins = withheld
     driver.mail.password = "another"
     for outcome in (driver.send("email"), driver.send("email")):
         assert outcome.result == "delivered"

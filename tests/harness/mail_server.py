@@ -48,6 +48,7 @@ class MailServer:
         self.ledger = ledger
         self.replies: dict[str, str] = {}
         self.needs_login = False
+        self.withheld_logins: list[str] = []  # mechanisms that it does not offer
         self.password, self.oauth_token = PASSWORD, OAUTH_TOKEN
         self.mails_a_connection: int | None = None
         self.logins: list[str] = []  # the mechanism of each good one
@@ -63,7 +64,7 @@ class MailServer:
             starttls = {"tls_context": self.tls, "require_starttls": True} if port == STARTTLS_PORT else {}
             connection = Connection(
                 self, hostname="localhost", loop=self.loop, authenticator=self.check_password,
-                auth_require_tls=port != SMTPS_PORT, **starttls,
+                auth_require_tls=port != SMTPS_PORT, auth_exclude_mechanism=self.withheld_logins, **starttls,
             )  # fmt: skip
             self.connections.append(connection)
             return connection
