@@ -136,6 +136,7 @@ append_section(GString *out, const QbotSection *section, const char *heading)
     }
 }
 
+/* The angle brackets show where the URL ends to whatever reads the post as plain text. */
 static void
 append_link(GString *out, const char *label, const char *url)
 {
@@ -144,7 +145,7 @@ append_link(GString *out, const char *label, const char *url)
     g_string_append_c(out, '[');
     append_line(out, label);
     g_string_truncate(out, out->len - 1);
-    g_string_append_printf(out, "](%s)\n\n", escaped);
+    g_string_append_printf(out, "](<%s>)\n\n", escaped);
 }
 
 char *

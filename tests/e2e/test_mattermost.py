@@ -75,6 +75,7 @@ def test_markup_stays_text_and_only_the_page_is_a_link(driver):
     assert prose in driver.received[-1].raw["message"]
     assert "```" not in driver.received[-1].raw["message"]
     assert driver.received[-1].raw["links"] == ["https://a.example/p/%28x%29_y"]
+    assert "(<https://a.example/p/%28x%29_y>)" in driver.received[-1].raw["message"]
 
 
 def test_the_size_limit_counts_characters_after_escaping(driver):
