@@ -28,6 +28,9 @@ qbot_signals_catch(GError **error)
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
+    /* A parent may have left it ignored, and then every program that the daemon runs would seem to succeed.
+     */
+    (void)signal(SIGCHLD, SIG_DFL);
     return TRUE;
 }
 

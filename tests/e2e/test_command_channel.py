@@ -69,6 +69,13 @@ def test_readers_whose_sends_hang_delay_nobody_else(make_office, channel):
     lab.expect(lambda: office.qbot("outbox retry all", None) and len(office.received) == 16, "the rest never came")
 
 
+def test_a_failure_is_seen_even_if_the_daemons_parent_ignores_sigchld(make_office):
+    office = make_office(command={"run": "false"}, started=False)
+    office.start("env", "--ignore-signal=CHLD")
+    office.qbot("subscribe command")
+    assert "exited with status 1" in office.attempt("test").stdout
+
+
 def test_a_link_goes_only_to_a_program_that_the_site_calls_private(make_office):
     office = make_office(command=PROGRAM, web={"listen": "127.0.0.1:7818", "url": "http://127.0.0.1:7818"})
     assert "takes no address" in office.attempt("subscribe command ben").stderr
