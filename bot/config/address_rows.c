@@ -13,7 +13,8 @@
 /* In each list the more exact titles come first, since a column "User" beside a "Login" holds full names. */
 static const char *const user_titles[] = {"username", "loginname", "login",  "unixname",
                                           "netid",    "user",      "userid", NULL};
-static const char *const address_titles[] = {"email", "mail", "emailaddress", "mailaddress", NULL};
+static const char *const address_titles[] = {"email",       "mail",      "emailaddress",
+                                             "mailaddress", "useremail", NULL};
 static const char *const person_titles[] = {"firstname",  "givenname", "forename", "lastname",
                                             "familyname", "surname",   "fullname", NULL};
 
@@ -66,6 +67,21 @@ find_title(GStrv cells, const char *const *titles)
     return -1;
 }
 
+static int
+find_first_of_several(GStrv cells)
+{
+    int first = -1;
+
+    for (int i = 0; cells[i] != NULL; i++) {
+        if (strstr(cells[i], "mail") == NULL)
+            continue;
+        if (first >= 0)
+            return first;
+        first = i;
+    }
+    return -1;
+}
+
 static void
 keep_letters(char *cell)
 {
@@ -91,6 +107,7 @@ read_titles(const char *text, char separator, gboolean single_spaces)
     columns.width = (int)g_strv_length(cells);
     columns.user = find_title(cells, user_titles);
     columns.address = find_title(cells, address_titles);
+    columns.first_of_several = columns.address < 0 ? find_first_of_several(cells) : -1;
     columns.starts_with_person = columns.width > 0 && g_strv_contains(person_titles, cells[0]);
     return columns;
 }
@@ -222,6 +239,15 @@ is_shifted(GStrv cells, const QbotAddressColumns *columns)
            is_capitalised(cells[columns->user] + 1);
 }
 
+/* Under "Work email, PI email", a row whose first is empty holds only somebody else's address. */
+static gboolean
+lacks_first_address(GStrv cells, const QbotAddressColumns *columns)
+{
+    int first = columns->first_of_several;
+
+    return first >= 0 && first < (int)g_strv_length(cells) && !is_address(cells[first]);
+}
+
 static void
 read_cells(QbotAddressRow *row, const char *text, const QbotAddressColumns *columns)
 {
@@ -249,10 +275,15 @@ read_cells(QbotAddressRow *row, const char *text, const QbotAddressColumns *colu
             strchr(words->pdata[0], '.') != NULL)
             g_ptr_array_add(row->addresses, g_strdup(words->pdata[0]));
     }
-    if (user->len == 1 && row->addresses->len > 0)
-        g_ptr_array_add(row->users, g_strdup(user->pdata[0]));
-    else if (user->len > 1 && row->addresses->len > 0)
+    if (user->len == 0 || row->addresses->len == 0)
+        return;
+    if (user->len > 1)
         doubt(row, text, "the user's cell holds more than one word" ADVICE);
+    else if (lacks_first_address(cells, columns))
+        doubt(row, cells[columns->user],
+              "the address may be someone else's; head the column of the users' own addresses \"email\"");
+    else
+        g_ptr_array_add(row->users, g_strdup(user->pdata[0]));
 }
 
 /* People line two columns up with any number of tabs or spaces, and add rows in a style of their own. */

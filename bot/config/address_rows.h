@@ -10,6 +10,7 @@ typedef struct {
     gboolean single_spaces;      /* the columns are one space apart */
     int width, titles;           /* how many columns there are, and how many of them have a title */
     int user, address;           /* columns, or -1 */
+    int first_of_several;        /* with no address column: the first of several titled with "mail", or -1 */
     gboolean starts_with_person; /* the first column is headed as a person's name */
 } QbotAddressColumns;
 

@@ -59,6 +59,8 @@ test_a_persons_name_is_never_taken_for_a_user(void)
         "# name\tuser\temail\nSmith; Ben | PhD\tbsmith\tmailto:b@example.edu\n",
         "User,Login,PI email,Email (work)\nBen,bsmith,pi@example.edu,b@example.edu\n",
         "user,email,note\nbsmith,b@example.edu,for ben, ask x@example.edu\n",
+        "User,PI email,User email\nbsmith,pi@example.edu,b@example.edu\nben,pi@example.edu,\n",
+        "User,Work email,PI email\nbsmith,b@example.edu,\nben,,pi@example.edu\n",
         "user\t\temail\nbsmith\tb@example.edu\n",
         "user,email\nann,a@example.edu\n\nname\tuser\temail\nBen\tbsmith\tb@example.edu\n",
     };
@@ -98,6 +100,7 @@ test_a_doubtful_line_is_named(void)
     static const char *const cases[][2] = {
         {"ana a@example.edu\n\nana b@example.edu", "map:3: ana already has another address, on line 1"},
         {"ana: a@example.edu, b@example.edu", "map:1: ana already has another address*"},
+        {"user,work email,pi email\nana,,pi@example.edu", "map:2: the address may be someone else's*"},
         {"\nana ana.example.edu", "map:2: *"},
         {"ana a@b@example.edu", "map:1: *"},
         {"a@example.edu ana Silva", "map:1: the user's name must come first*"},
