@@ -38,12 +38,14 @@ _qbot() {
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${words[0]-}:${COMP_WORDS[i]} in
         check:*) words+=("${COMP_WORDS[i]}") ;; # there -c is sbatch's
-        *:-c | *:--config) ((++i)) ;;
+        *:-c | *:--config | *:-M | *:--cluster | *:--clusters) ((++i)) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
         esac
     done
 
-    if ((i > COMP_CWORD)); then
+    if ((i > COMP_CWORD)) && [[ ${COMP_WORDS[COMP_CWORD - 1]} =~ ^(-M|--clusters?)$ ]]; then
+        choices=$(timeout 2 sacctmgr --noheader --parsable2 show clusters format=cluster 2>/dev/null)
+    elif ((i > COMP_CWORD)); then
         compopt -o default 2>/dev/null # the file after -c
         return
     elif [[ $typed == -* ]]; then

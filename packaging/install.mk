@@ -17,8 +17,10 @@ DIST_FILES := $(wildcard Makefile LICENSE README.md pytest.ini bot docs etc man 
 install: $(BUILD)/qbot
 	install -D -m 755 $< "$(DESTDIR)$(BINDIR)/qbot"
 	test -e "$(DESTDIR)$(SYSCONFDIR)/qbot/qbot.ini" || install -D -m 644 -t "$(DESTDIR)$(SYSCONFDIR)/qbot" etc/qbot.ini
-	sed -e 's|/usr/bin/qbot|$(BINDIR)/qbot|' -e 's|/etc/qbot/|$(SYSCONFDIR)/qbot/|' systemd/qbot.service | \
-		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/qbot.service"
+	for unit in qbot.service qbot@.service; do \
+		sed -e 's|/usr/bin/qbot|$(BINDIR)/qbot|' -e 's|/etc/qbot/|$(SYSCONFDIR)/qbot/|' systemd/$$unit | \
+			install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
+	done
 	install -D -m 644 systemd/qbot.sysusers "$(DESTDIR)$(SYSUSERSDIR)/qbot.conf"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" man/qbot.1
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" man/qbot.ini.5
@@ -29,6 +31,7 @@ install: $(BUILD)/qbot
 	install -D -m 755 -t "$(DESTDIR)$(DATADIR)/qbot/examples" packaging/examples/qbot-apprise
 	sed -e 's|"/usr/bin"|"$(BINDIR)"|' packaging/cli_filter.lua | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(DATADIR)/qbot/cli_filter.lua"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/qbot/grafana" packaging/grafana/qbot.dashboard.json
 	find $(wildcard README.md) docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
 
 dist:

@@ -58,6 +58,7 @@ getent passwd qbot >/dev/null ||
 %config(noreplace) %{_sysconfdir}/qbot/qbot.ini
 %{_bindir}/qbot
 %{_prefix}/lib/systemd/system/qbot.service
+%{_prefix}/lib/systemd/system/qbot@.service
 %{_prefix}/lib/sysusers.d/qbot.conf
 %{_datadir}/qbot
 %{_datadir}/bash-completion/completions/qbot

@@ -156,7 +156,7 @@ void
 qbot_commands_print_overview(FILE *stream)
 {
     g_autoptr(GString) text =
-        g_string_new("Usage: qbot [-c FILE] COMMAND\n\n"
+        g_string_new("Usage: qbot [-c FILE] [-M CLUSTER] COMMAND\n\n"
                      "qbot tells you why a Slurm job is stuck, and gives you a command that fixes it.\n\n"
                      "For anyone:\n");
 
@@ -164,9 +164,10 @@ qbot_commands_print_overview(FILE *stream)
     g_string_append(text, "\nFor staff:\n");
     append_summaries(text, TRUE);
     g_string_append(text, "\nOptions:\n"
-                          "  -c, --config FILE  Read FILE, not $QBOT_CONF or " QBOT_CONFIG_DEFAULT_PATH "\n"
-                          "  -h, --help         Show this help; \"qbot help COMMAND\" tells more\n"
-                          "  -V, --version      Show the version\n\n"
+                          "  -c, --config FILE   Read FILE, not $QBOT_CONF or " QBOT_CONFIG_DEFAULT_PATH "\n"
+                          "  -M, --cluster NAME  Ask about that cluster, as Slurm's commands do\n"
+                          "  -h, --help          Show this help; \"qbot help COMMAND\" tells more\n"
+                          "  -V, --version       Show the version\n\n"
                           "New here? Try \"qbot why\", then \"qbot subscribe email\".\n");
     fill_in(text);
     fputs(text->str, stream);

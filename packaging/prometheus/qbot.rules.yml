@@ -10,10 +10,32 @@ groups:
           summary: qbot does not answer. See "journalctl -u qbot".
 
       - alert: QbotPollStalled
-        expr: qbot_poll_age_seconds > 3 * qbot_poll_interval_seconds + 300
+        expr: qbot_poll_age_seconds > 3 * qbot_poll_gap_seconds + 300
         labels: {severity: warning}
         annotations:
           summary: qbot has had no good poll of Slurm for a while, and holds its alerts back. Run "qbot doctor".
+
+      - alert: QbotPollsOftenFail
+        expr: >
+          increase(qbot_polls_total{result="failed"}[1h])
+          > ignoring(result) increase(qbot_polls_total{result="good"}[1h]) / 4
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: More than one in five of qbot's polls of Slurm fail. "journalctl -u qbot" says why.
+
+      - alert: QbotBacksOff
+        expr: qbot_poll_gap_seconds > 2 * qbot_poll_interval_seconds and qbot_poll_gap_seconds > 300
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: slurmctld is slow, so qbot polls only every {{ $value | humanizeDuration }}. See "sdiag".
+
+      - alert: QbotMessagesFail
+        expr: sum without(outcome) (increase(qbot_sends_total{outcome=~"failed|operator"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Messages by {{ $labels.channel }} fail in a way that staff must mend. See "qbot outbox".
 
       # Not the age of the outbox: a broadcast through one Teams flow rightly takes hours.
       - alert: QbotChannelStuck

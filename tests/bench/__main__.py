@@ -1,15 +1,18 @@
-"""Run as root, in tests/, on a quiet machine: /usr/bin/python3 -m bench"""
+"""Run as root, in tests/, after an optimised build: /usr/bin/python3 -m bench"""
 
 import argparse
-import dataclasses
+import contextlib
 import os
-import statistics
 import sys
 
+from bench import daemon
 from harness import lab
+from harness.office import Office
 
-QUEUES = ["varied", "different", "chain", "nodes", "associations"]
-MOST_TIME, MOST_MEMORY, MOST_RPCS = 1.5, 1.5, 8  # for a poll of 100,000 jobs; the first two are times the floor
+QUEUES = ["varied", "different", "chain"]
+SLOW_QUEUES = ["nodes", "associations"]  # Slurm needs a quarter of an hour to take each
+MOST_CPU, MOST_MEMORY, MOST_RPCS = 1.5, 1.3, 8  # for a poll of 100,000 jobs; the first two are times the floor
+MOST_CROWD = 3  # times squeue -j
 TARGET_SIZE = 100_000
 # Without `defer` each submission scans the whole queue. Idle schedulers also keep the timings steady.
 IDLE_SCHEDULERS = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
@@ -22,36 +25,15 @@ CLOUD = {
     "ResumeRate": 0,
     "PrivateData": "cloud",
 }
-CONFIG = """\
-[watch]
-never_after = 0s
-held_after = 0s
-pending_after = 0s
-[users]
-policy = opt-out
-mail_domain = example.edu
-[store]
-path = {run}/qbot.db
-[control]
-socket = {run}/qbot.sock
-[email]
-from = qbot@example.edu
-"""
-
-
-@dataclasses.dataclass
-class Cost:
-    seconds: float
-    megabytes: float
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("--queues", nargs="+", choices=QUEUES, default=QUEUES)
-    parser.add_argument("--jobs", nargs="+", type=int, default=[10_000, TARGET_SIZE])
+    parser.add_argument("--queues", nargs="+", choices=QUEUES + SLOW_QUEUES, default=QUEUES)
+    parser.add_argument("--jobs", type=int, default=TARGET_SIZE)
     parser.add_argument("--nodes", type=int, default=5000, help="in the queue `nodes`")
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--shell", action="store_true", help="open a shell at each size, to profile in")
+    parser.add_argument("--shell", action="store_true", help="open a shell beside each daemon, to profile in")
     return parser.parse_args()
 
 
@@ -90,7 +72,7 @@ def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
     if wide:
         filler = cluster.submit(f"-p wide -N {arguments.nodes // 10 * 10} --exclusive -t 2-0", "ben")
         lab.expect(lambda: cluster.field(filler, "%T") == "CONFIGURING", "the wide partition did not fill", 300)
-    members = min(len(lab.CROWD), max(arguments.jobs) // 10 + 1)  # each user has runs of ten jobs
+    members = min(len(lab.CROWD), arguments.jobs // 10 + 1)  # each user has runs of ten jobs
     if queue == "associations":
         add_projects(cluster, members)
     else:
@@ -98,58 +80,30 @@ def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
     cluster.account("modify qos normal set MaxTRESPU=cpu=64")
     lab.sh(f"sed -i 's/^SchedulerParameters=.*/SchedulerParameters={IDLE_SCHEDULERS}/' $SLURM_CONF")
     lab.sh("scontrol reconfigure")
-    (cluster.run / "qbot.ini").write_text(CONFIG.format(run=cluster.run))
     return cluster
 
 
-def measure(command: str, user: str | None = None) -> Cost:
-    lab.sh(f"./probe measure cost-{user} {command} >output-{user}", user, timeout=3600)
-    seconds, kilobytes = (lab.ROOT / f"cost-{user}").read_text().split()
-    return Cost(float(seconds), int(kilobytes) / 1024)
-
-
-def compare(cluster: lab.Cluster, command: str, user: str | None, runs: int) -> tuple[Cost, Cost, int]:
-    """The command's cost, its ratio to the floor measured in turn with it, and its RPCs."""
-    before = sum(cluster.requests().values())
-    measure(command, user)
-    rpcs = sum(cluster.requests().values()) - before
-    pairs = [(measure("./probe load"), measure(command, user)) for _ in range(runs)]
-    median = statistics.median
-    cost = Cost(median(own.seconds for _, own in pairs), median(own.megabytes for _, own in pairs))
-    ratio = Cost(
-        median(own.seconds / floor.seconds for floor, own in pairs),
-        median(own.megabytes / floor.megabytes for floor, own in pairs),
-    )
-    return cost, ratio, rpcs
-
-
 def run_queue(queue: str, arguments: argparse.Namespace) -> bool:
-    """Prints its rows, and says whether the poll met its targets."""
-    holds = True
-    with prepare(queue, arguments) as cluster:
-        first = last = lab.sh(f"./probe submit {queue} 0 1 0")
-        poll = f"qbot -c {cluster.run}/qbot.ini run --once --dry-run"
-        for start, size in zip([1, *arguments.jobs], arguments.jobs, strict=False):
-            last = lab.sh(f"./probe submit {queue} {start} {size} {last}", timeout=7200)
-            subjects = [
-                ("floor", "./probe load", None),
-                ("`squeue`", "squeue", None),
-                ("one poll", poll, None),
-                ("`qbot why`, first job", f"qbot why {first}", cluster.field(first, "%u")),
-                ("`qbot why`, last job", f"qbot why {last}", cluster.field(last, "%u")),
-            ]
-            for name, command, user in subjects:
-                cost, ratio, rpcs = compare(cluster, command, user, arguments.runs)
-                figures = f"{cost.seconds:.3f} | {ratio.seconds:.2f} | {cost.megabytes:.0f} | {ratio.megabytes:.2f}"
-                print(f"| {queue} | {size:,} | {name} | {figures} | {rpcs} |", flush=True)
-                if command == poll:
-                    lab.sh("grep -q u0000 output-None")  # a poll that tells nobody has skipped the work
-                    fast = size < TARGET_SIZE or (ratio.seconds <= MOST_TIME and ratio.megabytes <= MOST_MEMORY)
-                    holds = holds and fast and rpcs <= MOST_RPCS
-            if arguments.shell:
-                print(f"One poll: {poll}", flush=True)
-                os.system("bash --norc")
-    return holds
+    """Prints its row, and says whether the targets are met."""
+    size = arguments.jobs
+    with prepare(queue, arguments) as cluster, contextlib.closing(Office(started=False, **daemon.SETTINGS)) as office:
+        first = int(lab.sh(f"./probe submit {queue} 0 {size} 0", timeout=7200)) - size + 1
+        job = cluster.submit("")
+        daemon.start(office)
+        steady = daemon.measure_polls(office, "true", arguments.runs)
+        changing = daemon.measure_polls(office, f"./probe change {first} {size} {{run}}", arguments.runs)
+        if arguments.shell:
+            os.system("bash --norc")
+        # With this interval the daemon's own polls are not counted as the crowd's.
+        office.stop()
+        office.configure(watch={"interval": "1h"})
+        daemon.start(office)
+        crowd = daemon.crowd(cluster.daemons["slurmctld"].pid, job)
+    floor = f"{steady.floor_seconds:.2f} s, {steady.floor_megabytes:.0f} MB"
+    ratios = " | ".join(f"{ratio:.2f} ×" for ratio in (steady.cpu, changing.cpu, changing.memory))
+    print(f"| `{queue}` | {floor} | {ratios} | {changing.rpcs} | {crowd:.1f} × |", flush=True)
+    is_cheap = max(steady.cpu, changing.cpu) <= MOST_CPU and changing.memory <= MOST_MEMORY
+    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and crowd <= MOST_CROWD
 
 
 def main() -> int:
@@ -157,12 +111,11 @@ def main() -> int:
     lab.isolate()
     lab.prepare_host()
     lab.sh(f"cc -O2 -o probe '{lab.CHECKOUT}/tests/bench/probe.c' -lslurm")
-    print(
-        "| Queue | Jobs | Command | Seconds | × floor | Peak MB | × floor | RPCs |\n|---|--:|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Queue | Floor | CPU of a poll | With a tenth changed | Peak memory | RPCs | A crowd's `why` |")
+    print("|---|--:|--:|--:|--:|--:|--:|", flush=True)
     short = [queue for queue in arguments.queues if not run_queue(queue, arguments)]
     if short:
-        print(f"A poll misses its target on: {', '.join(short)}")
+        print(f"A target is missed on: {', '.join(short)}")
     return int(bool(short))
 
 

@@ -1,7 +1,8 @@
 /* The benchmark's helper.
  *   probe load                    load the queue once and do nothing with it: the floor for any watcher
  *   probe submit QUEUE FROM TO ID as root, submit jobs FROM to TO - 1 after job ID; print the last id
- *   probe measure FILE COMMAND... run the command; write its seconds and peak kB to the file
+ *   probe change FIRST COUNT N    as root, give the Nth of each ten of these jobs another time limit
+ *   probe measure COMMAND...      run the command; print its CPU seconds and peak kB
  * A child of Python would start with Python's peak memory as its own, hence the last. */
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -100,19 +100,33 @@ submit(const char *queue, unsigned from, unsigned to, uint32_t previous)
     return 0;
 }
 
-static double
-seconds(void)
+/* Some of the jobs become too long by this, and some cease to be. */
+static int
+change(unsigned first, unsigned count, unsigned offset)
 {
-    struct timespec now;
+    for (unsigned n = offset % 10; n < count; n += 10) {
+        job_desc_msg_t job;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+        slurm_init_job_desc_msg(&job);
+        job.job_id = first + n;
+        job.time_limit = n / 10 % 21 == 0 ? TOO_LONG + offset : 11 + (n + offset) % 991;
+        if (slurm_update_job(&job) != 0) {
+            slurm_perror("update");
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static double
+seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
 static int
-measure(const char *path, char **command)
+measure(char **command)
 {
-    double began = seconds();
     pid_t child = fork();
     struct rusage usage;
     int status = 0;
@@ -123,14 +137,8 @@ measure(const char *path, char **command)
     }
     if (child < 0 || wait4(child, &status, 0, &usage) < 0)
         return 1;
-
-    double took = seconds() - began;
-    FILE *file = fopen(path, "we");
-
-    if (file == NULL)
-        return 1;
-    (void)fprintf(file, "%f %ld\n", took, usage.ru_maxrss);
-    return fclose(file) != 0 || status != 0;
+    printf("%f %ld\n", seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss);
+    return status != 0;
 }
 
 static unsigned
@@ -144,11 +152,13 @@ main(int argc, char **argv)
 {
     job_info_msg_t *jobs = NULL;
 
-    if (argc > 3 && strcmp(argv[1], "measure") == 0)
-        return measure(argv[2], argv + 3);
+    if (argc > 2 && strcmp(argv[1], "measure") == 0)
+        return measure(argv + 2);
     slurm_init(NULL);
     if (argc == 6 && strcmp(argv[1], "submit") == 0)
         return submit(argv[2], number(argv[3]), number(argv[4]), number(argv[5]));
+    if (argc == 5 && strcmp(argv[1], "change") == 0)
+        return change(number(argv[2]), number(argv[3]), number(argv[4]));
     if (argc == 2 && strcmp(argv[1], "load") == 0)
         return slurm_load_jobs(0, &jobs, SHOW_ALL) != 0;
     return 2;

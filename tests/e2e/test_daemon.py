@@ -1,5 +1,6 @@
 """`qbot run`: its modes, signals, systemd, trial mode and metrics."""
 
+import json
 import pathlib
 import re
 import socket
@@ -12,6 +13,7 @@ from harness import lab
 from harness.office import CHANNELS, HOME, Office
 
 HERE = pathlib.Path(__file__).parent
+PACKAGING = lab.CHECKOUT / "packaging"
 AT_ONCE = {"never_after": "0s"}
 
 
@@ -72,7 +74,7 @@ def test_systemd_reload_and_trial(cheap_cluster, office, scratch):
 
 @pytest.mark.slurm(PrivateData="jobs,reservations")
 @pytest.mark.office(control={"listen": "127.0.0.1:7817"})
-def test_metrics_and_the_private_data_warning(cheap_cluster, office: Office):
+def test_metrics_and_the_private_data_warning(cheap_cluster, office: Office, scratch):
     def metrics():
         with urllib.request.urlopen("http://127.0.0.1:7817/metrics", timeout=60) as answer:
             return answer.read().decode()
@@ -94,6 +96,16 @@ def test_metrics_and_the_private_data_warning(cheap_cluster, office: Office):
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     assert office.log().count("PrivateData hides jobs, reservations") == 1
 
-    rules = (HERE.parents[1] / "packaging/prometheus/qbot.rules.yml").read_text()
-    assert set(re.findall(r"qbot_\w+", rules)) <= set(re.findall(r"^qbot_\w+", page, re.MULTILINE))
+    rules, dashboard = PACKAGING / "prometheus/qbot.rules.yml", PACKAGING / "grafana/qbot.dashboard.json"
+    named = set(re.findall(r"qbot_\w+", rules.read_text() + dashboard.read_text()))
+    served = set(re.findall(r"^qbot_\w+", page, re.MULTILINE))
+    assert named <= served
+    assert served <= set(re.findall(r"qbot_\w+", (lab.CHECKOUT / "docs/operating.md").read_text()))
+
+    # promtool reads no dashboards, so the panels' queries are handed to it as rules.
+    panels = json.loads(dashboard.read_text())["panels"]
+    queries = [target["expr"] for panel in panels for target in panel["targets"]]
+    as_rules = [{"record": f"panel{number}", "expr": query} for number, query in enumerate(queries)]
+    (scratch / "panels.yml").write_text(json.dumps({"groups": [{"name": "panels", "rules": as_rules}]}))
+    subprocess.run(["promtool", "check", "rules", rules, scratch / "panels.yml"], check=True)
     subprocess.run(["promtool", "test", "rules", HERE / "qbot.rules.test.yml"], check=True)

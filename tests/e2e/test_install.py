@@ -15,6 +15,7 @@ FILES = [
     "bin/qbot",
     "lib/sysusers.d/qbot.conf",
     "share/bash-completion/completions/qbot",
+    "share/qbot/grafana/qbot.dashboard.json",
     "share/man/man1/qbot.1*",
     "share/man/man5/qbot.ini.5*",
     "share/qbot/cli_filter.lua",
@@ -31,6 +32,7 @@ dpkg --purge qbot
 dpkg --install $1/qbot_*.deb
 getent passwd qbot | grep /var/lib/qbot
 grep 'ExecStart=/usr/bin/qbot ' /lib/systemd/system/qbot.service
+grep 'ExecStart=/usr/bin/qbot .* -M %i ' /lib/systemd/system/qbot@.service
 test ! -L /etc/systemd/system/multi-user.target.wants/qbot.service
 echo '; the site was here' >>/etc/qbot/qbot.ini
 dpkg --install $1/qbot_*.deb
@@ -88,6 +90,15 @@ def test_from_a_clone(scratch, does_its_main_job):
 def test_the_unit_is_confined(host):
     rating = lab.sh(f"systemd-analyze security --offline=true {UNIT}")
     assert float(re.search(r"exposure level for \S+ ([\d.]+)", rating).group(1)) <= 2.0
+
+
+def test_the_unit_for_one_of_several_clusters_is_confined_alike():
+    def settings(unit: pathlib.Path) -> set[str]:
+        return {line for line in unit.read_text().splitlines() if not line.startswith("#")}
+
+    differences = settings(UNIT) ^ settings(UNIT.with_name("qbot@.service"))
+    keys = {"Description", "ExecStart", "EnvironmentFile", "StateDirectory", "RuntimeDirectory"}
+    assert {line.partition("=")[0] for line in differences} == keys
 
 
 def test_the_packages_have_the_programs_version(host):

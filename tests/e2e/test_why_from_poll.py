@@ -1,0 +1,182 @@
+"""`qbot why` beside a daemon whose last poll is as old as a test makes it."""
+
+import json
+import signal
+
+import pytest
+
+from harness import lab
+from harness.office import INI, Office
+
+pytestmark = pytest.mark.xdist_group("why_from_poll")
+
+FRESH_READS = {"REQUEST_JOB_INFO_SINGLE", "REQUEST_NODE_INFO", "REQUEST_PARTITION_INFO", "REQUEST_RESERVATION_INFO"}
+WHOLE_QUEUE = "REQUEST_JOB_INFO"
+# Slurm's reasons stand still while its schedulers are idle, so only qbot's own checks can notice a change.
+IDLE = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
+
+
+@pytest.fixture(scope="module")
+def full(host):
+    nodes = [*lab.NODES[:4], lab.Node("s1", lab.NODES[0].shape)]
+    partitions = [*lab.PARTITIONS[:2], "PartitionName=spare Nodes=s1 MaxTime=10"]
+    with lab.Cluster(nodes, partitions, **lab.NO_ACCOUNTING) as cluster:
+        cluster.running("-N4 --exclusive -t 2-0")
+        lab.sh(f"sed -i 's/^SchedulerParameters=.*/SchedulerParameters={IDLE}/' $SLURM_CONF && scontrol reconfigure")
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def daemon(full):
+    office = Office(watch={"interval": "1h"}, users={"staff": "cho"}, slack=None, teams=None)
+    yield office
+    office.close()
+
+
+def poll(office: Office, *jobs: str) -> None:
+    """Polls, and again if Slurm has changed the reason of one of these waiting jobs meanwhile."""
+    for _ in range(5):
+        office.restart()
+        lab.expect(lambda: office.attempt("report", None).returncode == 0, "the daemon has not polled")
+        if all(why(office, job)["as_of"] for job in jobs):
+            return
+    raise AssertionError("the answer does not come from the poll")
+
+
+def why(office: Office, job: str, user: str = "ana", config: object = INI) -> dict:
+    return json.loads(office.qbot(f"why {job} --json", user, config))["jobs"][0]
+
+
+def asked_of_slurm(action) -> dict[str, int]:
+    before = lab.Cluster.requests()
+    action()
+    return {name: n - before.get(name, 0) for name, n in lab.Cluster.requests().items() if n > before.get(name, 0)}
+
+
+def ahead(entry: dict) -> int:
+    return next(finding["facts"]["ahead"] for finding in entry["findings"] if finding["cause"] == "queue")
+
+
+@pytest.fixture
+def job(full, daemon):
+    full.submit("", "ben")
+    waiting = full.submit("-t 60")
+    poll(daemon, waiting)
+    yield waiting
+    lab.sh("scancel -t PD")
+
+
+def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
+    once = dict.fromkeys(FRESH_READS, 1)
+    assert asked_of_slurm(lambda: why(daemon, job)) == once
+    assert asked_of_slurm(lambda: why(daemon, job, "cho")) == once
+    assert WHOLE_QUEUE not in asked_of_slurm(lambda: daemon.qbot("why"))
+    assert "someone else's" in daemon.attempt(f"why {job}", "ben").stderr
+
+    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
+    alone, polled = why(daemon, job, config=scratch / "alone.ini"), why(daemon, job)
+    assert alone["as_of"] is None
+    assert ahead(alone) == 1
+    for member in ("verdict", "summary", "findings", "fixes"):
+        assert polled[member] == alone[member]
+    poll(daemon, job)
+    lab.expect(lambda: "seconds ago" in daemon.qbot(f"why {job}"), "the age of the poll is never given")
+
+
+def test_a_crowd_loads_no_queue(daemon, job):
+    crowd = f"seq 130 | xargs -P4 -I% qbot -c {INI} why {job} | grep -c 'is waiting'"
+    answers = []
+    assert WHOLE_QUEUE not in asked_of_slurm(lambda: answers.append(lab.sh(crowd, "ana")))
+    assert answers == ["130"]
+
+
+def test_a_change_to_the_job_shows_at_once(full, daemon, job):
+    for change, verdict in [("Partition=spare", "never"), ("Partition=batch", "waiting")]:
+        lab.sh(f"scontrol update JobId={job} {change}", "ana")
+        assert why(daemon, job)["verdict"] == verdict
+    lab.sh(f"scontrol hold {job}", "ana")
+    poll(daemon)
+    assert why(daemon, job)["verdict"] == "never"
+    lab.sh(f"scontrol release {job}", "ana")
+    assert why(daemon, job)["verdict"] == "waiting"
+    new = full.submit("")
+    assert ahead(why(daemon, new)) == 2
+    assert [entry["job"] for entry in daemon.json("why")["jobs"]] == [job, new]
+    lab.sh(f"scancel {job}")
+    assert why(daemon, job)["state"] == "CANCELLED"
+
+
+@pytest.mark.parametrize(
+    ("change", "undo"),
+    [
+        ("update NodeName=c[1-4] State=DRAIN Reason=disks", "update NodeName=c[1-4] State=RESUME"),
+        ("update PartitionName=batch State=DOWN", "update PartitionName=batch State=UP"),
+        (
+            "create Reservation=work Start=now+600 Duration=3-0 Nodes=ALL Users=root Flags=MAINT,IGNORE_JOBS",
+            "delete Reservation=work",
+        ),
+    ],
+)
+def test_a_change_to_the_cluster_shows_at_once(daemon, job, change, undo):
+    lab.sh(f"scontrol {change}")
+    verdicts = [why(daemon, job)["verdict"], daemon.json("why")["jobs"][0]["verdict"]]
+    lab.sh(f"scontrol {undo}")
+    assert verdicts == ["blocked", "blocked"]
+
+
+def test_the_end_of_a_parent_shows_at_once(full, daemon, job):
+    child = full.submit(f"-d afterok:{job}")
+    grandchild = full.submit(f"-d afterok:{child}")
+    poll(daemon)
+    assert why(daemon, grandchild)["verdict"] == "scheduled"
+    lab.sh(f"scancel {job}")
+    assert why(daemon, grandchild)["verdict"] == "never"
+    assert {entry["verdict"] for entry in daemon.json("why")["jobs"]} == {"never"}
+
+
+def test_a_login_node_keeps_its_own_settings_and_templates(full, daemon, scratch):
+    waiting = full.submit("-t 5")
+    poll(daemon, waiting)
+    assert "Partition=" in json.dumps(why(daemon, waiting)["fixes"])
+
+    own = scratch / "login.ini"
+    own.write_text(f"{INI.read_text()}[site]\nnever_change = partition\n")
+    entry = why(daemon, waiting, config=own)
+    assert entry["as_of"]
+    assert "Partition=" not in json.dumps(entry["fixes"])
+
+    (scratch / "templates/why").mkdir(parents=True)
+    (scratch / "templates/why/headline.mustache").write_text("Ours: {{job}}\n")
+    own.write_text(f"{INI.read_text()}[site]\ntemplates = {scratch}/templates\n")
+    assert why(daemon, waiting, config=own)["headline"] == f"Ours: {waiting}"
+    lab.sh("scancel -t PD")
+
+
+def test_a_hung_daemon_is_done_without(daemon, job):
+    daemon.daemon.send_signal(signal.SIGSTOP)
+    try:
+        entry = why(daemon, job)
+    finally:
+        daemon.daemon.send_signal(signal.SIGCONT)
+    assert (entry["as_of"], ahead(entry)) == (None, 1)
+
+
+def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
+    lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
+    full.submit("-w c1", "ben")
+    poll(daemon, job)
+    new = [full.submit(options) for options in ("", "-w c2", "-p long")][::-1]
+    ranked = []
+    assert WHOLE_QUEUE not in asked_of_slurm(lambda: ranked.extend(why(daemon, each) for each in new))
+    assert all(entry["as_of"] for entry in ranked)
+
+    # The poll did not see the new jobs, so each is compared with a fresh count that lacks the other two.
+    daemon.stop()
+    try:
+        for each, entry in zip(new, ranked, strict=True):
+            others = ",".join(set(new) - {each})
+            lab.sh(f"scontrol update JobId={others} StartTime=now+1day")
+            assert ahead(entry) == ahead(why(daemon, each)) > 500
+            lab.sh(f"scontrol update JobId={others} StartTime=now")
+    finally:
+        daemon.start()
