@@ -1,6 +1,7 @@
 /* Puts the fixes of a diagnosis into words, and adds advice for what no command can put right. */
 #include "bot/base/cluster_option.h"
 #include "bot/base/schedule.h"
+#include "bot/diagnose/rules/deadline.h"
 #include "bot/message/explain_shared.h"
 #include "bot/message/values.h"
 
@@ -236,6 +237,9 @@ add_waiting(Writer *writer)
                          (diagnosis->verdict != QBOT_VERDICT_NEVER && best->rank != QBOT_RANK_WHOLE));
 
     if (!has_price && (!blocked || until == 0))
+        return;
+    /* Waiting is no remedy if Slurm will have cancelled the job by then. */
+    if (diagnosis->job->deadline != 0 && (until == 0 || until > qbot_latest_start(diagnosis->job)))
         return;
 
     g_autoptr(json_t) values = json_object();

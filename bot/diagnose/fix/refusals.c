@@ -1,5 +1,6 @@
 #include "bot/diagnose/fix/refusals.h"
 
+#include "bot/diagnose/placement/request.h"
 #include "bot/diagnose/quirks/job_updates.h"
 #include "bot/diagnose/quirks/limit_checks.h"
 #include "bot/diagnose/quirks/node_selection.h"
@@ -134,14 +135,24 @@ qos_lacks_reservation(const QbotChange *change, const QbotJob *job, const QbotJo
            (change->qos != NULL || job->extras->reservation != NULL);
 }
 
+static gboolean
+strands_default_cpus(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
+{
+    return (changed->extras->gres != job->extras->gres || changed->size.min_nodes != job->size.min_nodes ||
+            changed->size.cpus_per_task != job->size.cpus_per_task) &&
+           qbot_has_quirk(&snapshot->settings, QBOT_QUIRK_RESIZE_KEEPS_DEFAULT_GPU_CPUS) &&
+           qbot_default_cpus_per_gpu(job) > 0;
+}
+
 gboolean
 qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                        const QbotJob *changed)
 {
     const QbotSettings *settings = &snapshot->settings;
 
-    return job->is_cron || !may_change_nodes(snapshot, job, changed) ||
-           qos_lacks_reservation(change, job, changed) || account_takes_no_list(snapshot, change, changed) ||
+    return job->is_cron || strands_default_cpus(snapshot, job, changed) ||
+           !may_change_nodes(snapshot, job, changed) || qos_lacks_reservation(change, job, changed) ||
+           account_takes_no_list(snapshot, change, changed) ||
            (qbot_has_quirk(settings, QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL) &&
             has_too_much_memory_for_first_node(changed)) ||
            (qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_STRANDS_GRES) &&

@@ -2,6 +2,7 @@
 
 #include "bot/diagnose/placement/network.h"
 #include "bot/diagnose/placement/tres_totals.h"
+#include "bot/diagnose/quirks/node_selection.h"
 
 #include <stdlib.h>
 
@@ -425,9 +426,9 @@ mix(const QbotSnapshot *snapshot, Selection *selection, guint kind, Shortfall sh
     }
 }
 
-void
-qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
-              gboolean per_node, QbotAllocation *allocation)
+static void
+allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
+         gboolean per_node, QbotAllocation *allocation)
 {
     Selection selection = new_selection(request, filter, NULL);
     gboolean fits = FALSE;
@@ -468,4 +469,38 @@ qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const
         widen(snapshot, &selection, TRUE, allocation);
     }
     g_free(selection.candidates);
+}
+
+static gboolean
+may_spread_to_bind(const QbotJobRequest *request)
+{
+    gboolean bound = FALSE;
+
+    if (request->bound != QBOT_PESSIMISTIC || request->extras->gres_count == 0 || request->max_nodes == 1 ||
+        !qbot_has_quirk(request->settings, QBOT_QUIRK_BINDING_IS_TRIED_FIRST))
+        return FALSE;
+    QBOT_EACH (const QbotNodeGroup, group, request->partition->groups) {
+        for (guint i = 0; i < group->sample->gres_count; i++)
+            bound |= group->sample->gres[i].sockets != 0;
+    }
+    return bound;
+}
+
+void
+qbot_allocate(const QbotSnapshot *snapshot, const QbotJobRequest *request, const QbotNodeFilter *filter,
+              gboolean per_node, QbotAllocation *allocation)
+{
+    allocate(snapshot, request, filter, per_node, allocation);
+    if (!may_spread_to_bind(request))
+        return;
+
+    QbotExtras extras = *request->extras;
+    QbotJobRequest bound = *request;
+    QbotAllocation spread;
+
+    extras.beside_gres = TRUE;
+    bound.extras = &extras;
+    allocate(snapshot, &bound, filter, FALSE, &spread);
+    for (guint i = 0; i < snapshot->tres->len; i++)
+        allocation->most[i] = MAX(allocation->most[i], spread.most[i]);
 }

@@ -9,10 +9,11 @@ qbot_cpus_per_gres(const QbotJobRequest *request, const QbotGresRequest *gres)
 {
     if (gres->cpus_each == 0 && gres->tasks_each > 0)
         return qbot_multiply(gres->tasks_each, request->cpus_per_task);
-    if (gres->cpus_each > 0 || request->cpus_asked || request->cpus_per_task > 1 ||
+    /* With --gpus-per-task, Slurm shows the default as CPUs for each task. */
+    if (gres->cpus_each > 0 || request->cpus_asked || (request->cpus_per_task > 1 && gres->per_task == 0) ||
         strcmp(gres->name, "gpu") != 0)
         return gres->cpus_each;
-    return request->partition->default_cpus_per_gpu;
+    return MAX(request->partition->default_cpus_per_gpu, request->kept_cpus_per_gpu);
 }
 
 gint64
@@ -193,4 +194,24 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
     if (request.max_nodes == 1)
         request.cpus_per_node = MAX(request.cpus_per_node, request.cpus);
     return request;
+}
+
+gint64
+qbot_default_cpus_per_gpu(const QbotJob *job)
+{
+    gint64 most = 0;
+
+    QBOT_EACH (const QbotPartition, partition, job->partitions) {
+        QbotJobRequest request = {.partition = partition,
+                                  .cpus_per_task = job->size.cpus_per_task,
+                                  .cpus_asked = job->size.cpus_asked};
+
+        for (guint i = 0; i < job->extras->gres_count; i++) {
+            const QbotGresRequest *gres = &job->extras->gres[i];
+
+            if (gres->cpus_each == 0 && gres->tasks_each == 0)
+                most = MAX(most, qbot_cpus_per_gres(&request, gres));
+        }
+    }
+    return most;
 }

@@ -25,6 +25,7 @@ typedef struct QBOT_PACKED {
     gboolean spare_cpus;        /* it asks each node for more CPUs than its tasks may use */
     gint64 featured_nodes;      /* the fewest nodes that meet a constraint such as "a*2&b*1" */
     QbotBound bound;            /* which way to go where Slurm has been seen to go both */
+    gint32 kept_cpus_per_gpu;   /* the DefCpuPerGPU of a partition that an update takes it out of */
     gboolean cpus_asked;        /* the job gave --cpus-per-task */
     guint32 uid;                /* the owner's, where some node is kept for one user; else 0 */
     QbotObstacles waived;       /* those that placement is to overlook */
@@ -54,6 +55,10 @@ gint64 qbot_memory_per_gres(const QbotJobRequest *request, const QbotGresRequest
 
 /* The least of this GRES that each of the job's nodes must have. */
 gint64 qbot_gres_per_node(const QbotJobRequest *request, const QbotGresRequest *gres);
+
+/* The most CPUs that DefCpuPerGPU gives each of the job's GPUs in any of its partitions; 0 if it gives none.
+ */
+gint64 qbot_default_cpus_per_gpu(const QbotJob *job);
 
 /* Whether the node's GRES are of the kind that is asked for. */
 gboolean qbot_gres_matches(const QbotGres *present, const QbotGresRequest *gres);

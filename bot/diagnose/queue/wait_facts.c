@@ -4,6 +4,7 @@
 #include "bot/diagnose/rules/obstacles.h"
 #include "bot/diagnose/rules/open_nodes.h"
 #include "bot/diagnose/rules/preemption.h"
+#include "bot/diagnose/rules/size_facts.h"
 #include "bot/diagnose/rules/slurm_reason.h"
 
 /* Slurm's estimate assumes that nobody overtakes, which holds only near the head of the queue. */
@@ -57,25 +58,35 @@ describe_room(QbotFinding *finding, const char *why_unused)
     qbot_fact_flag(finding, why_unused, TRUE);
 }
 
+static const char *
+plural_of(const char *gres)
+{
+    return g_str_equal(gres, "gpu") ? "GPUs" : g_str_equal(gres, "shard") ? "GPU shards" : gres;
+}
+
 static void
 describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
 {
     const QbotExtras *extras = c->job->extras;
-    gboolean gpus = extras->gres_count > 0 && g_str_equal(extras->gres[0].name, "gpu");
+    QbotJobRequest unhindered = c->request;
 
+    unhindered.waived = QBOT_OBSTACLE_ALL;
     if (qbot_explain_obstacle(c, finding))
         qbot_fact_flag(finding, "obstacle", TRUE);
     else if (qbot_place(
-                 &c->request,
+                 &unhindered,
                  &(QbotNodeFilter){.in_service = TRUE, .in_use = QBOT_NEED_ALL, .within = c->filter.within})
                  .fits)
         qbot_fact_flag(finding, "free_but_reserved", TRUE);
     else if (!qbot_fits_now(c, QBOT_NEED_CPUS))
         qbot_fact_flag(finding, c->request.whole_nodes ? "short_of_nodes" : "short_of_cpus", TRUE);
     else if (extras->gres_count > 0 && !qbot_fits_now(c, QBOT_NEED_CPUS | QBOT_NEED_GRES))
-        qbot_fact_text(finding, "short_of_gres", gpus ? "GPUs" : extras->gres[0].name);
+        qbot_fact_text(finding, "short_of_gres", plural_of(extras->gres[0].name));
     else
         qbot_fact_flag(finding, "short_of_memory", TRUE);
+    /* What comes with each GPU can be far more than its owner thinks that the job needs. */
+    if (extras->gres_count > 0 && qbot_fits_now(c, QBOT_NEED_GRES))
+        qbot_describe_per_gpu(c, finding, TRUE, TRUE);
 }
 
 static void

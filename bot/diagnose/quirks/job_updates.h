@@ -42,3 +42,13 @@ static const QbotQuirk QBOT_QUIRK_UPDATE_STRANDS_GRES = {QBOT_STILL_PRESENT, "ob
 /* scontrol takes NumNodes and ReqNodeList only for an id that names exactly one job record. */
 static const QbotQuirk QBOT_QUIRK_NODE_KEYS_NEED_ONE_RECORD = {QBOT_STILL_PRESENT,
                                                                "scontrol/update_job.c: _is_single_job"};
+
+/* Slurm works out the CPUs that DefCpuPerGPU gives a job when it first tries the job. They stay with it in
+ * any partition that it is moved to. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_KEEPS_DEFAULT_GPU_CPUS = {
+    QBOT_STILL_PRESENT, "plugins/select/cons_tres/job_test.c: _job_test"};
+
+/* They also stay when the job's GPUs or size change, and it then never starts. Tests show this on 22.05 and
+ * 24.11, and not on 26.05. */
+static const QbotQuirk QBOT_QUIRK_RESIZE_KEEPS_DEFAULT_GPU_CPUS = {
+    QBOT_RELEASE(26, 5), "plugins/select/cons_tres/job_test.c: _job_test"};

@@ -65,3 +65,7 @@ static const QbotQuirk QBOT_QUIRK_HETJOB_TRIES_ONE_PARTITION = {QBOT_STILL_PRESE
  * is still given whole nodes. */
 static const QbotQuirk QBOT_QUIRK_FORCED_SHARING_HIDES_EXCLUSIVE = {
     QBOT_RELEASE(26, 5), "slurmctld/node_scheduler.c: _resolve_shared_status"};
+
+/* Even without --gres-flags=enforce-binding, Slurm first tries to use only the cores beside a job's GPUs. It
+ * may take more nodes for that, and with --gres more GPUs. */
+static const QbotQuirk QBOT_QUIRK_BINDING_IS_TRIED_FIRST = {QBOT_STILL_PRESENT, "observed on 22.05"};

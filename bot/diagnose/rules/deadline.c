@@ -11,13 +11,19 @@ time_needed(const QbotJob *job)
     return job->time_min > 0 ? job->time_min : job->time_limit == QBOT_UNLIMITED ? 0 : job->time_limit;
 }
 
+gint64
+qbot_latest_start(const QbotJob *job)
+{
+    return job->deadline - time_needed(job);
+}
+
 static QbotFinding *
 report(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdict)
 {
     QbotFinding *finding = qbot_report(c, cause, verdict, NULL);
 
     qbot_fact_time(finding, "deadline", c->job->deadline);
-    qbot_fact_time(finding, "latest", c->job->deadline - time_needed(c->job));
+    qbot_fact_time(finding, "latest", qbot_latest_start(c->job));
     if (time_needed(c->job) > 0)
         qbot_fact_duration(finding, "needed", time_needed(c->job));
     return finding;
@@ -31,7 +37,7 @@ qbot_check_deadline(QbotRuleContext *c)
     if (job->deadline == 0)
         return;
 
-    gint64 latest = job->deadline - time_needed(job);
+    gint64 latest = qbot_latest_start(job);
     QbotVerdict verdict = qbot_verdict_so_far(c);
 
     if (c->earliest > latest) {

@@ -6,3 +6,6 @@
 
 /* This runs last, because it needs the job's earliest start and its verdict. */
 void qbot_check_deadline(QbotRuleContext *c);
+
+/* The last moment at which a job that has a deadline can start. */
+gint64 qbot_latest_start(const QbotJob *job);

@@ -89,7 +89,14 @@ def test_a_model_of_gpu_has_a_cap_of_its_own(me):
 @centre
 def test_the_cpus_that_come_with_gpus_pass_the_cap(me):
     job = me.submit(f"-p bundled -q {me.qos('MaxTRESPU=cpu=8')} --gres=gpu:2")
-    return Stuck(job, "never", says=("12 CPUs", "DefCpuPerGPU"), unblock=f"{UPDATE}{job} Partition=gpu")
+    return Stuck(job, "never", says=("12 CPUs", "DefCpuPerGPU"), unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@centre
+def test_those_cpus_stay_with_a_job_that_is_moved_or_cut(me):
+    account = me.account("MaxTRES=cpu=8")
+    job = me.submit(f"-p bundled -A {account} --gres=gpu:2")
+    return Stuck(job, "never", site="never_change = account", no_fix="Partition=gpu")
 
 
 @centre
