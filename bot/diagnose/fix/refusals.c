@@ -138,8 +138,10 @@ qos_lacks_reservation(const QbotChange *change, const QbotJob *job, const QbotJo
 static gboolean
 strands_default_cpus(const QbotSnapshot *snapshot, const QbotJob *job, const QbotJob *changed)
 {
-    return (changed->extras->gres != job->extras->gres || changed->size.min_nodes != job->size.min_nodes ||
-            changed->size.cpus_per_task != job->size.cpus_per_task) &&
+    gboolean stranded_by_gpus = changed->extras->gres != job->extras->gres &&
+                                !qbot_has_quirk(&snapshot->settings, QBOT_QUIRK_FEWER_GPUS_KEEP_THEIR_CPUS);
+
+    return (stranded_by_gpus || changed->size.cpus_per_task != job->size.cpus_per_task) &&
            qbot_has_quirk(&snapshot->settings, QBOT_QUIRK_RESIZE_KEEPS_DEFAULT_GPU_CPUS) &&
            qbot_default_cpus_per_gpu(job) > 0;
 }

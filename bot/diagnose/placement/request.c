@@ -1,5 +1,6 @@
 #include "bot/diagnose/placement/request.h"
 
+#include "bot/diagnose/quirks/job_updates.h"
 #include "bot/diagnose/quirks/limit_checks.h"
 
 #include <string.h>
@@ -214,4 +215,26 @@ qbot_default_cpus_per_gpu(const QbotJob *job)
         }
     }
     return most;
+}
+
+void
+qbot_keep_default_gpu_cpus(QbotJobRequest *request, const QbotJob *before)
+{
+    gint64 each = MIN(qbot_default_cpus_per_gpu(before), G_MAXINT32);
+
+    if (each == 0 || !qbot_has_quirk(request->settings, QBOT_QUIRK_UPDATE_KEEPS_DEFAULT_GPU_CPUS))
+        return;
+    request->kept_cpus_per_gpu = (gint32)each;
+    if (request->extras->gres == before->extras->gres ||
+        !qbot_has_quirk(request->settings, QBOT_QUIRK_FEWER_GPUS_KEEP_THEIR_CPUS))
+        return;
+    for (guint i = 0; i < before->extras->gres_count; i++) {
+        const QbotGresRequest *old = &before->extras->gres[i];
+        gint64 gpus = MAX(old->per_job, qbot_multiply(old->per_node, request->min_nodes));
+
+        if (strcmp(old->name, "gpu") == 0)
+            request->cpus = MAX(request->cpus, qbot_multiply(gpus, each));
+    }
+    if (request->max_nodes == request->min_nodes)
+        request->cpus_per_node = MAX(request->cpus_per_node, request->cpus / request->min_nodes);
 }

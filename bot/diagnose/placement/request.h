@@ -85,3 +85,6 @@ qbot_multiply(gint64 a, gint64 b)
 
     return __builtin_mul_overflow(a, b, &product) ? QBOT_UNLIMITED : product;
 }
+
+/* Gives the request of an updated job the CPUs that DefCpuPerGPU gave the job before the update. */
+void qbot_keep_default_gpu_cpus(QbotJobRequest *request, const QbotJob *before);

@@ -48,7 +48,9 @@ static const QbotQuirk QBOT_QUIRK_NODE_KEYS_NEED_ONE_RECORD = {QBOT_STILL_PRESEN
 static const QbotQuirk QBOT_QUIRK_UPDATE_KEEPS_DEFAULT_GPU_CPUS = {
     QBOT_STILL_PRESENT, "plugins/select/cons_tres/job_test.c: _job_test"};
 
-/* They also stay when the job's GPUs or size change, and it then never starts. Tests show this on 22.05 and
- * 24.11, and not on 26.05. */
+/* A job whose GPUs are cut still takes the CPUs for the old number. */
+static const QbotQuirk QBOT_QUIRK_FEWER_GPUS_KEEP_THEIR_CPUS = {QBOT_RELEASE(23, 2), "observed on 22.05"};
+
+/* In the releases that follow, such a job never starts. Tests show this on 24.11, and not on 26.05. */
 static const QbotQuirk QBOT_QUIRK_RESIZE_KEEPS_DEFAULT_GPU_CPUS = {
     QBOT_RELEASE(26, 5), "plugins/select/cons_tres/job_test.c: _job_test"};

@@ -1,6 +1,5 @@
 #include "bot/diagnose/rules/judge.h"
 
-#include "bot/diagnose/quirks/job_updates.h"
 #include "bot/diagnose/quirks/node_selection.h"
 #include "bot/diagnose/rules/access.h"
 #include "bot/diagnose/rules/availability.h"
@@ -27,9 +26,8 @@ check_pair(QbotRuleContext *c, const QbotPartition *partition, const QbotQos *qo
     c->qos = qos;
     c->request = qbot_job_request(c->snapshot, c->job, partition, qos, c->bound);
     c->request.whole_nodes |= c->made_exclusive;
-    if (c->action == QBOT_ACTION_UPDATE &&
-        qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_UPDATE_KEEPS_DEFAULT_GPU_CPUS))
-        c->request.kept_cpus_per_gpu = (gint32)MIN(qbot_default_cpus_per_gpu(c->before), G_MAXINT32);
+    if (c->action == QBOT_ACTION_UPDATE)
+        qbot_keep_default_gpu_cpus(&c->request, c->before);
     c->filter = (QbotNodeFilter){0};
     c->groups = 0;
     qbot_check_access(c);
