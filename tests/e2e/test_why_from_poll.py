@@ -1,5 +1,6 @@
 """`qbot why` beside a daemon whose last poll is as old as a test makes it."""
 
+import functools
 import json
 import signal
 
@@ -12,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("why_from_poll")
 
 FRESH_READS = {"REQUEST_JOB_INFO_SINGLE", "REQUEST_NODE_INFO", "REQUEST_PARTITION_INFO", "REQUEST_RESERVATION_INFO"}
 WHOLE_QUEUE = "REQUEST_JOB_INFO"
-# Slurm's reasons stand still while its schedulers are idle, so only qbot's own checks can notice a change.
+# Slurm seldom changes a reason while its schedulers are idle, so qbot's own checks must notice a change.
 IDLE = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
 
 
@@ -33,14 +34,19 @@ def daemon(full):
     office.close()
 
 
-def poll(office: Office, *jobs: str) -> None:
-    """Polls, and again if Slurm has changed the reason of one of these waiting jobs meanwhile."""
-    for _ in range(5):
-        office.restart()
-        lab.expect(lambda: office.attempt("report", None).returncode == 0, "the daemon has not polled")
-        if all(why(office, job)["as_of"] for job in jobs):
-            return
-    raise AssertionError("the answer does not come from the poll")
+def poll(office: Office) -> None:
+    office.restart()
+    lab.expect(lambda: office.attempt("report", None).returncode == 0, "the daemon has not polled")
+
+
+def after_poll(office: Office, action):
+    """Polls and acts. A job whose reason changes is rightly read afresh, so both are done again after that."""
+    while True:
+        reasons = lab.sh("squeue -o '%i %r'")
+        poll(office)
+        result = action()
+        if lab.sh("squeue -o '%i %r'") == reasons:
+            return result
 
 
 def why(office: Office, job: str, user: str = "ana", config: object = INI) -> dict:
@@ -61,37 +67,40 @@ def ahead(entry: dict) -> int:
 def job(full, daemon):
     full.submit("", "ben")
     waiting = full.submit("-t 60")
-    poll(daemon, waiting)
+    poll(daemon)
     yield waiting
     lab.sh("scancel -t PD")
 
 
 def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
-    once = dict.fromkeys(FRESH_READS, 1)
-    assert asked_of_slurm(lambda: why(daemon, job)) == once
-    assert asked_of_slurm(lambda: why(daemon, job, "cho")) == once
-    assert WHOLE_QUEUE not in asked_of_slurm(lambda: daemon.qbot("why"))
+    def ask() -> list[dict[str, int]]:
+        calls = [(f"why {job}", "ana"), (f"why {job}", "cho"), ("why", "ana")]
+        return [asked_of_slurm(functools.partial(daemon.qbot, *call)) for call in calls]
+
+    by_owner, by_staff, for_all = after_poll(daemon, ask)
+    assert by_owner == by_staff == dict.fromkeys(FRESH_READS, 1)
+    assert len(for_all) == len(FRESH_READS)
     assert "someone else's" in daemon.attempt(f"why {job}", "ben").stderr
 
     (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
-    alone, polled = why(daemon, job, config=scratch / "alone.ini"), why(daemon, job)
+    alone, polled = after_poll(daemon, lambda: (why(daemon, job, config=scratch / "alone.ini"), why(daemon, job)))
+    assert polled["as_of"]
     assert alone["as_of"] is None
     assert ahead(alone) == 1
     for member in ("verdict", "summary", "findings", "fixes"):
         assert polled[member] == alone[member]
-    poll(daemon, job)
-    lab.expect(lambda: "seconds ago" in daemon.qbot(f"why {job}"), "the age of the poll is never given")
+    assert after_poll(daemon, lambda: lab.until(lambda: "seconds ago" in daemon.qbot(f"why {job}"), 15, 1))
 
 
 def test_a_crowd_loads_no_queue(daemon, job):
     crowd = f"seq 130 | xargs -P4 -I% qbot -c {INI} why {job} | grep -c 'is waiting'"
     answers = []
-    assert WHOLE_QUEUE not in asked_of_slurm(lambda: answers.append(lab.sh(crowd, "ana")))
-    assert answers == ["130"]
+    assert WHOLE_QUEUE not in after_poll(daemon, lambda: asked_of_slurm(lambda: answers.append(lab.sh(crowd, "ana"))))
+    assert answers[-1] == "130"
 
 
 def test_a_change_to_the_job_shows_at_once(full, daemon, job):
-    for change, verdict in [("Partition=spare", "never"), ("Partition=batch", "waiting")]:
+    for change, verdict in [("StartTime=now+1day", "scheduled"), ("StartTime=now", "waiting")]:
         lab.sh(f"scontrol update JobId={job} {change}", "ana")
         assert why(daemon, job)["verdict"] == verdict
     lab.sh(f"scontrol hold {job}", "ana")
@@ -136,12 +145,11 @@ def test_the_end_of_a_parent_shows_at_once(full, daemon, job):
 
 def test_a_login_node_keeps_its_own_settings_and_templates(full, daemon, scratch):
     waiting = full.submit("-t 5")
-    poll(daemon, waiting)
     assert "Partition=" in json.dumps(why(daemon, waiting)["fixes"])
 
     own = scratch / "login.ini"
     own.write_text(f"{INI.read_text()}[site]\nnever_change = partition\n")
-    entry = why(daemon, waiting, config=own)
+    entry = after_poll(daemon, lambda: why(daemon, waiting, config=own))
     assert entry["as_of"]
     assert "Partition=" not in json.dumps(entry["fixes"])
 
@@ -164,7 +172,7 @@ def test_a_hung_daemon_is_done_without(daemon, job):
 def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
     lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
     full.submit("-w c1", "ben")
-    poll(daemon, job)
+    poll(daemon)
     new = [full.submit(options) for options in ("", "-w c2", "-p long")][::-1]
     ranked = []
     assert WHOLE_QUEUE not in asked_of_slurm(lambda: ranked.extend(why(daemon, each) for each in new))
