@@ -33,8 +33,8 @@ note_watched(const QbotWatchPass *pass, QbotTransaction *transaction, const Qbot
 void
 qbot_watch_note_ends(const QbotWatchPass *pass, QbotTransaction *transaction)
 {
-    /* Some sites keep ended jobs listed for days. The margin allows for the controller's clock. */
-    gint64 since = pass->last_checked - 5 * QBOT_MINUTE;
+    /* Some sites keep ended jobs listed for days. */
+    gint64 since = pass->last_checked - QBOT_WATCH_OVERLAP;
 
     QBOT_EACH (const QbotWatch, watch, pass->watches) {
         if (watch->job != QBOT_WATCH_FAILURES)
@@ -197,6 +197,16 @@ clear_ended_job(gpointer data)
     g_ptr_array_unref(((QbotEndedJob *)data)->records);
 }
 
+static gboolean
+any_failed(const GPtrArray *records)
+{
+    QBOT_EACH (const QbotJobRecord, record, records) {
+        if (qbot_job_record_failed(record))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void
 tell_person(const QbotWatchPass *pass, QbotTransaction *transaction, const QbotDueEnd *ends, guint count,
             const QbotJobRecords *accounted)
@@ -215,6 +225,12 @@ tell_person(const QbotWatchPass *pass, QbotTransaction *transaction, const QbotD
 
         /* Only slurmdbd can say how it ended, so the watch stays until that answers. */
         if (job.records->len == 0 && awaits_accounting && end->watch != NULL) {
+            clear_ended_job(&job);
+            continue;
+        }
+        /* A job that failed may have been requeued since, and then have succeeded. */
+        if (end->watch == NULL && !any_failed(job.records)) {
+            qbot_job_ends_forget(transaction, person->user, end->job);
             clear_ended_job(&job);
             continue;
         }

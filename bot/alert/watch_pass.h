@@ -5,6 +5,10 @@
 #include "bot/store/people.h"
 #include "bot/store/watches.h"
 
+/* Each look for failures reaches this far back before the last one. That allows for the controller's clock,
+ * and for the ends that slurmdbd had yet to hear of. */
+#define QBOT_WATCH_OVERLAP (5 * QBOT_MINUTE)
+
 typedef struct {
     const QbotPoll *poll;
     const QbotSnapshot *snapshot;

@@ -11,7 +11,9 @@ first_started(const QbotSnapshot *snapshot, guint32 id)
 
     for (const QbotJob *job = family != NULL ? family->first : qbot_snapshot_job(snapshot, id); job != NULL;
          job = family != NULL ? job->next_of_family : NULL) {
-        if (job->run != NULL && (first == NULL || job->start_time < first->start_time))
+        /* A job that is being requeued is pending, but shows its nodes until they have been cleaned up. */
+        if (job->state != QBOT_JOB_PENDING && job->run != NULL &&
+            (first == NULL || job->start_time < first->start_time))
             first = job;
     }
     return first;

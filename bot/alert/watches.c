@@ -75,22 +75,34 @@ load_watches(QbotWatchPass *pass, QbotTransaction *transaction)
     }
 }
 
+/* Nobody is told of what failed before they asked, so slurmdbd need not be searched that far back. */
+static gint64
+failures_wanted_since(const QbotWatchPass *pass)
+{
+    gint64 since = pass->poll_began;
+
+    QBOT_EACH (const QbotWatch, watch, pass->watches) {
+        if (watch->job == QBOT_WATCH_FAILURES)
+            since = MIN(since, watch->created);
+    }
+    return since;
+}
+
 /* slurmctld forgets a job MinJobAge after its end, so a failure can come and go between two polls. */
 static gboolean
 may_have_missed_failures(const QbotWatchPass *pass)
 {
     const QbotSettings *settings = &pass->snapshot->settings;
 
-    return g_hash_table_size(pass->of_failures) > 0 && settings->keeps_accounting && pass->last_checked > 0 &&
+    return g_hash_table_size(pass->of_failures) > 0 && settings->keeps_accounting &&
            settings->min_job_age > 0 && pass->snapshot->now - pass->last_checked >= settings->min_job_age;
 }
 
 static gboolean
 catch_up(QbotStore *store, const QbotWatchPass *pass, QbotReadJobs *read_jobs, GError **error)
 {
-    /* The extra minutes cover the ends that slurmdbd had yet to hear of at the last look. */
     QbotAccountingQuery query = {
-        .failed_since = MAX(pass->last_checked - 5 * QBOT_MINUTE, pass->poll->now - LONGEST_CATCH_UP)};
+        .failed_since = MAX(pass->last_checked - QBOT_WATCH_OVERLAP, pass->poll->now - LONGEST_CATCH_UP)};
     g_autoptr(QbotJobRecords) records = qbot_job_records_new();
 
     if (!read_jobs(pass->snapshot, &query, records, NULL))
@@ -134,7 +146,10 @@ qbot_alert_watches(QbotStore *store, const QbotPoll *poll, gint64 poll_began, Qb
                                   .watches = qbot_watches_load(transaction, NULL),
                                   .of_failures = g_hash_table_new(NULL, NULL)};
 
-    qbot_job_ends_prune(transaction, poll->now - QBOT_DAY);
+    pass.last_checked = MAX(pass.last_checked, failures_wanted_since(&pass));
+    /* What was told must be remembered for as long as a look for missed failures could find it again. */
+    qbot_job_ends_prune(transaction, CLAMP(pass.last_checked - QBOT_WATCH_OVERLAP,
+                                           poll->now - LONGEST_CATCH_UP, poll->now - QBOT_DAY));
     /* A job that PrivateData hides would seem to have left the queue. */
     if (pass.watches->len == 0 || pass.snapshot->hidden & QBOT_HIDDEN_JOBS)
         return qbot_transaction_commit(transaction, error);

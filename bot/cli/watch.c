@@ -18,7 +18,7 @@ has_started(const QbotSnapshot *snapshot, const QbotJob *job)
 
 /* Slurm is asked, because the job may be newer than the daemon's last poll. */
 static gboolean
-add_job(QbotJobQuery *query, const char *word, json_t *body, GError **error)
+add_job(QbotJobQuery *query, const char *word, json_t *body, gboolean *all_ended, GError **error)
 {
     QbotJobId id;
 
@@ -33,6 +33,8 @@ add_job(QbotJobQuery *query, const char *word, json_t *body, GError **error)
     if (job->uid != getuid())
         return qbot_fail(error, QBOT_ERROR_DENIED, "job %u is someone else's; you can watch only your own",
                          id.job);
+    /* Of an array, an ended task is found only if every task has ended. */
+    *all_ended &= job->state == QBOT_JOB_ENDED;
     json_array_append_new(json_object_get(body, "jobs"), json_sprintf("%u", job->family));
     if (has_started(query->survey->snapshot, job))
         json_array_append_new(json_object_get(body, "started"), json_sprintf("%u", job->family));
@@ -51,9 +53,10 @@ qbot_cli_watch(const QbotInvocation *invocation, GError **error)
     g_autoptr(json_t) typed = qbot_account_split_jobs(words);
     g_autoptr(json_t) body = json_pack("{s[] s[]}", "jobs", "started");
     const json_t *jobs = json_object_get(body, "jobs");
+    gboolean all_ended = TRUE;
 
     for (gsize i = 0; i < json_array_size(typed); i++) {
-        if (!add_job(&query, json_string_value(json_array_get(typed, i)), body, error))
+        if (!add_job(&query, json_string_value(json_array_get(typed, i)), body, &all_ended, error))
             return FALSE;
     }
 
@@ -62,7 +65,11 @@ qbot_cli_watch(const QbotInvocation *invocation, GError **error)
     gboolean one = json_array_size(jobs) == 1;
     gboolean all_started = json_array_size(json_object_get(body, "started")) == json_array_size(jobs);
 
-    if (answer != NULL)
+    if (answer != NULL && all_ended)
+        qbot_terminal_say(QBOT_STYLE_PLAIN, 0,
+                          "%s %s %s already ended. You will get a message that says how.",
+                          one ? "Job" : "Jobs", list, one ? "has" : "have");
+    else if (answer != NULL)
         qbot_terminal_say(QBOT_STYLE_PLAIN, 0, "Watching %s %s. You will get a message when %s %s.",
                           one ? "job" : "jobs", list, one ? "it" : "each",
                           all_started ? "ends" : "starts, and one when it ends");

@@ -45,6 +45,26 @@ add_usage(QbotJobRecord *known, const QbotJobRecord *record)
     known->cpu_seconds = record->cpu_seconds;
 }
 
+/* A job that is requeued runs again under the same id, and only its last run says how it ended. */
+static gboolean
+is_later_run(const QbotJobRecord *record, const QbotJobRecord *known)
+{
+    return record->state == QBOT_JOB_ENDED && known->state == QBOT_JOB_ENDED && record->uid == known->uid &&
+           record->family == known->family && record->submit_time > known->submit_time &&
+           record->end_time > known->end_time;
+}
+
+static void
+copy_record(QbotArena *arena, QbotJobRecord *copy, const QbotJobRecord *record)
+{
+    const char **texts[] = {&copy->name,   &copy->state_name, &copy->partition,
+                            &copy->reason, &copy->nodes,      &copy->log};
+
+    *copy = *record;
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = qbot_arena_intern(arena, *texts[i]);
+}
+
 void
 qbot_job_records_add(QbotJobRecords *records, const QbotJobRecord *record)
 {
@@ -53,7 +73,10 @@ qbot_job_records_add(QbotJobRecords *records, const QbotJobRecord *record)
     GPtrArray *family = g_hash_table_lookup(records->by_family, GUINT_TO_POINTER(record->family));
 
     if (known != NULL) {
-        add_usage(known, record);
+        if (is_later_run(record, known))
+            copy_record(arena, known, record);
+        else
+            add_usage(known, record);
         return;
     }
     /* Job ids are used again, so accounting may hold someone else's job under the same id. */
@@ -64,12 +87,9 @@ qbot_job_records_add(QbotJobRecords *records, const QbotJobRecord *record)
         g_hash_table_insert(records->by_family, GUINT_TO_POINTER(record->family), family);
     }
 
-    QbotJobRecord *copy = qbot_arena_copy(arena, record, sizeof *record);
-    const char **texts[] = {&copy->name,   &copy->state_name, &copy->partition,
-                            &copy->reason, &copy->nodes,      &copy->log};
+    QbotJobRecord *copy = qbot_arena_new(arena, QbotJobRecord, 1);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = qbot_arena_intern(arena, *texts[i]);
+    copy_record(arena, copy, record);
     g_hash_table_insert(records->by_id, GUINT_TO_POINTER(copy->id), copy);
     g_ptr_array_add(family, copy);
     g_ptr_array_add(records->all, copy);

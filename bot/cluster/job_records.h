@@ -35,7 +35,7 @@ void qbot_job_records_free(QbotJobRecords *records);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotJobRecords, qbot_job_records_free)
 
 /* Copies a record in. Where the job has one already, that one stays, and gains only what accounting knows.
- * So add slurmctld's first: slurmdbd hears of an end a few seconds later. */
+ * So add slurmctld's first: slurmdbd hears of an end a few seconds later. Only a later run replaces it. */
 void qbot_job_records_add(QbotJobRecords *records, const QbotJobRecord *record);
 
 QbotJobRecord qbot_job_record_of(const QbotJob *job);

@@ -42,6 +42,8 @@ def test_a_watch_tells_of_the_start_and_the_end_once(cheap_cluster, office):
     # The array started and ended while the daemon was down, and the last job already ran.
     assert [len(mails(office, word)) for word in (array, running, dropped, unwatched)] == [1, 1, 0, 0]
     assert office.json("status")["watches"] == []
+    assert "already ended" in office.qbot(f"watch {unwatched}")
+    office.await_message(unwatched, "email")
 
 
 def test_a_start_is_not_announced_after_the_end(cheap_cluster, office):

@@ -58,11 +58,18 @@ show(const QbotLetter *letter, gpointer data)
     g_string_append_printf(data, "<%s\n%s>", letter->message->subject, text);
 }
 
+/* What slurmdbd answers to a search for failures, and to a query by id. With no record it does not answer. */
+static QbotJobRecord found_by_search, found_by_id;
+
 static gboolean
-no_answer(G_GNUC_UNUSED const QbotSnapshot *snapshot, G_GNUC_UNUSED const QbotAccountingQuery *query,
-          G_GNUC_UNUSED QbotJobRecords *records, G_GNUC_UNUSED GError **error)
+read_accounting(G_GNUC_UNUSED const QbotSnapshot *snapshot, const QbotAccountingQuery *query,
+                QbotJobRecords *records, G_GNUC_UNUSED GError **error)
 {
-    return FALSE;
+    const QbotJobRecord *record = query->id_count > 0 ? &found_by_id : &found_by_search;
+
+    if (record->id != 0)
+        qbot_job_records_add(records, record);
+    return record->id != 0;
 }
 
 /* Polls the sample, checks what is sent against the pattern, and starts the sample of the next poll. */
@@ -78,7 +85,7 @@ assert_poll(World *world, const char *pattern, gint64 next_in)
                      .show = show,
                      .show_data = world->sent};
 
-    g_assert_true(qbot_alert_watches(world->store, &poll, now, no_answer, NULL));
+    g_assert_true(qbot_alert_watches(world->store, &poll, now, read_accounting, NULL));
     if (!g_pattern_match_simple(pattern, world->sent->str) || strstr(world->sent->str, "><") != NULL)
         g_error("expected one message like \"%s\", but got \"%s\"", pattern, world->sent->str);
     g_string_truncate(world->sent, 0);
@@ -169,6 +176,69 @@ test_a_job_that_vanished_waits_for_accounting(World *world, G_GNUC_UNUSED gconst
     assert_poll(world, "", 0);
 }
 
+/* Polls a cluster that has accounting, and whose controller lists no job. */
+static void
+assert_poll_after_outage(World *world, const char *pattern)
+{
+    for (int poll = 0; poll < 2; poll++) {
+        world->sample.snapshot->settings.keeps_accounting = TRUE;
+        world->sample.snapshot->settings.min_job_age = 5 * QBOT_MINUTE;
+        assert_poll(world, poll == 0 ? "" : pattern, QBOT_MINUTE);
+    }
+    found_by_search.id = found_by_id.id = 0;
+}
+
+static QbotJobRecord
+accounted_run(const char *state, gint64 end)
+{
+    return (QbotJobRecord){.id = 7,
+                           .family = 7,
+                           .task = QBOT_NO_TASK,
+                           .uid = QBOT_SAMPLE_UID,
+                           .tasks = 1,
+                           .state = QBOT_JOB_ENDED,
+                           .state_name = state,
+                           .name = "",
+                           .nodes = "c1",
+                           .submit_time = end - 10,
+                           .start_time = end - 10,
+                           .end_time = end};
+}
+
+static void
+test_a_long_outage_repeats_no_failure(World *world, G_GNUC_UNUSED gconstpointer data)
+{
+    add_watch(world, QBOT_WATCH_FAILURES);
+
+    gint64 end = add_ended(world, 7, "FAILED", 1)->end_time;
+
+    assert_poll(world, "<*Job 7 *>", 3 * QBOT_DAY);
+    found_by_search = found_by_id = accounted_run("FAILED", end);
+    assert_poll_after_outage(world, "");
+}
+
+static void
+test_only_the_last_run_of_a_requeued_job_counts(World *world, G_GNUC_UNUSED gconstpointer data)
+{
+    add_watch(world, QBOT_WATCH_FAILURES);
+    assert_poll(world, "", QBOT_DAY);
+    found_by_search = accounted_run("NODE_FAIL", START + QBOT_HOUR);
+    found_by_id = accounted_run("COMPLETED", START + 2 * QBOT_HOUR);
+    assert_poll_after_outage(world, "");
+    assert_poll(world, "", QBOT_DAY);
+    found_by_search = accounted_run("PREEMPTED", START + 30 * QBOT_HOUR);
+    found_by_id = accounted_run("TIMEOUT", START + 31 * QBOT_HOUR);
+    assert_poll_after_outage(world, "<*Job 7 *ran out of time*>");
+}
+
+static void
+test_a_job_that_is_being_requeued_has_not_started(World *world, G_GNUC_UNUSED gconstpointer data)
+{
+    add_watch(world, 7);
+    add_ended(world, 7, "PENDING", 0)->state = QBOT_JOB_PENDING;
+    assert_poll(world, "", 0);
+}
+
 static void
 test_advice_stays_within_the_partition(World *world, G_GNUC_UNUSED gconstpointer data)
 {
@@ -227,6 +297,9 @@ main(int argc, char **argv)
     ADD("burst", test_failures_past_the_burst_wait_and_are_not_lost);
     ADD("private", test_a_watch_on_the_job_of_another_tells_nothing);
     ADD("vanished", test_a_job_that_vanished_waits_for_accounting);
+    ADD("outage", test_a_long_outage_repeats_no_failure);
+    ADD("last-run", test_only_the_last_run_of_a_requeued_job_counts);
+    ADD("requeuing", test_a_job_that_is_being_requeued_has_not_started);
     ADD("advice", test_advice_stays_within_the_partition);
     return g_test_run();
 }
