@@ -200,13 +200,29 @@ qbot_explain_problem(const QbotRenderContext *context, QbotSurvey *survey, const
     return qbot_explain_jobs(context, survey, problem->jobs, QBOT_EXPLAIN_WHOLE_PROBLEM);
 }
 
+/* array is nullable. Tasks that slurmctld has forgotten are not counted. */
+static void
+set_failed_tasks(json_t *values, const QbotFamily *array)
+{
+    guint64 failed = 0;
+
+    for (const QbotJob *task = array != NULL ? array->first : NULL; task != NULL;
+         task = task->next_of_family) {
+        if (task->state == QBOT_JOB_ENDED && !task->succeeded &&
+            !g_str_equal(task->state_name, "CANCELLED") && failed++ == 0)
+            qbot_values_take(values, "failed_task", qbot_job_label(task));
+    }
+    qbot_values_set_count(values, "failed_tasks", failed);
+}
+
 json_t *
-qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *label)
+qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, const QbotFamily *array, char *label)
 {
     json_t *entry = new_entry(job, label, 1);
     g_autoptr(json_t) values = json_copy(entry);
     gboolean running = strcmp(job->state_name, "RUNNING") == 0;
 
+    set_failed_tasks(values, array);
     qbot_values_set_flag(values, "running", running);
     qbot_values_set_flag(values, "booting", job->is_configuring);
     qbot_values_set_flag(values, "ended", job->state == QBOT_JOB_ENDED);

@@ -73,8 +73,9 @@ qbot_explain_id(const QbotRenderContext *context, const QbotSurvey *survey, cons
     gboolean whole = job->is_component || (id->task == QBOT_NO_TASK && id->job == job->family);
 
     if (job->state != QBOT_JOB_PENDING)
-        return qbot_explain_state(context, job,
-                                  whole ? g_strdup_printf("%u", job->family) : qbot_job_label(job));
+        return qbot_explain_state(
+            context, job, whole && job->is_array ? qbot_snapshot_family(survey->snapshot, job->family) : NULL,
+            whole ? g_strdup_printf("%u", job->family) : qbot_job_label(job));
     return explain_pending(context, survey, job, whole, flags);
 }
 

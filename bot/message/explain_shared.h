@@ -29,8 +29,10 @@ char *qbot_job_name(const QbotSnapshot *snapshot, const QbotJob *job);
 json_t *qbot_explain_fixes(const QbotRenderContext *context, const QbotSnapshot *snapshot,
                            const QbotDiagnosis *diagnosis, const json_t *findings, QbotExplainFlags flags);
 
-/* Returns the entry for a job that is not pending, and frees the label. */
-json_t *qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, char *label);
+/* Returns the entry for a job that is not pending, and frees the label. array is NULL unless the entry stands
+ * for a whole array. */
+json_t *qbot_explain_state(const QbotRenderContext *context, const QbotJob *job, const QbotFamily *array,
+                           char *label);
 
 /* Returns only the headline for the first of the jobs. */
 char *qbot_explain_headline(const QbotRenderContext *context, const QbotSurvey *survey,
