@@ -53,16 +53,23 @@ try_changes(const QbotPlanner *planner, Plan *plan, const QbotJob *job, guint fr
     QbotJob changed;
 
     for (guint i = from; i < plan->change_count; i++) {
-        if (!qbot_change_works(planner->context, &plan->changes[i], job, plan->blocker, arena, &changed) ||
+        const QbotChange *change = &plan->changes[i];
+        /* The same move can cost one job nothing and another a lot, as where memory is charged for. */
+        gboolean has_own_price = steps == NULL && (change->partition != NULL || change->qos != NULL);
+        double cost = 1;
+
+        if (!qbot_change_works(planner->context, change, job, plan->blocker, arena, &changed,
+                               has_own_price ? &cost : NULL) ||
             qbot_share_kept(job, &changed) < plan->least_kept)
             continue;
 
         QbotUpdate update =
-            qbot_update_between(planner->context->snapshot, &plan->changes[i], job, &changed, arena, steps);
+            qbot_update_between(planner->context->snapshot, change, job, &changed, arena, steps);
 
         plan->fix->varies |= i > 0;
+        plan->fix->others.cost = MAX(plan->fix->others.cost, cost);
         if (i > 0)
-            qbot_harm_add(steps != NULL ? &plan->fix->harm : &plan->fix->others, &plan->changes[i].harm);
+            qbot_harm_add(steps != NULL ? &plan->fix->harm : &plan->fix->others, &change->harm);
         return batch_for(planner, plan, &update);
     }
     return NULL;

@@ -3,6 +3,7 @@
 #include "bot/diagnose/finding/adjustment.h"
 #include "bot/diagnose/fix/change.h"
 #include "bot/diagnose/placement/tres_totals.h"
+#include "bot/diagnose/rules/open_nodes.h"
 
 #include <math.h>
 
@@ -101,9 +102,9 @@ cost_multiple(const QbotRuleContext *before, const QbotRuleContext *after)
     if (before->partition == NULL || after->partition == NULL)
         return 1;
 
-    double old = hourly_cost(before), new = hourly_cost(after);
+    double now = hourly_cost(before), then = hourly_cost(after);
 
-    return new <= old *SAME_COST ? 1 : old > 0 ? new / old : INFINITY;
+    return then <= now * SAME_COST ? 1 : now > 0 ? then / now : INFINITY;
 }
 
 static gboolean
@@ -162,11 +163,23 @@ takes_scarce_nodes(const QbotRuleContext *before, const QbotRuleContext *after)
 {
     if (after->partition == NULL || g_ptr_array_find(before->job->partitions, after->partition, NULL))
         return FALSE;
+
+    guint64 ordinary = 0; /* as in QbotPlacement */
+    gboolean any_scarce = FALSE;
+
     QBOT_EACH (const QbotNodeGroup, group, after->partition->groups) {
-        if (!is_scarce(before, group->sample))
-            return FALSE;
+        if (is_scarce(before, group->sample))
+            any_scarce = TRUE;
+        else
+            ordinary |= G_GUINT64_CONSTANT(1) << (group->sample->group % 64);
     }
-    return !needs_other_nodes(before);
+    if (!any_scarce || needs_other_nodes(before))
+        return FALSE;
+
+    /* A partition may have ordinary nodes too, all of which are down, reserved or unfit for the job. */
+    QbotPlacement open = qbot_place_on_open_nodes(after, 0);
+
+    return (ordinary & (open.fits ? open.groups : G_MAXUINT64)) == 0;
 }
 
 QbotHarm
@@ -219,9 +232,9 @@ qbot_rank_name(QbotRank rank)
 /* Paying more is better than a cut, unless the extra cost is over ten times the share that a mild cut takes.
  * Nobody would pay 50 times as much to keep the last hour of two days. */
 static gboolean
-is_too_dear(const QbotHarm *dear, const QbotHarm *cut)
+is_too_costly(const QbotHarm *costly, const QbotHarm *cut)
 {
-    return cut->kept >= QBOT_LEAST_KEPT_FOR_SOONER && dear->cost - cut->cost > 10 * (1 - cut->kept);
+    return cut->kept >= QBOT_LEAST_KEPT_FOR_SOONER && costly->cost - cut->cost > 10 * (1 - cut->kept);
 }
 
 gboolean
@@ -234,9 +247,9 @@ qbot_harm_is_less(const QbotHarm *a, const QbotHarm *b)
     if (a->kept < 1 && b->kept < 1)
         return a->kept / a->cost > CLEARLY_MORE * b->kept / b->cost;
     if (a->kept < 1)
-        return is_too_dear(b, a);
+        return is_too_costly(b, a);
     if (b->kept < 1)
-        return !is_too_dear(a, b);
+        return !is_too_costly(a, b);
     return a->cost * SAME_COST < b->cost;
 }
 

@@ -21,7 +21,7 @@ add_if_in_doubt(QbotPlanner *planner, const QbotJob *job)
         return;
     /* A hetjob's component is needed also if its list of partitions must be narrowed to one that works. */
     if (!qbot_change_works(planner->context, &(QbotChange){0}, job, QBOT_VERDICT_BLOCKED,
-                           planner->target->arena, &tried) ||
+                           planner->target->arena, &tried, NULL) ||
         (job->is_component && tried.partition != job->partition &&
          qbot_has_quirk(&planner->context->snapshot->settings, QBOT_QUIRK_HETJOB_TRIES_ONE_PARTITION)))
         g_ptr_array_add(planner->needed, (gpointer)job);

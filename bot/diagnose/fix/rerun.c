@@ -10,6 +10,15 @@ needs_rerun(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *te
            qbot_term_has_failed(snapshot, job, term);
 }
 
+/* The owner may run only the failed tasks of an array again, so the job must go on waiting for the others. */
+static gboolean
+has_unfinished_tasks(const QbotSnapshot *snapshot, const QbotJob *job, const QbotTerm *term)
+{
+    const QbotFamily *family = qbot_term_target(snapshot, job, term).family;
+
+    return family != NULL && family->running + family->pending_records > 0;
+}
+
 /* Dependency= replaces the whole list, so the live terms are written again. */
 static char *
 repointed(const QbotSnapshot *snapshot, const QbotJob *job, guint *reruns)
@@ -26,6 +35,8 @@ repointed(const QbotSnapshot *snapshot, const QbotJob *job, guint *reruns)
 
             g_ptr_array_add(terms, ++*reruns == 1 ? g_strdup_printf("%s:NEW", type)
                                                   : g_strdup_printf("%s:NEW%u", type, *reruns));
+            if (!dependency->any && has_unfinished_tasks(snapshot, job, term))
+                g_ptr_array_add(terms, g_strdup_printf("afterany:%u", term->job));
         }
     }
     g_ptr_array_add(terms, NULL);

@@ -19,7 +19,8 @@ typedef struct {
     QbotTrials trials;
     QbotVerdict blocker; /* the mildest verdict that a change must get rid of */
     QbotTrial unchanged;
-    gboolean only_cuts; /* what keeps the request whole has been looked for already */
+    gboolean only_cuts;     /* what keeps the request whole has been looked for already */
+    gboolean only_accounts; /* each change must include another account */
     gboolean found;
     QbotChange best; /* the least harmful that has worked so far */
 } Search;
@@ -208,7 +209,10 @@ try_elsewhere(Search *search, guint allowed)
         guint p_count = *way & PARTITION ? partitions->len : 1, q_count = *way & QOS ? qos->len : 1;
         guint total = p_count * q_count * (*way & ACCOUNT ? accounts->len : 1);
 
-        if (*way & ACCOUNT && search->found && !search->best.harm.takes_scarce_nodes)
+        if (search->only_accounts && !(*way & ACCOUNT))
+            continue;
+        if (!search->only_accounts && *way & ACCOUNT && search->found &&
+            !search->best.harm.takes_scarce_nodes)
             break;
         for (guint i = 0; i < total && !is_settled(search); i++) {
             QbotChange move = {
@@ -230,6 +234,28 @@ restart(Search *search, const QbotChange *to_beat)
     search->trials.left = QBOT_MOST_TRIALS;
     search->found = to_beat != NULL;
     search->best = to_beat != NULL ? *to_beat : (QbotChange){0};
+}
+
+/* Offers another place for the whole job. If that costs more, another account may be the cheaper way. */
+static void
+add_moves(Search *search, QbotChanges *changes)
+{
+    restart(search, NULL);
+    try_elsewhere(search, QBOT_KEEPING_REQUEST);
+    if (!search->found)
+        return;
+
+    QbotChange move = search->best;
+
+    qbot_changes_insert(changes, &move);
+    if (move.harm.cost <= 1 || move.account != NULL)
+        return;
+    restart(search, &move);
+    search->only_accounts = TRUE;
+    try_elsewhere(search, QBOT_KEEPING_REQUEST);
+    search->only_accounts = FALSE;
+    if (search->best.account != NULL)
+        qbot_changes_insert(changes, &search->best);
 }
 
 /* Offers one cut, the smallest. A job that can stay whole at no cost is not sent elsewhere to be cut. */
@@ -263,10 +289,7 @@ qbot_find_changes(const QbotFixContext *context, const QbotJob *job, QbotAction 
         qbot_changes_insert(&changes, &here);
         return changes;
     }
-    restart(&search, NULL);
-    try_elsewhere(&search, QBOT_KEEPING_REQUEST);
-    if (search.found)
-        qbot_changes_insert(&changes, &search.best);
+    add_moves(&search, &changes);
     if (works_here && here.harm.kept >= 1) {
         /* An owner who needs those very nodes may prefer a cut, so that is looked for without this change. */
         qbot_changes_insert(&changes, &here);

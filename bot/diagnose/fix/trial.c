@@ -46,7 +46,7 @@ qbot_try_change(QbotTrials *trials, const QbotChange *change, QbotTrial *trial)
 
 gboolean
 qbot_change_works(const QbotFixContext *context, const QbotChange *change, const QbotJob *job,
-                  QbotVerdict blocker, QbotArena *arena, QbotJob *changed)
+                  QbotVerdict blocker, QbotArena *arena, QbotJob *changed, double *cost)
 {
     QbotTrials trials = {
         .context = context, .job = job, .action = QBOT_ACTION_UPDATE, .arena = arena, .left = 1};
@@ -57,6 +57,12 @@ qbot_change_works(const QbotFixContext *context, const QbotChange *change, const
     *changed = trial.job;
     if (trial.c.some_partition_fails)
         changed->partition = trial.c.partition->name;
+    if (cost != NULL) {
+        QbotTrial unchanged;
+
+        qbot_judge_unchanged(&trials, &unchanged);
+        *cost = qbot_harm_of(&unchanged.c, &trial.c).cost;
+    }
     return TRUE;
 }
 

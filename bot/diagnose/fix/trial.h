@@ -30,9 +30,10 @@ gboolean qbot_try_change(QbotTrials *trials, const QbotChange *change, QbotTrial
 /* Judges the job as it is, so that the harm of a change can be measured against it. */
 void qbot_judge_unchanged(const QbotTrials *trials, QbotTrial *trial);
 
-/* Whether the change leaves the job no finding as bad as blocker; *changed is then the job as it would be. */
+/* Whether the change leaves the job no finding as bad as blocker; *changed is then the job as it would be.
+ * cost is nullable, and gets the multiple of this job's cost, as in QbotHarm. */
 gboolean qbot_change_works(const QbotFixContext *context, const QbotChange *change, const QbotJob *job,
-                           QbotVerdict blocker, QbotArena *arena, QbotJob *changed);
+                           QbotVerdict blocker, QbotArena *arena, QbotJob *changed, double *cost);
 
 /* A job is never moved to a partition that it names already, nor to GPU nodes if it needs no GPU. */
 gboolean qbot_may_move_to(const QbotJob *job, const QbotPartition *partition);

@@ -49,6 +49,13 @@ def test_the_cheapest_qos_is_chosen_and_the_time_is_restated(me):
 
 
 @plain
+def test_another_account_comes_before_a_costlier_qos(me):
+    account, costly = me.account("MaxWall=30"), me.qos("MaxWall=600 UsageFactor=4")
+    job = me.submit(f"-A {account} -t 400")
+    return Stuck(job, "never", first_fix="Account=", says=(costly, "4 times as much"))
+
+
+@plain
 def test_an_account_can_be_ruled_out(me):
     account = me.account("MaxWall=30")
     return Stuck(me.submit(f"-A {account} -t 40"), "never", site="never_suggest = ASTRO", no_fix="Account=")
@@ -100,6 +107,32 @@ class TestByHand:
     def test_a_site_that_forbids_new_dependencies_gets_no_such_command(self, slurm):
         job = slurm.submit(f"-d afterok:{slurm.ended(3)}")
         assert "Dependency=" not in str(why(job, "ana", site="never_change = dependency")[0]["fixes"])
+
+    def test_a_rerun_goes_on_waiting_for_the_tasks_that_still_run(self, slurm):
+        array = slurm.submit("-a 1-2", script=f"[ $SLURM_ARRAY_TASK_ID = 1 ] && exit 1; flock -s {slurm.run}/finish :")
+        job = slurm.submit(f"-d afterok:{array}")
+        lab.expect(lambda: sorted(slurm.field(array, "%T").split()) == ["FAILED", "RUNNING"], "no task failed")
+        assert f"qbot why {array}_1" in why(array, "ana")[0]["summary"]
+        command = why(job, "ana")[0]["fixes"][0]["text"].splitlines()[-1]
+        lab.sh(command.replace("NEW", slurm.ended(0)), "ana")
+        assert f"afterany:{array}" in slurm.field(job, "%E")
+        lab.sh(f"scancel {job} {array}")
+
+    def test_a_move_of_many_jobs_states_the_highest_price(self, slurm):
+        lab.sh("scontrol create PartitionName=metered Nodes=c1 MaxTime=20-0 TRESBillingWeights=CPU=1,Mem=0.25G")
+        free, costly = slurm.submit("-t 19-0 -c 8 --mem=10M", "ben"), slurm.submit("-t 19-0 --mem=60G", "ben")
+        shown = " ".join(lab.sh("qbot why", "ben").split())
+        lab.sh(f"scancel {free} {costly} && scontrol delete PartitionName=metered")
+        assert "up to 16 times" in shown and f"JobId={free},{costly} Partition=metered" in shown
+
+    def test_a_mixed_partition_with_only_scarce_nodes_in_service_is_not_offered(self, slurm):
+        lab.sh("scontrol create PartitionName=mixed Nodes=c2,g1,m1 MaxTime=30-0")
+        job = slurm.submit("-t 20-0")
+        with_ordinary = str(why(job, "ana")[0]["fixes"])
+        lab.sh("scontrol update NodeName=c2 State=DRAIN Reason=fan")
+        without = str(why(job, "ana")[0]["fixes"])
+        lab.sh(f"scancel {job} && scontrol update NodeName=c2 State=RESUME && scontrol delete PartitionName=mixed")
+        assert "mixed" in with_ordinary and "mixed" not in without
 
     def test_staff_are_told_whose_job_it_is(self, slurm):
         job = slurm.submit("-H", script="true")
