@@ -8,8 +8,8 @@
 /* How each kind of limit is spelt in a reason, with its holder and resource taken for granted. */
 static const char *const kind_reasons[] = {
     [QBOT_LIMIT_WALL] = "*MaxWall*",
-    [QBOT_LIMIT_PER_JOB] = "*CpuPerJob*,*NodePerJob*,*MemPerJob,*MemoryPerJob,*GRESPerJob,*LicensePerJob,"
-                           "*BillingPerJob",
+    [QBOT_LIMIT_PER_JOB] = ("*CpuPerJob*,*NodePerJob*,*MemPerJob,*MemoryPerJob,*GRESPerJob,*LicensePerJob,"
+                            "*BillingPerJob"),
     [QBOT_LIMIT_PER_NODE] = "*PerNode",
     [QBOT_LIMIT_MINUTES_PER_JOB] = "*MinutesPerJob*",
     [QBOT_LIMIT_LEAST_PER_JOB] = "QOSMin*",
