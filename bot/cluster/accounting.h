@@ -89,7 +89,8 @@ typedef struct {
     /* These are the flags DenyOnLimit, RequiresReservation and NoDecay, and whether another QOS can preempt
      * it. */
     gboolean denies_on_limit, needs_reservation, never_decays, preemptible;
-    gboolean scales_time; /* UsageFactorSafe: usage_factor scales a job's time in the checks */
+    gboolean fills_any_gap; /* NoReserve on a cluster that preempts: backfill tries its jobs as very short */
+    gboolean scales_time;   /* UsageFactorSafe: usage_factor scales a job's time in the checks */
     double usage_factor;
     double limit_factor;    /* 0 is none */
     double usage_threshold; /* 0 is none */

@@ -124,6 +124,9 @@ read_qos(QbotReader *reader, const GPtrArray *records, const slurmdb_qos_rec_t *
 
     if (qos == NULL)
         return;
+    qos->fills_any_gap = (own->flags & QOS_FLAG_NO_RESERVE) != 0;
+    if (!preempts_by(conf, "preempt/qos"))
+        return;
     QBOT_EACH (const slurmdb_qos_rec_t, other, records) {
         if (qos_preempts(conf, other, own))
             g_ptr_array_add(by, other->name);
@@ -143,7 +146,7 @@ qbot_read_preemption(QbotReader *reader)
 
     QBOT_EACH (QbotPartition, partition, reader->snapshot->partitions)
         read_tiers(reader, partition);
-    if (replies->accounting == NULL || !preempts_by(replies->conf, "preempt/qos"))
+    if (replies->accounting == NULL || replies->conf->preempt_mode == PREEMPT_MODE_OFF)
         return;
 
     g_autoptr(GPtrArray) records = qbot_slurm_items(replies->accounting->qos_list);

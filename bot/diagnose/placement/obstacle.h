@@ -14,7 +14,7 @@ typedef enum {
     QBOT_OBSTACLE_APART = 1 << 5,       /* --contiguous, or islands that no switch connects */
     QBOT_OBSTACLE_BINDING = 1 << 6,     /* the CPUs beside its GPUs may be taken */
     QBOT_OBSTACLE_CPU_CAP = 1 << 7,     /* the partition may have used up its part of the node */
-    QBOT_OBSTACLE_SHARED_CPUS = 1 << 8, /* it may run jobs of a partition with OverSubscribe */
+    QBOT_OBSTACLE_SHARED_CPUS = 1 << 8, /* its jobs may differ from this one in sharing CPUs */
     QBOT_OBSTACLE_NOT_MODELLED = 1 << 9,
     QBOT_OBSTACLE_ALL = (1 << 10) - 1,
 } QbotObstacles;

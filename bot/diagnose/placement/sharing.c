@@ -33,12 +33,13 @@ is_claimed(const QbotJobRequest *request, const QbotNode *node)
     return claims->mcs_label != NULL ? claims->mcs_label != request->extras->mcs_label : busy;
 }
 
-/* A job that shares no CPU stays off a node that runs any job of another partition with OverSubscribe. */
+/* A job that shares no CPU stays off a node that runs any job of another partition with OverSubscribe. One
+ * that asks to share them stays off a node that runs any job that did not. */
 static gboolean
-may_run_sharing_jobs(const QbotJobRequest *request, const QbotNode *node)
+may_differ_in_sharing(const QbotJobRequest *request, const QbotNode *node)
 {
-    return node->cpus_used > 0 && node->sharing_partitions > (request->partition->jobs_per_cpu > 1) &&
-           !request->partition->forces_sharing && !qbot_shares_cpus(request);
+    return node->cpus_used > 0 && !request->partition->forces_sharing &&
+           (qbot_shares_cpus(request) || node->sharing_partitions > (request->partition->jobs_per_cpu > 1));
 }
 
 gboolean
@@ -47,7 +48,7 @@ qbot_is_kept_from(const QbotJobRequest *request, const QbotNode *node)
     return (node->claims.pause == QBOT_NODE_COMPLETING && qbot_heeds(request, QBOT_OBSTACLE_COMPLETING)) ||
            (node->claims.pause == QBOT_NODE_RESTARTING && qbot_heeds(request, QBOT_OBSTACLE_RESTARTING)) ||
            (is_claimed(request, node) && qbot_heeds(request, QBOT_OBSTACLE_CLAIMED)) ||
-           (may_run_sharing_jobs(request, node) && qbot_heeds(request, QBOT_OBSTACLE_SHARED_CPUS));
+           (may_differ_in_sharing(request, node) && qbot_heeds(request, QBOT_OBSTACLE_SHARED_CPUS));
 }
 
 /* How many sockets the node's GRES of this kind are bound to, or 0 if any of them is not bound. */

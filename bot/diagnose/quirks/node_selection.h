@@ -69,3 +69,8 @@ static const QbotQuirk QBOT_QUIRK_FORCED_SHARING_HIDES_EXCLUSIVE = {
 /* Even without --gres-flags=enforce-binding, Slurm first tries to use only the cores beside a job's GPUs. It
  * may take more nodes for that, and with --gres more GPUs. */
 static const QbotQuirk QBOT_QUIRK_BINDING_IS_TRIED_FIRST = {QBOT_STILL_PRESENT, "observed on 22.05"};
+
+/* With preemption on, backfill tries a job of a NoReserve QOS as if it lasted a minute, so it may run into a
+ * reservation. */
+static const QbotQuirk QBOT_QUIRK_NO_RESERVE_OVERRUNS_RESERVATIONS = {
+    QBOT_RELEASE(24, 11), "plugins/sched/backfill/backfill.c: _attempt_backfill"};

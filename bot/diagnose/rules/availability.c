@@ -93,7 +93,7 @@ check_gaps(const QbotRuleContext *c, const GPtrArray *in_the_way)
     g_autoptr(GPtrArray) for_good = g_ptr_array_new();
 
     QBOT_EACH (QbotReservation, reservation, in_the_way) {
-        if (qbot_least_time(c) > reservation->longest_gap && c->filter.within == NULL)
+        if (qbot_gap_needed(c) > reservation->longest_gap && c->filter.within == NULL)
             g_ptr_array_add(for_good, reservation);
     }
 

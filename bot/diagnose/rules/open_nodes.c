@@ -1,5 +1,6 @@
 #include "bot/diagnose/rules/open_nodes.h"
 
+#include "bot/diagnose/quirks/node_selection.h"
 #include "bot/diagnose/rules/licences.h"
 #include "bot/diagnose/rules/reservations.h"
 
@@ -20,13 +21,24 @@ takes_nodes_from(const QbotRuleContext *c, const QbotReservation *reservation)
            !qbot_reservation_admits(c->snapshot, reservation, c->job, c->bound == QBOT_OPTIMISTIC);
 }
 
+gint64
+qbot_gap_needed(const QbotRuleContext *c)
+{
+    const QbotSettings *settings = &c->snapshot->settings;
+
+    return c->qos != NULL && c->qos->fills_any_gap && c->bound == QBOT_OPTIMISTIC && settings->backfills &&
+                   qbot_has_quirk(settings, QBOT_QUIRK_NO_RESERVE_OVERRUNS_RESERVATIONS)
+               ? QBOT_MINUTE
+               : qbot_least_time(c);
+}
+
 GPtrArray *
 qbot_reservations_in_the_way(const QbotRuleContext *c)
 {
     GPtrArray *found = g_ptr_array_new();
 
     QBOT_EACH (QbotReservation, reservation, c->snapshot->reservations) {
-        if (qbot_reservation_overlaps(reservation, c->earliest, qbot_least_time(c)) &&
+        if (qbot_reservation_overlaps(reservation, c->earliest, qbot_gap_needed(c)) &&
             takes_nodes_from(c, reservation))
             g_ptr_array_add(found, reservation);
     }

@@ -17,3 +17,6 @@ gboolean qbot_fits_now(const QbotRuleContext *c, QbotNeeds in_use);
 
 /* Returns: (nullable): a name for what the job needs and placement cannot test. Such a job never fits now. */
 const char *qbot_what_is_not_modelled(const QbotRuleContext *c);
+
+/* How long the nodes must be free of reservations for Slurm to start the job. */
+gint64 qbot_gap_needed(const QbotRuleContext *c);

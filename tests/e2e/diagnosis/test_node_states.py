@@ -108,3 +108,14 @@ def test_preemption_by_qos(host):
         assert (facts["preempted_by"], facts["cancelled"]) == ("urgent", True)
         assert answer(cluster.submit("-q urgent"))["by_cause"]["preemption"]["facts"]["preempts"] == "spare"
         assert "preemption" not in answer(cluster.submit())["by_cause"]
+
+
+@pytest.mark.skipif("lab.slurm_release() >= (23, 2)", reason="later releases keep such a job out of reservations")
+def test_a_job_that_reserves_nothing_may_run_into_a_reservation(host):
+    with lab.Cluster(PreemptType="preempt/qos", PreemptMode="CANCEL") as cluster:
+        cluster.qos("filler", "Flags=NoReserve")
+        lab.sh("scontrol create reservation Users=root Nodes=ALL StartTime=now+1hour Duration=60 Flags=DAILY")
+        job = cluster.submit("-H -q filler -t 1-0")
+        assert "reservation-gap" not in [finding["cause"] for finding in why(job, "ana")[0]["findings"]]
+        lab.sh(f"scontrol release {job}")
+        lab.expect(lambda: cluster.started(job), "the job did not start")

@@ -14,7 +14,7 @@ SwitchName=s1 Nodes=n[1-2]
 SwitchName=s2 Nodes=n[3-4]
 SwitchName=top Switches=s[1-2]
 SwitchName=far Nodes=far[1-2]
-SwitchName=rest Nodes=bound,split,owned,capped,twice,mixed,clock
+SwitchName=rest Nodes=bound,split,owned,capped,twice,mixed,willing,clock
 """
 
 
@@ -28,6 +28,7 @@ def take_what_does_not_show(cluster):
         "-p capped -c 2",
         "-p twice -c 4 --mem=7000",
         "-p lax",
+        "-p willing",
     ]
     jobs = [cluster.submit(options, "ben") for options in requests]
     lab.expect(lambda: all(map(cluster.started, jobs)), "the cluster did not fill")
@@ -38,7 +39,7 @@ busy = Scene(
     twins=2,
     nodes=[
         *(lab.Node(name, SMALL) for name in ("n1", "n2", "n3", "n4", "far1", "far2")),
-        *(lab.Node(name, SMALL) for name in ("owned", "capped", "twice", "mixed", "forgotten")),
+        *(lab.Node(name, SMALL) for name in ("owned", "capped", "twice", "mixed", "willing", "forgotten")),
         lab.Node("bound", SOCKETS, 2, gpu_cores=("0-3",)),
         lab.Node("split", SOCKETS, 2, "t4", shards=4),
     ],
@@ -51,6 +52,7 @@ busy = Scene(
         "PartitionName=twice Nodes=twice OverSubscribe=FORCE:2",
         "PartitionName=lax Nodes=mixed OverSubscribe=FORCE:2",
         "PartitionName=strict Nodes=mixed",
+        "PartitionName=willing Nodes=willing OverSubscribe=YES:2",
     ],
     files={"topology.conf": TOPOLOGY},
     TopologyPlugin="topology/tree",
@@ -129,6 +131,11 @@ def test_shared_cpus_do_not_bring_memory(me):
 @busy
 def test_it_cannot_join_jobs_that_share_cpus(me):
     return waiting(me.submit("-p strict"), "OverSubscribe")
+
+
+@busy
+def test_it_cannot_share_cpus_beside_a_job_that_does_not(me):
+    return waiting(me.submit("-p willing --oversubscribe"), "OverSubscribe")
 
 
 @busy
