@@ -32,7 +32,8 @@ check_array(const QbotNameCheck *check)
     if (text == NULL || (check->component > 0 && check->plan->hopeless))
         return;
 
-    g_autofree char *low = qbot_array_split(text, G_MAXUINT64, (guint64)settings->max_array_size, &too_high);
+    g_free(qbot_array_split(text, G_MAXUINT64, (guint64)settings->max_array_size, &too_high));
+
     g_autofree char *kept =
         qbot_array_split(text, (guint64)settings->max_array_tasks, (guint64)settings->max_array_size, &rest);
     gboolean too_large = rest != NULL && check->plan->options->len == 1;
