@@ -72,6 +72,17 @@ qbot_last_survey_get_if_ready(QbotLastSurvey *last)
     return get(last, FALSE);
 }
 
+QbotSurvey *
+qbot_last_survey_get_without_jobs(QbotLastSurvey *last)
+{
+    pthread_mutex_lock(&last->mutex);
+
+    QbotSurvey *survey = last->survey != NULL ? qbot_survey_ref(last->survey) : NULL;
+
+    pthread_mutex_unlock(&last->mutex);
+    return survey;
+}
+
 /* While the mutex is held no thread can get the survey, so the readers that it has soon run out. */
 static gboolean
 await_readers(const QbotSurvey *survey)
@@ -87,6 +98,7 @@ qbot_last_survey_pack(QbotLastSurvey *last)
     pthread_mutex_lock(&last->mutex);
     if (last->survey != NULL && qbot_arena_is_large(last->survey->snapshot->arena) &&
         await_readers(last->survey)) {
+        qbot_survey_empty_caches(last->survey);
         qbot_arena_pack(last->survey->snapshot->arena);
         last->is_packed = TRUE;
     }

@@ -174,7 +174,7 @@ char *
 qbot_daemon_metrics(QbotDaemon *daemon)
 {
     Page page = {.text = g_string_new(NULL)};
-    g_autoptr(QbotSurvey) survey = qbot_daemon_survey(daemon);
+    g_autoptr(QbotSurvey) survey = qbot_last_survey_get_without_jobs(daemon->last_survey);
 
     write_state(&page, daemon);
     write_outbox(&page, daemon);

@@ -1,7 +1,5 @@
 #include "bot/daemon/poller.h"
 
-#include <malloc.h>
-
 #include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
 #include "bot/alert/watches.h"
@@ -230,8 +228,5 @@ qbot_poller_run(QbotPoller *poller)
 
     do {
         qbot_poller_poll(poller);
-        /* A large queue is read into millions of small blocks. glibc would keep that memory once they are
-         * freed, unless it is told to give it back. */
-        malloc_trim(0);
     } while (wait_for_next(poller->daemon, &wakeups_seen));
 }

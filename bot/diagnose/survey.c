@@ -36,6 +36,15 @@ qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site)
     return survey_with(NULL, snapshot, site);
 }
 
+void
+qbot_survey_empty_caches(QbotSurvey *survey)
+{
+    GAsyncQueue *pool = survey->queue->caches;
+
+    for (GHashTable *cache; pool != NULL && (cache = g_async_queue_try_pop(pool)) != NULL;)
+        g_hash_table_unref(cache);
+}
+
 QbotSurvey *
 qbot_survey_ref(QbotSurvey *survey)
 {

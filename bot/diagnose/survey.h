@@ -19,6 +19,9 @@ QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site);
 /* Gives the same answers more slowly, so that a test can check the caches against it. */
 QbotSurvey *qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site);
 
+/* This frees their memory, and changes no answer. */
+void qbot_survey_empty_caches(QbotSurvey *survey);
+
 QbotSurvey *qbot_survey_ref(QbotSurvey *survey);
 void qbot_survey_unref(QbotSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotSurvey, qbot_survey_unref)

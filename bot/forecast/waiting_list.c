@@ -18,7 +18,7 @@ append(QbotWaitingList *list, Slot slot)
     list->slots[at] = slot;
 }
 
-/* Closes the gaps that jobs have left, and makes room for as many jobs again. */
+/* Closes the gaps that jobs have left, and makes room for a quarter as many jobs again. */
 static void
 compact(QbotWaitingList *list)
 {
@@ -29,7 +29,7 @@ compact(QbotWaitingList *list)
         if (list->slots[i].tasks > 0)
             append(list, list->slots[i]);
     }
-    list->size = 2 * list->used + 2;
+    list->size = list->used + list->used / 4 + 2;
     list->slots = g_renew(Slot, list->slots, list->size);
 }
 

@@ -163,7 +163,7 @@ prepare_for_use(QbotStore *store, GError **error)
     if (sqlite3_exec(store->db,
                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                      "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST;"
-                     "PRAGMA temp_store = MEMORY",
+                     "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
                      NULL, NULL, NULL) != SQLITE_OK)
         return qbot_store_fail(store->db, store->path, error);
     return qbot_store_migrate(store->db, store->path, version, error);

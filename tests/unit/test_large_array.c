@@ -39,6 +39,12 @@ test_packing_loses_nothing(void)
     }
 }
 
+static guint64
+scattered(guint64 index)
+{
+    return (index + 1) * (index + 1) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+}
+
 static void
 test_records_with_nothing_in_common(void)
 {
@@ -46,11 +52,11 @@ test_records_with_nothing_in_common(void)
     guint64 *words = qbot_arena_new(arena, guint64, 1 << 20);
 
     for (guint i = 0; i < 1 << 20; i++)
-        words[i] = i + 1;
+        words[i] = scattered(i);
     qbot_arena_pack(arena);
     qbot_arena_unpack(arena);
     for (guint i = 0; i < 1 << 20; i++)
-        g_assert_cmpuint(words[i], ==, i + 1);
+        g_assert_cmpuint(words[i], ==, scattered(i));
     qbot_arena_pack(arena);
 }
 
