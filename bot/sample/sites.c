@@ -38,6 +38,22 @@ set_up_gpus(QbotSample *sample, QbotJob *job, QbotCause cause)
     qbot_sample_extras(sample, job)->beside_gres = cause == QBOT_CAUSE_GPU_BINDING;
 }
 
+static void
+set_up_shards(QbotSample *sample, QbotJob *job)
+{
+    const QbotGres shards = {
+        .name = "shard", .count = 16, .on_one_gpu = 4, .tres = QBOT_TRES_NONE, .model_tres = QBOT_TRES_NONE};
+    const QbotGresRequest request = {
+        .name = "shard", .per_node = 1, .tres = QBOT_TRES_NONE, .model_tres = QBOT_TRES_NONE};
+    QbotExtras *extras = qbot_sample_extras(sample, job);
+    QbotNode *node = qbot_sample_node(sample, "c1");
+
+    node->gres = qbot_arena_copy(sample->snapshot->arena, &shards, sizeof shards);
+    extras->gres = qbot_arena_copy(sample->snapshot->arena, &request, sizeof request);
+    node->gres_count = extras->gres_count = 1;
+    job->size.exclusive = TRUE;
+}
+
 /* Each node is half in use. */
 static void
 set_up_sharing(QbotSample *sample, QbotCause cause)
@@ -110,6 +126,9 @@ qbot_sample_set_up_site(QbotSample *sample, QbotJob *job, QbotCause cause)
     case QBOT_CAUSE_GPUS_SPLIT:
     case QBOT_CAUSE_GPU_BINDING:
         set_up_gpus(sample, job, cause);
+        break;
+    case QBOT_CAUSE_SHARDS_ON_WHOLE_NODES:
+        set_up_shards(sample, job);
         break;
     case QBOT_CAUSE_NODES_COMPLETING:
     case QBOT_CAUSE_NODES_RESTARTING:

@@ -37,6 +37,7 @@ const char *qbot_verdict_name(QbotVerdict verdict);
     X(NO_NODE_FITS, "no-node-fits", QBOT_FIT_REASONS)                                                        \
     X(TOO_FEW_NODES, "too-few-nodes", QBOT_FIT_REASONS)                                                      \
     X(NO_NODES_TOGETHER, "no-nodes-together", QBOT_FIT_REASONS)                                              \
+    X(SHARDS_ON_WHOLE_NODES, "shards-on-whole-nodes", "Resources")                                           \
     X(TOO_FEW_LICENCES, "too-few-licences", "Licenses")                                                      \
     X(LIMIT_TIME, "limit-time", "*MaxWall*")                                                                 \
     X(LIMIT_EXCEEDED, "limit-exceeded", QBOT_LIMIT_REASONS)                                                  \

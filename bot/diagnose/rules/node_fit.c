@@ -2,6 +2,7 @@
 
 #include "bot/diagnose/finding/adjustment.h"
 #include "bot/diagnose/placement/network.h"
+#include "bot/diagnose/rules/shards.h"
 #include "bot/diagnose/rules/size_facts.h"
 
 #define BY_SIZE (QBOT_BY_FEWER_CPUS | QBOT_BY(MEMORY) | QBOT_BY(GRES))
@@ -334,8 +335,10 @@ qbot_check_fit(QbotRuleContext *c)
     QbotPlacement placement = qbot_rule_place(c, &c->filter);
 
     c->groups = placement.groups;
-    if (placement.fits)
+    if (placement.fits) {
+        qbot_check_shards(c);
         return TRUE;
+    }
     /* Nodes that Slurm does not show, such as cloud nodes that are off, may fit, unless Slurm's reason says
      * that none does. */
     if (c->partition->nodes->unseen > 0 && c->bound == QBOT_OPTIMISTIC &&

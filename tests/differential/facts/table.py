@@ -507,6 +507,7 @@ TABLE: dict[str, dict[str, Check]] = {
         "suitable": nodes.suitable_count,
         "named": lambda c: c.job["ReqNodeList"],
     },
+    "shards-on-whole-nodes": {"partition": lambda c: c.partition["OverSubscribe"] == "EXCLUSIVE" and c.partition_name},
     "cloud-nodes-down": PARTITION | {"restarts": REQUEUED["restarts"]},
     "nodes-out-of-service": {
         "failed_to_boot": lambda c: "ResumeTimeout" in nodes.first_missed(c)["line"],
