@@ -68,7 +68,8 @@ class Maker(Dice):
         self.add(0.025, "--hold")
         job.held_by_staff = self.chance(0.005)
         self.add(0.02, "--begin=now+30minutes")
-        if self.chance(0.02):
+        # One that is stuck would keep nodes from others for good where Stage.stop_planning() cannot use NoReserve.
+        if self.chance(0.02) and not self.centre.has("preemption"):
             self.component()
             job.options += [":", "-A", account, "-q", qos]
             self.component()

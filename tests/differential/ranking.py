@@ -15,12 +15,12 @@ DEARER = 1.25
 SIZES = {
     "NumCPUs": lambda job: job.number("NumCPUs"),
     "NumTasks": lambda job: job.number("NumTasks"),
-    "NumNodes": lambda job: job.tres.get("node", 1),
     "CPUsPerTask": lambda job: job.number("CPUs/Task"),
     "MinMemoryNode": lambda job: dump.amount(job.get("MinMemoryNode", "0")) or job.tres.get("mem", 0),
     "MinMemoryCPU": lambda job: dump.amount(job.get("MinMemoryCPU", "0")),
     "MinTmpDiskNode": lambda job: dump.amount(job["MinTmpDiskNode"]),
 }
+WISHES = {"NumNodes", "ReqNodeList", "ExcNodeList", "Features", "ReservationName", "Contiguous", "Switches"}
 COUNTED = {
     "Gres": "TresPerNode",
     "TresPerNode": "TresPerNode",
@@ -59,8 +59,10 @@ class Update:
         return min([1, *(new / old for new, old in pairs if old and new != old)])
 
     def gives_up_a_wish(self) -> bool:
-        """Named nodes, features and the like, for which the ranking has no measure."""
-        return bool(self.keys.keys() & {"ReqNodeList", "ExcNodeList", "Features", "ReservationName", "Contiguous"})
+        """Named nodes, features and the like, for which the ranking has no measure, and whole nodes."""
+        places = self.keys.get("Partition", "").split(",")
+        whole_nodes = any(self.dump.partitions.get(name, {}).get("OverSubscribe") == "EXCLUSIVE" for name in places)
+        return bool(self.keys.keys() & WISHES) or whole_nodes
 
     def new_partitions(self) -> list[str]:
         return [name for name in self.keys.get("Partition", "").split(",") if name and name not in self.job.partitions]

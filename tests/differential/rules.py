@@ -67,8 +67,8 @@ class Rules(Dice):
         pick = self.pick
         limits = [
             (0.9, f"MaxTime={pick(MAX_TIMES.get(name, [480, 1440, 1440, 2880]))}"),
-            (0.15, f"MaxNodes={pick([1, 2, 3])}"),
-            (0.02, "MinNodes=2"),
+            (0.15, f"MaxNodes={(most_nodes := pick([1, 2, 3]))}"),
+            (0.02 * (most_nodes > 1), "MinNodes=2"),
             (0.08, f"MaxMemPerNode={pick([12000, 30000])}"),
             (0.08, pick(["AllowAccounts=astro,bio", "AllowAccounts=phys,stars,astro", "DenyAccounts=optics"])),
             (0.08, pick(["AllowQos=normal,q1", "DenyQos=q1"])),

@@ -129,7 +129,7 @@ class Stage:
         """No job keeps nodes from those behind it any longer."""
         # Slurm heeds the threshold only where it enforces limits. With preemption, NoReserve would also let jobs run
         # into reservations.
-        change = "MinPrioThresh=2000000000" if self.centre.has("limits") else "Flags+=NoReserve"
+        change = "MinPrioThresh=2000000000" + " Flags+=NoReserve" * (not self.centre.has("preemption"))
         names = ",".join([*JOB_QOS, PARTITION_QOS])
         self.cluster.account(f"modify qos {names} set {change}")
 

@@ -69,6 +69,9 @@ qbot_change_works(const QbotFixContext *context, const QbotChange *change, const
 gboolean
 qbot_may_move_to(const QbotJob *job, const QbotPartition *partition)
 {
-    return !g_ptr_array_find(job->partitions, partition, NULL) &&
-           (job->total_gpus > 0 || !partition->only_gpu_nodes);
+    gboolean uses_gpus = job->total_gpus > 0;
+
+    for (guint i = 0; i < job->extras->gres_count; i++)
+        uses_gpus |= qbot_list_has("shard,mps", job->extras->gres[i].name);
+    return !g_ptr_array_find(job->partitions, partition, NULL) && (uses_gpus || !partition->only_gpu_nodes);
 }
