@@ -222,6 +222,7 @@ UNSEEN_CLAIMS = ("nodes-completing", "nodes-restarting", "nodes-not-shared", "gp
 
 TABLE: dict[str, dict[str, Check]] = {
     "queue": {
+        **ROUNDING,
         **PARTITION,
         "ahead": queue.ahead,
         "first_in_line": BothWays(lambda c: c.facts.get("ahead") == 0),
