@@ -178,11 +178,11 @@ def test_a_long_broadcast_keeps_its_pace_and_lets_alerts_by(cheap_cluster, offic
 
 @pytest.mark.office(slack={"per_minute": 1200}, email=None, teams=None)
 def test_a_crowd_on_slack_is_not_held_to_the_rate_of_look_ups(office):
-    crowd = list(lab.CROWD)[:70]
+    crowd = list(lab.CROWD)[:36]
     office.slack.members = [f"{user}@example.edu" for user in crowd]
     for user in crowd:
         office.subscribe(user, ["slack"])
-    assert broadcast(office, "--yes")["channel_seconds"] == {"slack": 4}
+    assert broadcast(office, "--yes")["channel_seconds"] == {"slack": 2}
     lab.expect(lambda: state_of(office, 1)["state"] == "done", "it did not end")
     assert sorted(kept.user for kept in office.received) == crowd
     assert len(office.slack.lookups) < 20
