@@ -1,5 +1,7 @@
 #include "bot/forecast/job_log.h"
 
+#include <string.h>
+
 QbotJobLog *
 qbot_job_log_new(void)
 {
@@ -37,6 +39,10 @@ compare_eligible(gconstpointer a, gconstpointer b)
 {
     const QbotLoggedJob *first = a, *second = b;
 
+    /* Jobs of one second join the queue in the order of their ids, however an export was sorted. */
+    if (first->eligible == second->eligible)
+        return strverscmp(first->label != NULL ? first->label : "",
+                          second->label != NULL ? second->label : "");
     return (first->eligible > second->eligible) - (first->eligible < second->eligible);
 }
 

@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QbotJobLog, qbot_job_log_free)
 /* Copies the job and its strings. */
 void qbot_job_log_add(QbotJobLog *log, const QbotLoggedJob *job);
 
-/* Orders the jobs by when they became eligible. Those of the same second keep their order. */
+/* Orders the jobs by when they became eligible. Those of the same second go by their labels. */
 void qbot_job_log_sort(QbotJobLog *log);
 
 static inline QbotLoggedJob *

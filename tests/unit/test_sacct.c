@@ -77,6 +77,20 @@ test_jobs_that_did_not_run(void)
 }
 
 static void
+test_the_order_of_the_rows_does_not_matter(void)
+{
+    g_autoptr(QbotJobLog) log = qbot_job_log_new();
+    const char *const in_order[] = {"11", "9", "10_2", "10_10"};
+
+    for (gsize i = G_N_ELEMENTS(in_order); i-- > 0;)
+        qbot_job_log_add(
+            log, &(QbotLoggedJob){.label = in_order[i], .user = "ana", .partition = "a", .eligible = i > 0});
+    qbot_job_log_sort(log);
+    for (guint i = 0; i < G_N_ELEMENTS(in_order); i++)
+        g_assert_cmpstr(qbot_job_log_at(log, i)->label, ==, in_order[i]);
+}
+
+static void
 test_gpus_and_shortened_counts(void)
 {
     assert_text(read_export("JobID|User|Partition|Eligible|Start|End|Timelimit|ReqCPUS|ReqTRES\n"
@@ -151,6 +165,7 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/sacct/layouts", test_every_layout_gives_the_same_job);
     g_test_add_func("/sacct/not-run", test_jobs_that_did_not_run);
+    g_test_add_func("/sacct/order", test_the_order_of_the_rows_does_not_matter);
     g_test_add_func("/sacct/counts", test_gpus_and_shortened_counts);
     g_test_add_func("/sacct/time-limits", test_time_limits);
     g_test_add_func("/sacct/errors", test_errors_name_the_line_and_the_cause);
