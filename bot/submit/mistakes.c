@@ -75,6 +75,22 @@ correct_line_ends(const Corrector *corrector)
     }
 }
 
+/* Under the wrong interpreter the job would be accepted, and then fail as it starts. */
+static const char *
+usual_first_line(const char *path)
+{
+    static const char *const by_ending[][2] = {
+        {".py", "#!/usr/bin/env python3"}, {".R", "#!/usr/bin/env Rscript"}, {".pl", "#!/usr/bin/env perl"},
+        {".jl", "#!/usr/bin/env julia"},   {".csh", "#!/bin/csh"},           {".zsh", "#!/bin/zsh"},
+    };
+
+    for (gsize i = 0; path != NULL && i < G_N_ELEMENTS(by_ending); i++) {
+        if (g_str_has_suffix(path, by_ending[i][0]))
+            return by_ending[i][1];
+    }
+    return "#!/bin/bash";
+}
+
 static void
 correct_first_line(const Corrector *corrector)
 {
@@ -94,11 +110,11 @@ correct_first_line(const Corrector *corrector)
     gboolean late = g_str_has_prefix(first, "#!");
 
     qbot_fact_flag(report(corrector, "no-interpreter", 1, TRUE), "late", late);
-    if (!late) {
-        /* "!/bin/bash" has only lost its #, and would otherwise count as the first command. */
-        if (g_str_has_prefix(first, "!/") || g_str_has_prefix(first, "!#/"))
-            copy->lines->pdata[blank] = NULL;
-        copy->added_line = "#!/bin/bash";
+    /* "!/bin/zsh", "#/bin/zsh" and "# !/bin/zsh" still say which program was meant. */
+    if (!late && g_regex_match_simple("^(!#?/|# !/|#/(usr/)?bin/)", first, G_REGEX_RAW, 0)) {
+        first = qbot_arena_take(corrector->arena, g_strconcat("#!", strchr(first, '/'), NULL));
+    } else if (!late) {
+        copy->added_line = usual_first_line(copy->path);
         return;
     }
     copy->lines->pdata[blank] = (gpointer)first;

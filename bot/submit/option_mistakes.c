@@ -167,7 +167,7 @@ takes_time(const QbotOptionUse *use)
     return qbot_option_is(use, "time") || qbot_option_is(use, "time-min");
 }
 
-/* "-J my job", "--mem=8 GB" and "--mail-type=BEGIN, END". */
+/* "-J my job", "--mem=8 GB", "--array=1-9 %2" and "--mail-type=BEGIN, END". */
 static void
 correct_split_value(Corrector *corrector, guint at)
 {
@@ -182,8 +182,9 @@ correct_split_value(Corrector *corrector, guint at)
         gboolean is_unit = (takes_memory(&use) || takes_time(&use)) && count == use.count &&
                            g_ascii_isdigit(value->str[value->len - 1]) && g_ascii_isalpha(next[0]) &&
                            at + count + 1 == corrector->line->words->len;
+        gboolean is_throttle = qbot_option_is(&use, "array") && next[0] == '%';
 
-        if (!is_text && !is_unit && value->str[value->len - 1] != ',')
+        if (!is_text && !is_unit && !is_throttle && value->str[value->len - 1] != ',')
             break;
         g_string_append_printf(value, "%s%s", is_text ? " " : "", next);
     }

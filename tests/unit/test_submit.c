@@ -58,6 +58,7 @@ test_a_mistake_is_named_and_corrected(void)
         {"#SBATCH --mem=8GiB", "2:memory-format", "#SBATCH --mem=8G"},
         {"#SBATCH -J my job", "2:space-in-value", "#SBATCH --job-name=\"my job\""},
         {"#SBATCH --mail-type=BEGIN, END", "2:space-in-value", "#SBATCH --mail-type=BEGIN,END"},
+        {"#SBATCH -a 1-9 %2", "2:space-in-value", "#SBATCH --array=1-9%2"},
         {"#SBATCH -n 2 --qos", "2:missing-value", "#SBATCH -n 2"},
         {"  #SBATCH -n 2", "2:indented-directive", "#SBATCH -n 2"},
         {"#SBTACH -n 2", "2:misspelt-marker", "#SBATCH -n 2"},
@@ -75,6 +76,30 @@ test_a_mistake_is_named_and_corrected(void)
 
         assert_text(list_remarks(mistakes), cases[i][1]);
         g_assert_cmpstr(corrected->lines->pdata[1], ==, cases[i][2]);
+    }
+}
+
+static void
+test_the_first_line_names_the_program_that_was_meant(void)
+{
+    static const char *const cases[][3] = {
+        {"job.sh", "true\n", "#!/bin/bash\ntrue\n"},
+        {"job.py", "import os\n", "#!/usr/bin/env python3\nimport os\n"},
+        {"job", "!/bin/zsh -l\n", "#!/bin/zsh -l\n"},
+        {"job", "\n# !/usr/bin/env Rscript\n", "#!/usr/bin/env Rscript\n"},
+        {"job", "#/bin/tcsh\n", "#!/bin/tcsh\n"},
+        {"job", "#/home/ana/job\n", "#!/bin/bash\n#/home/ana/job\n"},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(QbotArena) arena = qbot_arena_create();
+        QbotSubmission *submission = qbot_submission_new(arena, (const char *const[]){cases[i][0], NULL});
+
+        submission->source = QBOT_SCRIPT_NAMED;
+        submission->path = cases[i][0];
+        qbot_submission_set_script(submission, cases[i][1], strlen(cases[i][1]));
+        g_assert_cmpstr(qbot_submission_text(qbot_correct_mistakes(submission, "no", qbot_arena_list(arena))),
+                        ==, cases[i][2]);
     }
 }
 
@@ -189,6 +214,7 @@ main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/submit/mistakes", test_a_mistake_is_named_and_corrected);
+    g_test_add_func("/submit/first-line", test_the_first_line_names_the_program_that_was_meant);
     g_test_add_func("/submit/warnings", test_only_what_was_not_meant_gets_a_warning);
     g_test_add_func("/submit/changes", test_a_change_is_made_where_it_takes_effect);
     g_test_add_func("/submit/test-only", test_sbatchs_words_are_told_from_the_sites);
