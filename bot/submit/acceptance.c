@@ -159,6 +159,19 @@ any_unavailable(const QbotRuleContext *c, const QbotNodeSet *set)
     return set != NULL && set->unseen > 0;
 }
 
+/* job_start_data() tests a job on its --nodelist alone, though the scheduler would add other nodes. */
+static gboolean
+may_need_more_than_named(const QbotJob *job)
+{
+    gint64 named = job->extras->named != NULL ? job->extras->named->nodes->len : QBOT_UNLIMITED;
+    gboolean can_spread = job->size.tasks > named;
+
+    for (guint i = 0; i < job->extras->gres_count; i++)
+        can_spread |= job->extras->gres[i].per_job > named;
+    return job->size.min_nodes > named ||
+           (can_spread && (job->size.max_nodes == 0 || job->size.max_nodes > named));
+}
+
 static gboolean
 lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
 {
@@ -171,7 +184,8 @@ lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
     /* With every node at hand, the test's failure is the job's own, whether or not qbot sees why. On busy
      * nodes it can also fail a sound job with --mem=0. */
     return test_found_none && !(c->job->size.memory_asked && c->job->size.memory.size == 0) &&
-           !any_unavailable(c, c->partition->nodes) && c->job->extras->reservation == NULL;
+           !any_unavailable(c, c->partition->nodes) && c->job->extras->reservation == NULL &&
+           !may_need_more_than_named(c->job);
 }
 
 static int

@@ -48,6 +48,35 @@ propose(const Lister *lister, const char *step, double kept, const char *name, c
     return qbot_change_step(lister->plan->arena, change, step);
 }
 
+static gboolean
+has_too_few_places(const QbotSize *size)
+{
+    return size->tasks_per_node > 0 && size->max_nodes > 0 &&
+           (gint64)size->tasks_per_node * size->max_nodes < size->tasks;
+}
+
+static void
+propose_count(const Lister *lister, const char *option, gint64 count)
+{
+    QbotStep *step = propose(lister, "respell", 1, option, g_strdup_printf("%" G_GINT64_FORMAT, count));
+
+    qbot_fact_text(step, "option", option);
+    qbot_fact_count(step, "value", count);
+}
+
+/* The same tasks on the same nodes, or else on as many as they need. spread_tasks() has the even case. */
+static void
+make_room_for_tasks(const Lister *lister)
+{
+    const QbotSize *size = &lister->job->size;
+
+    if (!has_too_few_places(size))
+        return;
+    propose_count(lister, "ntasks-per-node", qbot_divide_up(size->tasks, size->max_nodes));
+    if (size->tasks % size->tasks_per_node != 0)
+        propose_count(lister, "nodes", qbot_divide_up(size->tasks, size->tasks_per_node));
+}
+
 /* The same tasks, on more nodes. */
 static void
 spread_tasks(const Lister *lister)
@@ -56,8 +85,9 @@ spread_tasks(const Lister *lister)
 
     if (qbot_option(lister->options, "ntasks-per-node") == NULL || lister->job->extras->gres_count > 0)
         return;
-    for (gint32 parts = 2, found = 0; parts <= MIN(size->tasks_per_node, 1024) && found < MOST_SPLITS;
-         parts++) {
+    /* Where --nodes leaves no room for all of --ntasks, as many on each node as were asked for come first. */
+    for (gint32 parts = has_too_few_places(size) ? 1 : 2, found = 0;
+         parts <= MIN(size->tasks_per_node, 1024) && found < MOST_SPLITS; parts++) {
         gint32 each = size->tasks_per_node / parts;
 
         if (size->tasks_per_node % parts != 0 || size->tasks % each != 0)
@@ -134,7 +164,7 @@ use_fewer_tasks_per_node(const Lister *lister)
     const QbotSize *size = &lister->job->size;
     gint64 last = 0;
 
-    if (qbot_option(lister->options, "ntasks-per-node") == NULL)
+    if (qbot_option(lister->options, "ntasks-per-node") == NULL || has_too_few_places(size))
         return;
     /* As many as each kind of node holds, from the largest down. */
     for (gint64 below = size->tasks_per_node; below > 1; below = last) {
@@ -187,6 +217,7 @@ qbot_list_alternatives(const QbotPlan *plan, guint component, const QbotFindings
                            .all = qbot_arena_list(plan->arena)};
 
     split_array(&lister, findings);
+    make_room_for_tasks(&lister);
     spread_tasks(&lister);
     make_cpus_tasks(&lister);
     if (lister.job->size.exclusive)

@@ -162,6 +162,9 @@ add_change(const Finder *finder, QbotSubmitFix *fix, guint component, const Qbot
     if ((change->partition != NULL && plan->overruled) ||
         !qbot_change_apply(plan->survey->fix_context, change, job, QBOT_ACTION_SUBMIT, plan->arena, &changed))
         return FALSE;
+    /* More tasks with fewer CPUs each are another job, and not a smaller one. */
+    if (changed.size.tasks > job->size.tasks && changed.size.cpus_per_task < job->size.cpus_per_task)
+        return FALSE;
     fix->harm.kept *= change->harm.kept;
     fix->harm.cost = MAX(fix->harm.cost, change->harm.cost);
     fix->harm.drops_dependency |= change->harm.drops_dependency;

@@ -23,7 +23,7 @@ static const struct {
     {"time", "partition-time-limit,deadline*"},
     {"time-min", "partition-time-limit,deadline*"},
     {"features", "unknown-feature"},
-    {"gres", "unknown-gres,unknown-gpu-model,gres-format"},
+    {"gres", "unknown-gres,unknown-gpu-model,gres-format,tasks-required"},
     {"licences", "unknown-licence,too-few-licences"},
     {"dependency", "bad-dependency,unknown-dependency"},
     {"array", "bad-array,array-too-large"},

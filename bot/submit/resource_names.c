@@ -131,12 +131,16 @@ correct_model(const QbotNameCheck *check, const char *option, QbotTresItem *item
     return meant != NULL || no_model;
 }
 
-/* "gpu=2" and "gpu:2:a100" have the right words in the wrong form. */
+/* "gpu=2", "gpu:2," and "gpu:2:a100" have the right words in the wrong form. */
 static const char *
 correct_form(const QbotNameCheck *check, const char *option, const char *text)
 {
     g_autoptr(GRegex) swapped = g_regex_new("gpu:([0-9]{1,2}):([a-zA-Z][^:,]*)$", G_REGEX_RAW, 0, NULL);
-    char *plain = g_strdelimit(g_strdup(text), "=", ':');
+    const char *last = strrchr(text, ',');
+    /* sbatch prints its prefix even before an item that is empty. */
+    gboolean ends_in_comma = last != NULL && g_regex_match_simple("^,(gres[:/])?$", last, G_REGEX_RAW, 0);
+    char *plain =
+        g_strdelimit(g_strndup(text, ends_in_comma ? (gsize)(last - text) : strlen(text)), "=", ':');
     const char *corrected =
         qbot_arena_take(check->plan->arena, g_regex_replace(swapped, plain, -1, 0, "gpu:\\2:\\1", 0, NULL));
 
@@ -174,6 +178,19 @@ check_gres(const QbotNameCheck *check, const char *option)
         qbot_respell_option(check, option, corrected);
     else
         qbot_correct_option(check, option, corrected, "gpu-model");
+}
+
+/* sbatch works the tasks out from --nodes or --ntasks-per-node, so this job has said nothing of its size. */
+static void
+check_tasks_for_gpus(const QbotNameCheck *check)
+{
+    const char *error = check->plan->attempt->test->error;
+
+    if (error == NULL || strstr(error, "used without either --gpus or -n") == NULL ||
+        qbot_option(check->options, "gpus-per-task") == NULL || qbot_option(check->options, "ntasks") != NULL)
+        return;
+    qbot_report_name(check, "tasks-required", "gpus-per-task", NULL, NULL, NULL);
+    qbot_respell_option(check, "ntasks", "1");
 }
 
 static void
@@ -247,6 +264,7 @@ qbot_check_resource_names(const QbotNameCheck *check)
 
     if (!check->accepted)
         check_licences(check);
+    check_tasks_for_gpus(check);
     if (!all_shown)
         return;
     /* The nodes that Slurm does not show may have what is asked for, unless it says otherwise. */

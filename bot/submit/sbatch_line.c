@@ -181,6 +181,19 @@ add_commands(QbotSbatchLine *line, const QbotSubmission *typed, const QbotSubmis
     return add_command(typed->arena, line->commands, sbatch);
 }
 
+/* Whoever makes the edits by hand has the script as the first command left it. */
+static void
+renumber(const GPtrArray *edits, const QbotSubmission *edited)
+{
+    QBOT_EACH (QbotRemark, edit, edits) {
+        guint above = edited->added_line != NULL;
+
+        for (guint i = 0; i + 1 < edit->line; i++)
+            above += edited->lines->pdata[i] != NULL;
+        edit->line = edit->line > 0 ? above + 1 : 0;
+    }
+}
+
 QbotSbatchLine
 qbot_sbatch_line(const QbotAttempt *attempt, const GPtrArray *changes, const GPtrArray *folders)
 {
@@ -209,5 +222,7 @@ qbot_sbatch_line(const QbotAttempt *attempt, const GPtrArray *changes, const GPt
         qbot_describe_edits(edited, for_once, line.edits);
     else
         qbot_describe_edits(attempt->tested, changes, line.edits);
+    if (line.edits_file)
+        renumber(line.edits, edited);
     return line;
 }

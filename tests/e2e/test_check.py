@@ -79,6 +79,17 @@ CASES = {
     "array index": Case("#SBATCH -a 9-20%2", says=r"10.*\(11-20\)", fix=sbatch("--array='9-10%2'")),
     "submit limit": Case("#SBATCH -q few -a 1-5", says="5 jobs.*3 jobs.*--array=1-3"),
     "tasks per node": Case("#SBATCH -N1 --ntasks-per-node=48", fix=sbatch("--ntasks-per-node=16 --nodes=3")),
+    "too few places": Case(
+        "#SBATCH -N2 -n16 --ntasks-per-node=4", says="=4 leaves too little room", fix=sbatch("--ntasks-per-node=8")
+    ),
+    "GPUs for each task": Case("#SBATCH -p gpu --gpus-per-task=1", says="how many tasks", fix=sbatch("--ntasks=1")),
+    "too few nodes for the tasks": Case("#SBATCH -N1 -n40 --ntasks-per-node=16", fix=sbatch("--nodes=3")),
+    "more GPUs than named nodes have": Case("#SBATCH -p gpu -w g1 -G 6", "ready"),
+    "comma after gres": Case("#SBATCH -p gpu --gres=gpu:1,", says="cannot read", fix=sbatch("--gres=gpu:1")),
+    "more nodes than named": Case("#SBATCH -w c1 -N 2", "ready"),
+    "more tasks than named nodes hold": Case("#SBATCH -w c1 -n 20", "ready"),
+    "line added above": Case("", text="#SBATCH -t 3-0\ntrue\n", says='change line 2 to "#SBATCH --time'),
+    "line deleted above": Case("", text="\n#!/bin/sh\n#SBATCH -t 3-0\ntrue\n", says='change line 2 to "#SBATCH --time'),
     "CPUs for tasks": Case("#SBATCH -c 40", says="--ntasks=40 --cpus-per-task=1"),
     "exclusive": Case("#SBATCH -q small\n#SBATCH --exclusive", "never", "sed -i -e 3d job.sh"),
     "heterogeneous": Case("#SBATCH -n 1\n#SBATCH hetjob\n#SBATCH --mem=200G", says="part 2.*bigmem"),
@@ -165,6 +176,12 @@ def test_a_fix_names_every_line_that_would_keep_it(site):
     assert text.endswith('change line 2 to "#SBATCH --cpus-per-task=1", and add the line "#SBATCH --ntasks=64".')
 
 
+def test_no_fix_adds_tasks_to_take_away_their_cpus(site):
+    fixes = Case("#SBATCH -N2 --ntasks-per-node=16 -c 2").check()["fixes"]
+    assert fixes
+    assert not [fix for fix in fixes if "48 tasks" in fix["text"]]
+
+
 def test_a_drained_node_and_a_full_cluster_are_no_refusal(site):
     lab.expect(lambda: not lab.sh("squeue -h"), "the earlier jobs did not end")
     lab.sh("scontrol update NodeName=m1 State=DRAIN Reason=fan")
@@ -174,7 +191,9 @@ def test_a_drained_node_and_a_full_cluster_are_no_refusal(site):
         assert Case("#SBATCH -N 4", "waiting").check()["estimated_start"]
         site.submit("-N 4", "cho")
         assert Case("#SBATCH -t 5", "ready").check()["verdict"] == "ready"
-        assert "1 job waits" in Case("#SBATCH -t 2-0", "waiting").check()["summary"]
+        answer = Case("#SBATCH -t 2-0", "waiting").check()
+        assert "1 job waits" in answer["summary"]
+        assert "waited 0 seconds" not in json.dumps(answer)
         assert Case(f"#SBATCH -d afterok:{blocker}", "scheduled").check()["verdict"] == "scheduled"
     finally:
         lab.sh(f"scancel -u cho; scancel {blocker}; scontrol update NodeName=m1 State=RESUME")

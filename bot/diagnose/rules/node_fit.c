@@ -285,6 +285,9 @@ report_too_few(const QbotRuleContext *c, const QbotPlacement *placement)
         qbot_fact_amount(finding, "most_nodes", request->max_nodes, "node");
     else
         qbot_fact_amount(finding, "usable_cpus", placement->cpus, "cpu");
+    if (needs_more_nodes && c->job->size.tasks_per_node > 0 &&
+        qbot_multiply(c->job->size.tasks_per_node, request->max_nodes) < c->job->size.tasks)
+        qbot_fact_count(finding, "tasks_per_node", c->job->size.tasks_per_node);
     if (request->extras->excluded != NULL)
         qbot_fact_text(finding, "excluded", request->extras->excluded->text);
     return finding;

@@ -498,6 +498,7 @@ TABLE: dict[str, dict[str, Check]] = {
         "asked_nodes": nodes.asked_nodes,
         "asked_cpus": nodes.asked_cpus,
         "most_nodes": lambda c: request_of(c).max_nodes,
+        "tasks_per_node": lambda c: request_of(c).node_tasks,
         "usable_cpus": nodes.suitable_cpus,
         "excluded": lambda c: c.job["ExcNodeList"],
     },
