@@ -17,11 +17,17 @@ static struct {
 } option;
 
 gboolean
+qbot_names_several_clusters(const char *name)
+{
+    return name != NULL && (strchr(name, ',') != NULL || g_ascii_strcasecmp(name, "all") == 0);
+}
+
+gboolean
 qbot_cluster_option_set(const char *name, const char *source, GError **error)
 {
     g_autofree char *shown = qbot_text_line(name, 60);
 
-    if (strchr(name, ',') != NULL || g_ascii_strcasecmp(name, "all") == 0)
+    if (qbot_names_several_clusters(name))
         return qbot_fail(
             error, QBOT_ERROR_USAGE,
             "%s names several clusters (%s), and qbot asks one at a time. Choose one with -M NAME", source,

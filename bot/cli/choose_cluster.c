@@ -3,6 +3,7 @@
 #include "bot/base/cluster_option.h"
 #include "bot/config/config.h"
 
+#include <stdio.h>
 #include <string.h>
 
 gboolean
@@ -42,7 +43,15 @@ qbot_choose_cluster(const char *command, const char *option, GError **error)
 
     if (option != NULL)
         return qbot_cluster_option_set(option, "-M", error);
-    return !g_strv_contains(about_jobs, name) || qbot_follow_cluster_variable("SLURM_CLUSTERS", error);
+    if (!g_strv_contains(about_jobs, name))
+        return TRUE;
+    /* Sites set this to "all" for the sake of squeue. The commands that `fix` runs must not inherit it. */
+    if (qbot_names_several_clusters(g_getenv("SLURM_CLUSTERS"))) {
+        fputs("qbot: SLURM_CLUSTERS names several clusters, so this host's own is used. To choose: -M NAME\n",
+              stderr);
+        g_unsetenv("SLURM_CLUSTERS");
+    }
+    return qbot_follow_cluster_variable("SLURM_CLUSTERS", error);
 }
 
 char *

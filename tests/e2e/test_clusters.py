@@ -77,6 +77,7 @@ def test_why_and_fix(clusters, job):
         "SLURM_CLUSTERS=north qbot why",
     ):
         assert cause(f"{spelling} {job}") == "partition-time-limit"
+    assert cause(f"SLURM_CLUSTERS=all qbot why {job}") == "held-by-owner"
     assert cause(f"SLURM_CLUSTERS=north,lab qbot why --cluster lab {job}") == "held-by-owner"
 
     shown = lab.sh(f"SLURM_CLUSTERS=north qbot why {job}", "ana")
@@ -92,7 +93,7 @@ def test_why_and_fix(clusters, job):
     ("command", "status", "words"),
     [
         ("qbot why -M south", 1, "cluster called south"),
-        ("SLURM_CLUSTERS=lab,north qbot why", 2, "SLURM_CLUSTERS names several clusters"),
+        ("SLURM_CLUSTERS=lab,north qbot why", 0, "SLURM_CLUSTERS names several clusters"),
         ("qbot why -M all", 2, "one at a time"),
         ("qbot why -M '../x; y'", 2, "is not one"),
         ("qbot why -M", 2, "needs the name of a cluster"),
