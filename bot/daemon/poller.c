@@ -1,5 +1,7 @@
 #include "bot/daemon/poller.h"
 
+#include <malloc.h>
+
 #include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
 #include "bot/alert/watches.h"
@@ -226,7 +228,10 @@ qbot_poller_run(QbotPoller *poller)
 {
     guint64 wakeups_seen = 0;
 
-    do {
+    qbot_poller_poll(poller);
+    /* What the first poll sets up for good lies scattered among the pages of its reply, so the next reply
+     * could not use them. */
+    malloc_trim(0);
+    while (wait_for_next(poller->daemon, &wakeups_seen))
         qbot_poller_poll(poller);
-    } while (wait_for_next(poller->daemon, &wakeups_seen));
 }
