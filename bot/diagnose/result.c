@@ -104,7 +104,7 @@ describe_time_limit(QbotResultFinding *finding, const QbotJobRecord *record, con
     qbot_fact_duration(finding, "asked", record->time_limit);
     if (next > record->time_limit)
         suggest_time(finding, next, arena);
-    else
+    else if (partition != NULL)
         qbot_fact_duration(finding, "most", partition->max_time);
 }
 
