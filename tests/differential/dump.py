@@ -130,6 +130,11 @@ class Job:
         return self["JobState"] in ("RUNNING", "SUSPENDED", "CONFIGURING")
 
     @property
+    def exclusive(self) -> bool:
+        """From 26.05 that has a field of its own, and OverSubscribe=NO is the usual case."""
+        return self["Exclusive"] == "NODE" if "Exclusive" in self.show else self.get("OverSubscribe") == "NO"
+
+    @property
     def partitions(self) -> list[str]:
         return self["Partition"].split(",")
 

@@ -20,6 +20,10 @@ def in_service(node: Record) -> bool:
     return not re.search("DOWN(?!_)|DRAIN|FAIL|INVALID|NOT_RESPONDING", node["State"].replace("POWERED_DOWN", ""))
 
 
+def gives_whole_nodes(partition: Record) -> bool:
+    return partition["OverSubscribe"] == "EXCLUSIVE" or partition.get("Exclusive") == "NODE"
+
+
 def cpus_of(node: Record) -> int:
     return int(node.get("CPUEfctv", node["CPUTot"]))
 
@@ -51,7 +55,7 @@ class Request:
         job, self.partition = self.job, self.dump.partitions[self.partition_name]
         self.select_type = self.partition.get("SelectTypeParameters", self.dump.config["SelectTypeParameters"]).upper()
         self.counts_memory = "MEMORY" in self.select_type
-        self.whole_nodes = self.partition["OverSubscribe"] == "EXCLUSIVE" or job.get("OverSubscribe") == "NO"
+        self.whole_nodes = gives_whole_nodes(self.partition) or job.exclusive
         self._suitable: dict[bool, list[Record]] = {}
         self.named = dump.hosts(job.get("ReqNodeList"))
         self.cap = dump.amount(self.partition["MaxCPUsPerNode"])

@@ -12,7 +12,7 @@ from differential import dump
 from differential.facts import dependencies as parents
 from differential.facts import limits, nodes, queue, sites
 from differential.facts.case import Between, BothWays, Case, Check, Holds
-from differential.facts.request import cpus_of, in_service, request_of
+from differential.facts.request import cpus_of, gives_whole_nodes, in_service, request_of
 from harness import lab
 
 
@@ -175,9 +175,9 @@ LIMIT = {
     "rate": limits.rate,
     "time": limits.shown_times,
     "fitting": limits.fitting,
-    "exclusive": lambda c: c.job["OverSubscribe"] == "NO",
-    "whole_nodes": lambda c: c.partition["OverSubscribe"] == "EXCLUSIVE",
-    "made_exclusive": lambda c: any(c.dump.partitions[p]["OverSubscribe"] == "EXCLUSIVE" for p in c.job.partitions),
+    "exclusive": lambda c: c.job.exclusive,
+    "whole_nodes": lambda c: gives_whole_nodes(c.partition),
+    "made_exclusive": lambda c: any(gives_whole_nodes(c.dump.partitions[p]) for p in c.job.partitions),
     "memory_per_cpu": lambda c: request_of(c).memory_cap(),
     "typed": lambda c: c.job.tres["cpu"],
     "unconfirmed": lambda c: not limits.names_a_limit(c),
@@ -509,7 +509,7 @@ TABLE: dict[str, dict[str, Check]] = {
         "suitable": nodes.suitable_count,
         "named": lambda c: c.job["ReqNodeList"],
     },
-    "shards-on-whole-nodes": {"partition": lambda c: c.partition["OverSubscribe"] == "EXCLUSIVE" and c.partition_name},
+    "shards-on-whole-nodes": {"partition": lambda c: gives_whole_nodes(c.partition) and c.partition_name},
     "cloud-nodes-down": PARTITION | {"restarts": REQUEUED["restarts"]},
     "nodes-out-of-service": {
         "failed_to_boot": lambda c: "ResumeTimeout" in nodes.first_missed(c)["line"],
