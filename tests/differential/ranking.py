@@ -72,6 +72,8 @@ class Update:
 
         def cost(partition: str, qos: str) -> float:
             weights = billing_weights(self.dump.partitions[partition])
+            # Where memory is not handed out, a running job has none to pay for.
+            weights["mem"] = weights.get("mem", 0) * ("MEMORY" in self.dump.config["SelectTypeParameters"].upper())
             costs = [weight * self.job.tres.get(name, 0) for name, weight in weights.items()]
             total = max(costs) if "MAX_TRES" in self.dump.config["PriorityFlags"] else sum(costs)
             return total * float(self.dump.qos.get(qos, {}).get("UsageFactor", 1))

@@ -46,6 +46,8 @@ def node_memory(c: Case) -> Between:
     cpus = [c.facts["cpus"], *(cpus_of(node) for node in request.candidates() if request.whole_nodes)]
     cpus += [math.ceil(cpus[0] / request.unit(node)) * request.unit(node) for node in request.candidates()]
     cpus += [1] * (not request.counts_memory)  # Slurm then tests --mem-per-cpu for one CPU alone
+    if request.all_memory and len(c.job.partitions) > 1:  # it shows the default of another partition, for each GPU
+        return Between.around(int(c.dump.config["DefMemPerCPU"]) * count for count in [*cpus, 0])
     if request.gpu_memory or request.may_be_raised or request.one_thread:
         return Between(0, max(request.charge("mem").most, request.cpu_memory * max(cpus)))
     return Between.around(request.node_memory or request.cpu_memory * count for count in cpus)

@@ -22,8 +22,9 @@ def flags(names: str, check: object) -> dict[str, Check]:
 
 
 def slurm_reason(c: Case) -> set[str]:
-    """Some sentences stand for one of several reasons."""
-    return {c.reason} | ({"PartitionConfig", "AccountNotAllowed", "QOSNotAllowed"} if "_" in c.reason else set())
+    """Some sentences stand for one of several reasons, and stay when the job is held."""
+    held = {"JobHeldUser", "JobHeldAdmin"} if c.job["Priority"] == "0" else set()
+    return {c.reason} | ({"PartitionConfig", "AccountNotAllowed", "QOSNotAllowed", *held} if "_" in c.reason else set())
 
 
 def explanation(c: Case, member: str) -> str:
