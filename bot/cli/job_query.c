@@ -325,9 +325,9 @@ static json_t *
 explain_owner_afresh(QbotJobQuery *query, guint32 uid, QbotJobList *jobs, QbotExplainFlags flags,
                      GError **error)
 {
-    if (!open_cluster(query, uid, error))
+    if (!open_cluster(query, uid, error) ||
+        !survey_snapshot(query, QBOT_SCOPE_OWNER, qbot_cluster_snapshot_of(query->cluster, jobs)))
         return NULL;
-    survey_snapshot(query, QBOT_SCOPE_OWNER, qbot_cluster_snapshot_of(query->cluster, jobs));
     if (uid != getuid() && !is_staff(query)) {
         g_set_error(error, QBOT_ERROR, QBOT_ERROR_DENIED, "only staff may use --user");
         return NULL;

@@ -37,7 +37,10 @@ list_admits(const char *list, const char *name)
 static gboolean
 admits_any(const char *list, const char *names)
 {
-    g_auto(GStrv) each = g_strsplit(list != NULL && names != NULL ? names : "", ",", -1);
+    if (list == NULL || names == NULL)
+        return TRUE;
+
+    g_auto(GStrv) each = g_strsplit(names, ",", -1);
     gboolean admitted = *each == NULL;
 
     for (char **name = each; *name != NULL; name++)
