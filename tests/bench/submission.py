@@ -1,14 +1,19 @@
-"""What `qbot check` and cli_filter.lua cost. Run as root, in tests/: /usr/bin/python3 -m bench.submission"""
+"""What `qbot check` and cli_filter.lua cost. Run as root, in tests/: /usr/bin/python3 -m bench.submission
+
+The argument `check` or `filter` chooses one of the two.
+"""
 
 import os
 import statistics
+import sys
 import time
 
 from harness import lab
 
 QUEUE = 10_000
 LOOP = 1000
-RUNS = 15
+RUNS = 5
+IDLE_SCHEDULERS = "batch_sched_delay=60,sched_interval=3600,bf_interval=3600"
 SCRIPTS = {
     "waiting": "#SBATCH -N 2 -t 2:00:00",
     "never": "#SBATCH -t 3-0",
@@ -39,7 +44,8 @@ def time_loops(cluster: lab.Cluster) -> None:
 
 
 def time_checks() -> None:
-    lab.sh(f"seq {QUEUE - 4 * LOOP} | xargs -P 2 -I N sbatch -o /dev/null -c 2 -t 90 --wrap true", "ben", timeout=900)
+    lab.sh(f"cc -O2 -o probe '{lab.CHECKOUT}/tests/bench/probe.c' -lslurm")
+    lab.sh(f"./probe submit varied 0 {QUEUE} 0", timeout=900)
     print(f"{lab.sh('squeue -h -t PD | wc -l')} pending jobs")
     for name, lines in SCRIPTS.items():
         (lab.ROOT / "job.sh").write_text(f"#!/bin/sh\n{lines}\ntrue\n")
@@ -53,11 +59,16 @@ def main() -> None:
     lab.isolate()
     lab.prepare_host()
     files = {"cli_filter.lua": (lab.CHECKOUT / "packaging/cli_filter.lua").read_text()}
-    # Slurm's own intervals, since those of the tests would keep the controller busy.
-    with lab.Cluster(files=files, SchedulerParameters="") as cluster:
-        cluster.running("-N 4 --exclusive -t 1-0")
-        time_loops(cluster)
-        time_checks()
+    if "filter" not in sys.argv:
+        # The queue is of many users, who have no accounts.
+        with lab.Cluster(SchedulerParameters=IDLE_SCHEDULERS, **lab.NO_ACCOUNTING) as cluster:
+            cluster.running("-N 4 --exclusive -t 1-0")
+            time_checks()
+    if "check" not in sys.argv:
+        # Slurm's own intervals, since those of the tests would keep the controller busy.
+        with lab.Cluster(files=files, SchedulerParameters="") as cluster:
+            cluster.running("-N 4 --exclusive -t 1-0")
+            time_loops(cluster)
 
 
 main()
