@@ -90,8 +90,10 @@ apply_memory_cap(QbotJobRequest *request, const QbotSize *size)
     } else {
         gint64 tasks =
             MAX(size->tasks_per_node, size->max_nodes ? qbot_divide_up(size->tasks, size->max_nodes) : 1);
-        gint64 cpus =
-            request->whole_nodes ? first->cpus : MAX(tasks * size->cpus_per_task, request->cpus_per_node);
+        gint64 whole = qbot_has_quirk(request->settings, QBOT_QUIRK_FIRST_NODE_GIVES_CPUS)
+                           ? first->cpus
+                           : request->partition->largest_cpus;
+        gint64 cpus = request->whole_nodes ? whole : MAX(tasks * size->cpus_per_task, request->cpus_per_node);
 
         QbotMemory tested =
             memory == 0 && !size->memory_asked &&

@@ -20,9 +20,12 @@ static const QbotQuirk QBOT_QUIRK_IDLE_THREADS_COUNT_MEMORY = {QBOT_STILL_PRESEN
 /* CPUs that Slurm adds to a job by itself do not always count towards a QOS's MinTRESPerJob. */
 static const QbotQuirk QBOT_QUIRK_ADDED_CPUS_MISS_MINIMUM = {QBOT_STILL_PRESENT, "observed on 22.05"};
 
-/* MaxMemPerCPU and MaxMemPerNode take the partition's first node as the size of any whole node. That holds
- * for memory in every release. For CPUs, the source of 24.11 and 26.05 no longer looks at the first node, but
- * the rules still do. */
+/* MaxMemPerNode takes the CPUs of a whole node from the partition's first node. 24.11 takes them from its
+ * largest; the releases between were not read. */
+static const QbotQuirk QBOT_QUIRK_FIRST_NODE_GIVES_CPUS = {QBOT_RELEASE(24, 11),
+                                                           "slurmctld/job_mgr.c: _valid_pn_min_mem"};
+
+/* MaxMemPerCPU and MaxMemPerNode take the memory of any whole node from the partition's first node. */
 static const QbotQuirk QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL = {QBOT_STILL_PRESENT,
                                                                "slurmctld/job_mgr.c: _valid_pn_min_mem"};
 
