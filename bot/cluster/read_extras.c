@@ -70,7 +70,8 @@ for_each(const char *list, const char *name)
     return 0;
 }
 
-/* --ntasks-per-gpu with no count of GPUs asks for as many as the tasks need, which no list shows. */
+/* --ntasks-per-gpu with no count of GPUs asks for as many as the tasks need, which no list shows. Slurm
+ * rounds that down, so too few tasks get no GPU at all. */
 static void
 apply_tasks_per_gpu(QbotSnapshot *snapshot, GArray *all, const Fields *fields)
 {
@@ -80,6 +81,8 @@ apply_tasks_per_gpu(QbotSnapshot *snapshot, GArray *all, const Fields *fields)
         if (strcmp(g_array_index(all, QbotGresRequest, i).name, "gpu") == 0)
             gpus = &g_array_index(all, QbotGresRequest, i);
     }
+    if (gpus == NULL && fields->tasks > 0 && fields->tasks < fields->tasks_per_gpu)
+        return;
     if (gpus == NULL) {
         gpus = find_or_add(snapshot, all, &(QbotTresItem){.name = "gpu"});
         gpus->per_job = MAX(fields->tasks / fields->tasks_per_gpu, 1);

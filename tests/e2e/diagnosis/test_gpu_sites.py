@@ -81,6 +81,12 @@ def test_tasks_per_gpu_pass_the_cap(me):
 
 
 @centre
+def test_too_few_tasks_for_one_gpu_get_none(me):
+    qos = me.qos("MaxTRESPU=gres/gpu=0")
+    return Stuck(me.submit(f"-p gpu -q {qos} -n 2 --ntasks-per-gpu=4 -d afterany:{me.running('')}"), "scheduled")
+
+
+@centre
 def test_a_model_of_gpu_has_a_cap_of_its_own(me):
     job = me.submit(f"-p gpu -q {me.qos('MaxTRESPU=gres/gpu:a100=1')} --gres=gpu:a100:2")
     return Stuck(job, "never", says=("2 a100 GPUs",), unblock=f"{UPDATE}{job} Gres=gpu:a100:1")
