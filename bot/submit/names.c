@@ -84,7 +84,7 @@ qbot_report_name(const QbotNameCheck *check, const char *cause, const char *opti
         qbot_fact_flag(remark, "one_known", known->len == 1);
     }
     if (meant != NULL) {
-        *meant = name != NULL ? name_meant(name, known) : NULL;
+        *meant = name != NULL && known != NULL ? name_meant(name, known) : NULL;
         qbot_fact_text(remark, "meant", *meant);
     }
     return remark;
