@@ -16,7 +16,7 @@ from differential.trial import Trial
 from harness import lab
 
 TARGET = 0.995
-FIRST_UNSEEN_SEED = 9001
+FIRST_UNSEEN_SEED = 10001
 
 
 def parse_arguments() -> argparse.Namespace:
