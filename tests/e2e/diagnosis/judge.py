@@ -120,8 +120,13 @@ class Twin:
         assert now.waits(self.stuck.job), "the case is wrong: its job is not pending"
         if self.case.done < self.case.tries:
             tries = [*self.fixes(), LEFT_ALONE]
-            assert self.case.done == 0 or len(tries) == self.case.tries, "twins got different numbers of fixes"
-            self.fix, self.case.tries = tries[self.case.done], len(tries)
+            if self.case.done == 0:
+                self.case.tries = len(tries)
+            # A way to start sooner is offered only to a job with none ahead, and the other cases' jobs count too.
+            may_differ = self.stuck.verdict == "waiting" and not self.stuck.sooner
+            assert may_differ or len(tries) == self.case.tries, "twins got different numbers of fixes"
+            is_last = self.case.done == self.case.tries - 1
+            self.fix = LEFT_ALONE if is_last else tries[min(self.case.done, len(tries) - 1)]
             self.case.done += 1
 
     def run_fix(self):
