@@ -171,7 +171,7 @@ describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 wit
         qbot_fact_amount(finding, "disk", request->extras->disk, "disk");
     if (request->raised_for_memory)
         qbot_fact_amount(finding, "memory_per_cpu", c->partition->max_memory.size, "mem");
-    if (request->whole_nodes && c->partition->max_cpus_per_node != QBOT_UNLIMITED)
+    if (request->whole_nodes && c->partition->max_cpus_per_node < c->partition->largest_cpus)
         qbot_fact_flag(finding, "exclusive_capped", TRUE);
     describe_gres(c, finding);
     describe_losses(c, finding, most_cpus);

@@ -294,7 +294,13 @@ def test_memory_for_each_cpu_comes_back_in_another_partition(me):
     """It shows 4000 MB for each of 4 CPUs; elsewhere it is 8000 MB for each CPU of a whole node."""
     job, _ = me.submit_before("-c 2 --mem-per-cpu 8000 --exclusive", "MaxMemPerCPU=4000 MaxCPUsPerNode=8")
     lab.until(lambda: "CPUs/Task=4" in me.sh(f"scontrol show job {job}"), 10)
-    return Stuck(job, "never", never_says=("Partition=batch",), unblock=f"{UPDATE}{job} Partition=bigmem")
+    return Stuck(
+        job,
+        "never",
+        says=("none can be had whole with at least 4 CPUs;",),
+        no_fix="Partition=batch$",
+        unblock=f"{UPDATE}{job} Partition=bigmem",
+    )
 
 
 @strict
