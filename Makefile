@@ -1,5 +1,5 @@
 # docs/install.md and docs/development.md describe the targets and the variables.
-VERSION := 1.0.0
+VERSION := 1.1.0
 BUILD ?= build$(SANITIZE:%=/%)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE
 LDFLAGS ?= -pie -Wl,-z,relro,-z,now

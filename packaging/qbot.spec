@@ -1,6 +1,6 @@
 # For EL9, with EPEL and CRB enabled. "make rpm" builds it; docs/install.md says how far it has been tried.
 Name:           qbot
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Tells the owner of a stuck Slurm job why, and how to fix it
 License:        GPL-3.0-or-later
