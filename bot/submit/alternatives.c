@@ -1,5 +1,6 @@
 #include "bot/submit/alternatives.h"
 
+#include "bot/diagnose/fix/change.h"
 #include "bot/submit/names.h"
 #include "bot/submit/option_values.h"
 
@@ -14,7 +15,8 @@
 
 enum {
     MOST_MODELS = 8,
-    MOST_SPLITS = 8
+    MOST_SPLITS = 8,
+    MOST_SHARES = 16
 };
 
 typedef struct {
@@ -184,6 +186,40 @@ use_fewer_tasks_per_node(const Lister *lister)
     }
 }
 
+/* The largest whole share of a GPU node's memory or CPUs that is less than below. */
+static gint64
+next_share(const Lister *lister, gboolean of_memory, gint64 below)
+{
+    gint64 largest = 0;
+
+    QBOT_EACH (const QbotPartition, partition, lister->job->partitions) {
+        QBOT_EACH (const QbotNodeGroup, group, partition->groups) {
+            gint64 total = of_memory ? group->sample->memory : group->sample->cpus;
+
+            if (group->sample->gres_count > 0)
+                largest = MAX(largest, total / (total / below + 1));
+        }
+    }
+    return largest;
+}
+
+/* The search that `why` shares does not lower --mem-per-gpu or --cpus-per-gpu. */
+static void
+ask_less_for_each_gpu(const Lister *lister, gboolean of_memory)
+{
+    const QbotGresRequest *gpus = qbot_main_gres(lister->job->extras);
+    gint64 asked = gpus == NULL ? 0 : of_memory ? gpus->memory_each : gpus->cpus_each, share = asked;
+    const char *option = of_memory ? "mem-per-gpu" : "cpus-per-gpu";
+
+    for (guint i = 0; i < MOST_SHARES && share > 1; i++) {
+        share = next_share(lister, of_memory, share);
+        if (share > 0)
+            qbot_fact_amount(propose(lister, option, (double)share / (double)asked, option,
+                                     g_strdup_printf("%" G_GINT64_FORMAT "%s", share, of_memory ? "M" : "")),
+                             "each", share, of_memory ? "mem" : "cpu");
+    }
+}
+
 static void
 split_array(const Lister *lister, const QbotFindings *findings)
 {
@@ -224,5 +260,7 @@ qbot_list_alternatives(const QbotPlan *plan, guint component, const QbotFindings
         propose(&lister, "shared-nodes", KEPT_WHEN_SHARING, "exclusive", NULL);
     change_gpu_model(&lister);
     use_fewer_tasks_per_node(&lister);
+    ask_less_for_each_gpu(&lister, TRUE);
+    ask_less_for_each_gpu(&lister, FALSE);
     return lister.all;
 }

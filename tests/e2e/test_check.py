@@ -83,6 +83,8 @@ CASES = {
         "#SBATCH -N2 -n16 --ntasks-per-node=4", says="=4 leaves too little room", fix=sbatch("--ntasks-per-node=8")
     ),
     "GPUs for each task": Case("#SBATCH -p gpu --gpus-per-task=1", says="how many tasks", fix=sbatch("--ntasks=1")),
+    "memory for each GPU": Case("#SBATCH -p gpu --gres=gpu:2 --mem-per-gpu=600G", says="only .* memory for each GPU"),
+    "CPUs for each GPU": Case("#SBATCH -p gpu --gres=gpu:2 --cpus-per-gpu=64", says="only .* CPUs for each GPU"),
     "too few nodes for the tasks": Case("#SBATCH -N1 -n40 --ntasks-per-node=16", fix=sbatch("--nodes=3")),
     "more GPUs than named nodes have": Case("#SBATCH -p gpu -w g1 -G 6", "ready"),
     "comma after gres": Case("#SBATCH -p gpu --gres=gpu:1,", says="cannot read", fix=sbatch("--gres=gpu:1")),
