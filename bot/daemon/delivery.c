@@ -2,7 +2,7 @@
 
 #include "bot/base/link.h"
 #include "bot/config/site_address.h"
-#include "bot/daemon/personal.h"
+#include "bot/daemon/personalise.h"
 #include "bot/daemon/throttle.h"
 #include "bot/store/people.h"
 

@@ -2,7 +2,7 @@
  * bot/message/. */
 #pragma once
 
-#include "bot/diagnose/fix/plan.h"
+#include "bot/diagnose/fix/offers.h"
 #include "bot/diagnose/fix/update.h"
 #include "bot/diagnose/survey.h"
 

@@ -2,7 +2,7 @@
  * options, read back as a new job, and put through every rule again. */
 #pragma once
 
-#include "bot/diagnose/fix/plan.h"
+#include "bot/diagnose/fix/offers.h"
 #include "bot/submit/sbatch_line.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bot/diagnose/fix/commands.h"
-#include "bot/diagnose/fix/plan.h"
+#include "bot/diagnose/fix/offers.h"
 
 typedef struct {
     const QbotFixContext *context;

@@ -1,4 +1,4 @@
-#include "bot/diagnose/fix/plan.h"
+#include "bot/diagnose/fix/offers.h"
 
 #include "bot/diagnose/fix/apply.h"
 #include "bot/diagnose/fix/batches.h"

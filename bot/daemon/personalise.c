@@ -1,4 +1,4 @@
-#include "bot/daemon/personal.h"
+#include "bot/daemon/personalise.h"
 
 #include "bot/cluster/controller.h"
 #include "bot/message/values.h"
