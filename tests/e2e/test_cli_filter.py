@@ -1,6 +1,9 @@
 """packaging/cli_filter.lua in the real sbatch. tests/bench/submission.py measures what it costs."""
 
+import os
+import pathlib
 import re
+import shutil
 from collections.abc import Iterator
 
 import pytest
@@ -86,3 +89,24 @@ def test_a_loop_is_looked_at_only_at_first_and_hides_no_other_job(run, scratch):
 def test_other_commands_are_left_alone(run, scratch):
     assert run("srun true && salloc true && sbatch --test-only --wrap true", "exit 0").returncode == 0
     assert not (scratch / "calls").exists()
+
+
+OWN_FILTER = """
+function slurm_cli_setup_defaults(options) options["comment"] = "own" return slurm.SUCCESS end
+function slurm_cli_pre_submit(options) options["job-name"] = "renamed" return slurm.SUCCESS end
+function slurm_cli_post_submit() io.stderr:write("own words\\n") return slurm.SUCCESS end
+"""
+
+
+def test_the_manuals_way_keeps_a_sites_own_filter(site, run, scratch):
+    installed = pathlib.Path(os.environ["SLURM_CONF"]).with_name("cli_filter.lua")
+    ours = shutil.copy(installed, scratch)
+    chain = re.search(r"```lua\n(.*?)```", (lab.CHECKOUT / "docs/cli-filter.md").read_text(), re.S).group(1)
+    installed.write_text(OWN_FILTER + chain.replace("/usr/share/qbot/cli_filter.lua", ours))
+    try:
+        done = run(f"sbatch {HOPELESS}")
+    finally:
+        shutil.copy(ours, installed)
+    assert site.field(submitted(done), "%j %k") == "renamed own"
+    assert "will never start" in done.stderr
+    assert done.stderr.endswith("own words\n")
