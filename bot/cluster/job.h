@@ -1,6 +1,8 @@
 /* A job as the controller lists it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "bot/cluster/dependency.h"
 #include "bot/cluster/features.h"
 #include "bot/cluster/resources.h"
@@ -55,20 +57,18 @@ typedef struct {
     gint32 max_nodes; /* 0 leaves it to Slurm */
     gint32 tasks, cpus_per_task, cpus, cpus_per_node;
     gint32 tasks_per_node; /* 0 leaves it to Slurm */
-    gboolean tasks_asked;  /* else there is one for each node */
-    gboolean cpus_asked;   /* --cpus-per-task, which turns DefCpuPerGPU off */
-    gboolean memory_asked; /* else it is the partition's default */
-    gboolean exclusive;
-    gboolean maybe_exclusive; /* unknown: a partition of its list shows every job as exclusive */
-    gboolean shown_exclusive; /* what Slurm shows, whatever the cause */
-    gboolean nodes_lost;      /* Slurm has overwritten min_nodes with a number that no cluster has */
-    gboolean cpus_added;      /* Slurm shows, or will show, more CPUs than these, to cover the memory */
+    bool tasks_asked;      /* else there is one for each node */
+    bool cpus_asked;       /* --cpus-per-task, which turns DefCpuPerGPU off */
+    bool memory_asked;     /* else it is the partition's default */
+    bool exclusive;
+    bool maybe_exclusive; /* unknown: a partition of its list shows every job as exclusive */
+    bool shown_exclusive; /* what Slurm shows, whatever the cause */
+    bool nodes_lost;      /* Slurm has overwritten min_nodes with a number that no cluster has */
+    bool cpus_added;      /* Slurm shows, or will show, more CPUs than these, to cover the memory */
     QbotMemory memory;
     gint64 memory_shown; /* differs where Slurm has turned some of it into CPUs */
 } QbotSize;
 
-/* One of the controller's job records. The pending tasks of an array may share a record, and a heterogeneous
- * job (a hetjob) has one for each component. The records of one array or hetjob are called a family here. */
 /* What only a job that has started has. */
 typedef struct {
     const char *nodes;        /* as in "c[1-4]" */
@@ -76,6 +76,9 @@ typedef struct {
     const char *unopened_log; /* nullable: the path that slurmd could not open, which failed the job */
 } QbotRun;
 
+/* One of the controller's job records. The pending tasks of an array may share a record, and a heterogeneous
+ * job (a hetjob) has one for each component. The records of one array or hetjob are called a family here.
+ * A queue may have 100,000 of these, so their flags are bool, which is a quarter of gboolean's size. */
 typedef struct QbotJob {
     guint32 id;
     guint32 family; /* the id that people know: the array's, the heterogeneous job's, else its own */
@@ -108,15 +111,15 @@ typedef struct QbotJob {
     guint32 priority; /* 0 is held */
     guint32 restarts;
     int exit_code, exit_signal;
-    gboolean is_planned; /* it has not been submitted: see planned.h */
-    gboolean lacks_time; /* it is planned with no time limit, and nothing gives it one */
-    gboolean is_array, is_component, is_cron, succeeded;
-    gboolean is_configuring;  /* it counts as running, but its nodes are still booting */
-    gboolean reason_is_early; /* the reason dates from submission, before any scheduler ran */
-    gboolean time_given;      /* only in a changed copy: the fix sets its time limit */
-    guint32 task;             /* an array's task, a component's number, or QBOT_NO_TASK */
-    const char *task_list;    /* nullable: "5-99", where the record stands for several tasks */
-    guint32 throttle;         /* 0 is none */
+    bool is_planned; /* it has not been submitted: see planned.h */
+    bool lacks_time; /* it is planned with no time limit, and nothing gives it one */
+    bool is_array, is_component, is_cron, succeeded;
+    bool is_configuring;   /* it counts as running, but its nodes are still booting */
+    bool reason_is_early;  /* the reason dates from submission, before any scheduler ran */
+    bool time_given;       /* only in a changed copy: the fix sets its time limit */
+    guint32 task;          /* an array's task, a component's number, or QBOT_NO_TASK */
+    const char *task_list; /* nullable: "5-99", where the record stands for several tasks */
+    guint32 throttle;      /* 0 is none */
     QbotSize size;
     const QbotExtras *extras; /* never NULL */
     const QbotRun *run;       /* NULL while it is pending, and if it ended without starting */
