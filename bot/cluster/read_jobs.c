@@ -129,7 +129,7 @@ read_run(QbotArena *arena, const slurm_job_info_t *info)
         return NULL;
 
     QbotRun *run = qbot_arena_new(arena, QbotRun, 1);
-    QbotMemory memory = qbot_slurm_memory(info->pn_min_memory);
+    QbotMemory memory = qbot_read_memory(info);
     char log[PATH_MAX] = "";
 
     run->nodes = qbot_arena_intern(arena, info->nodes);

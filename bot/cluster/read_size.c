@@ -82,6 +82,31 @@ most_nodes_asked(const QbotJob *job, const slurm_job_info_t *info)
     return info->bitflags & JOB_IMPLICIT_MAX_NODES || may_be_made_up ? 0 : shown;
 }
 
+/* Where a job has memory for each GPU, even as its partition's default, newer releases of libslurm put that
+ * in place of --mem and --mem-per-cpu (common/slurm_protocol_pack.c, in 24.11 and 26.05). The TRES totals
+ * still hold what was asked for, but not whether it was for each node or each CPU. For a job whose number of
+ * nodes is open this assumes each CPU, which rules out fewer nodes. */
+QbotMemory
+qbot_read_memory(const slurm_job_info_t *info)
+{
+    const char *list = info->mem_per_tres;
+    QbotTresItem each;
+
+    if (!SLURM_AT_LEAST(23, 2) || !qbot_tres_next(&list, &each) || (guint64)each.count != info->pn_min_memory)
+        return qbot_slurm_memory(info->pn_min_memory);
+    /* Only a default lacks the prefix. */
+    if (each.is_gres || !(info->bitflags & JOB_MEM_SET))
+        return (QbotMemory){0};
+
+    gint64 total = qbot_tres_count(info->tres_req_str, "mem");
+    gint64 nodes = MAX(qbot_tres_count(info->tres_req_str, "node"), 1);
+    gint64 cpus = MAX(qbot_tres_count(info->tres_req_str, "cpu"), 1);
+    gboolean may_spread = info->max_nodes != nodes && info->num_tasks > nodes && info->num_tasks < NO_VAL;
+
+    return may_spread && total % cpus == 0 ? (QbotMemory){.size = total / cpus, .per_cpu = TRUE}
+                                           : (QbotMemory){.size = total / nodes};
+}
+
 void
 qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
 {
@@ -100,7 +125,7 @@ qbot_read_size(QbotJob *job, const slurm_job_info_t *info)
     size->cpus_asked = (info->bitflags & JOB_CPUS_SET) != 0;
     size->cpus = count_or(info->num_cpus, NO_VAL, 1);
     size->cpus_per_node = count_or(info->pn_min_cpus, NO_VAL16, 1);
-    size->memory = qbot_slurm_memory(info->pn_min_memory);
+    size->memory = qbot_read_memory(info);
     size->memory_asked = (info->bitflags & JOB_MEM_SET) != 0;
     size->memory_shown = size->memory_asked ? size->memory.size : 0;
     QBOT_EACH (const QbotPartition, partition, job->partitions) {

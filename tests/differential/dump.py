@@ -185,6 +185,15 @@ class Dump:
         """What may move in a queue at rest. If this is the same before and after, a dump held all the while."""
         return sorted(output("squeue -ah -t all -o '%i %P %T %Q %C %D %r'; sinfo -ahN -o '%N %T'"))
 
+    def restore_memory(self, job: str, options: list[str]) -> None:
+        """Newer releases show the memory for each GPU in place of the job's own, so that is taken as typed."""
+        for record in self.family(job):
+            if "MinMemoryTRES" in record.show:
+                typed = " ".join(options).split(" : ")[record.number("HetJobOffset")]
+                for option, key in (("--mem", "MinMemoryNode"), ("--mem-per-cpu", "MinMemoryCPU")):
+                    if found := re.search(rf"{option}=(\S+)", typed):
+                        record.show[key] = found.group(1)
+
     def family(self, job: str) -> list[Job]:
         return [record for record in self.jobs if record.family == job]
 

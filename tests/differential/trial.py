@@ -128,6 +128,8 @@ class Trial:
                 continue
             self.state, self.before = Dump(), scheduler.Queue()
             self.jobs = [job for job in self.accepted if self.before.waits(job.id)]
+            for job in self.jobs:
+                self.state.restore_memory(job.id, job.options)
             self.answers = ask(self.jobs)
             self.state.close()
             if Dump.summary() == summary:

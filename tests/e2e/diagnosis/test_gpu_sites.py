@@ -87,6 +87,14 @@ def test_too_few_tasks_for_one_gpu_get_none(me):
 
 
 @centre
+def test_memory_that_was_asked_for_counts_beside_a_default_for_each_gpu(me):
+    qos = me.qos("MaxTRESPerJob=mem=100000")
+    job = me.submit(f"-p bundled -q {qos} --gres=gpu:1 --mem=70000 --begin=now+1hour")
+    me.staff(f"modify qos {qos} set MaxTRESPerJob=mem=50000")
+    return Stuck(job, "never", says=("70000 MB",), deferred=True, unblock=f"{UPDATE}{job} QOS=normal")
+
+
+@centre
 def test_a_model_of_gpu_has_a_cap_of_its_own(me):
     job = me.submit(f"-p gpu -q {me.qos('MaxTRESPU=gres/gpu:a100=1')} --gres=gpu:a100:2")
     return Stuck(job, "never", says=("2 a100 GPUs",), unblock=f"{UPDATE}{job} Gres=gpu:a100:1")
