@@ -187,10 +187,13 @@ qbot_script_update(QbotScript *script, GPtrArray *jobs, const QbotUpdate *update
         .most_ids = update->one_by_one && !loops ? 1 : MOST_IDS_A_LINE,
     };
 
+    const QbotSettings *settings = &script->snapshot->settings;
+    gboolean sets_gres = strstr(update->keys, "Gres=") != NULL || strstr(update->keys, "TresPer") != NULL;
     /* scontrol sends an update for each id of a list. */
     gboolean each_record =
-        (strstr(update->keys, "Gres=") != NULL || strstr(update->keys, "TresPer") != NULL) &&
-        qbot_has_quirk(&script->snapshot->settings, QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD);
+        (sets_gres && qbot_has_quirk(settings, QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD)) ||
+        (strstr(update->keys, "QOS=") != NULL && settings->release > QBOT_RELEASE(22, 5) &&
+         qbot_has_quirk(settings, QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD));
 
     write_lines(&writer, jobs, update->one_by_one || each_record ? BY_TASK : BY_RECORD);
 }

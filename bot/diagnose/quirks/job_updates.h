@@ -23,6 +23,10 @@ static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_ONE_PARTITION = {
 static const QbotQuirk QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_PRESENT,
                                                                     "slurmctld/job_mgr.c: _update_job"};
 
+/* The same holds for a new QOS in 24.11 and 26.05, though not in 22.05. */
+static const QbotQuirk QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_PRESENT,
+                                                                   "slurmctld/job_mgr.c: _update_job"};
+
 /* With DenyOnLimit, Slurm tests an update by TRES totals that start as a copy of the old ones. On 22.05 it
  * was also observed that they hold no memory, and that a hetjob's billing is not worked out again. */
 static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_OLD_TOTALS = {QBOT_STILL_PRESENT,
