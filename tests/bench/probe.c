@@ -14,6 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define JOB_ID(message) ((message).step_id.job_id)
+#else
+#define JOB_ID(message) ((message).job_id)
+#endif
+
 enum {
     FIRST_UID = 70000,
     USERS = 2000,
@@ -93,7 +99,7 @@ submit(const char *queue, unsigned from, unsigned to, uint32_t previous)
             slurm_perror("submit");
             return 1;
         }
-        previous = reply->job_id;
+        previous = JOB_ID(*reply);
         slurm_free_submit_response_response_msg(reply);
     }
     printf("%u\n", previous);
@@ -108,7 +114,7 @@ change(unsigned first, unsigned count, unsigned offset)
         job_desc_msg_t job;
 
         slurm_init_job_desc_msg(&job);
-        job.job_id = first + n;
+        JOB_ID(job) = first + n;
         job.time_limit = n / 10 % 21 == 0 ? TOO_LONG + offset : 11 + (n + offset) % 991;
         if (slurm_update_job(&job) != 0) {
             slurm_perror("update");

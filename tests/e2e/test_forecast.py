@@ -83,7 +83,7 @@ def test_import_from_slurmdbd_and_the_report_on_a_period(cluster, make_office):
     # A controller that has lost its state lists no job, so that only slurmdbd knows of these.
     cluster.stop("slurmctld")
     lab.sh(f"rm {cluster.run}/state/job_state* && sed -i s/FirstJobId=4701/FirstJobId=4801/ $SLURM_CONF")
-    cluster.start("slurmctld")
+    cluster.start("slurmctld", "-i")
     office = make_office(watch=AT_ONCE)
     assert office.json("history import --since 2d", None) == {"version": 1, "jobs": 3, "added": 3}
 

@@ -104,6 +104,7 @@ def install_fixture(office):
     office.give(STORE)
 
 
+@pytest.mark.skipif("lab.slurm_release() != (22, 5)", reason="the fixture holds the keys of a 22.05 cluster")
 # Keys hold the index of a resource, so the list of resources must stay as it was for the fixture.
 @pytest.mark.slurm(AccountingStorageTRES="gres/gpu,gres/gpu:a100,gres/gpu:t4,license/matlab", FirstJobId=4701)
 def test_what_the_released_program_told_is_not_told_again(cluster, make_office):

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import time
 
 import pytest
 
@@ -106,6 +107,7 @@ def test_what_slurmctld_forgot_meanwhile_comes_from_slurmdbd(cluster, office):
     lab.sh(f"scontrol update JobId={watched} StartTime=now")
     failed = cluster.submit("-J other", script="exit 5")
     lab.expect(lambda: lab.sh("sacct -aXn -o State").split() == ["FAILED"] * 2, "the jobs did not fail")
+    time.sleep(2)  # a real controller forgets no sooner than MinJobAge, and the daemon relies on that
     cluster.forget_jobs()
     office.start()
     assert "137" in office.await_message(watched, "email").text

@@ -131,6 +131,7 @@ def test_a_change_to_the_cluster_shows_at_once(daemon, job, change, undo):
     verdicts = [why(daemon, job)["verdict"], daemon.json("why")["jobs"][0]["verdict"]]
     lab.sh(f"scontrol {undo}")
     assert verdicts == ["blocked", "blocked"]
+    lab.expect(lambda: why(daemon, job)["verdict"] == "waiting", "the nodes did not come back")
 
 
 def test_the_end_of_a_parent_shows_at_once(full, daemon, job):

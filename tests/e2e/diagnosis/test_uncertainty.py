@@ -80,6 +80,8 @@ class TestSchedulerAsleep:
         job = refused(me, f"-q {qos}", "QOSMaxJobsPerUserLimit")
         me.staff(f"modify qos {qos} set MaxJobsPU={now_allowed}")
         [answer] = why(job, "cho")
+        if lab.slurm_release() >= (26, 5) and answer["slurm_reason"] == "Resources":
+            pytest.skip("this Slurm has already looked at the job again")
         assert answer["slurm_reason"] == "QOSMaxJobsPerUserLimit"
         assert answer["problem"] == "queue:batch"  # which is what `qbot report` counts by
         assert "limit-not-reached" in causes(answer) and "left over" in prose(answer)
