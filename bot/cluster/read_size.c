@@ -85,7 +85,8 @@ most_nodes_asked(const QbotJob *job, const slurm_job_info_t *info)
 /* Where a job has memory for each GPU, even as its partition's default, newer releases of libslurm put that
  * in place of --mem and --mem-per-cpu (common/slurm_protocol_pack.c, in 24.11 and 26.05). The TRES totals
  * still hold what was asked for, but not whether it was for each node or each CPU. For a job whose number of
- * nodes is open this assumes each CPU, which rules out fewer nodes. */
+ * nodes is open this assumes each CPU, which rules out fewer nodes, unless that gives a number that
+ * nobody would type. */
 QbotMemory
 qbot_read_memory(const slurm_job_info_t *info)
 {
@@ -102,9 +103,10 @@ qbot_read_memory(const slurm_job_info_t *info)
     gint64 nodes = MAX(qbot_tres_count(info->tres_req_str, "node"), 1);
     gint64 cpus = MAX(qbot_tres_count(info->tres_req_str, "cpu"), 1);
     gboolean may_spread = info->max_nodes != nodes && info->num_tasks > nodes && info->num_tasks < NO_VAL;
+    gboolean is_round = total % (cpus * 100) == 0 || total % (cpus * 128) == 0;
 
-    return may_spread && total % cpus == 0 ? (QbotMemory){.size = total / cpus, .per_cpu = TRUE}
-                                           : (QbotMemory){.size = total / nodes};
+    return may_spread && is_round ? (QbotMemory){.size = total / cpus, .per_cpu = TRUE}
+                                  : (QbotMemory){.size = total / nodes};
 }
 
 void
