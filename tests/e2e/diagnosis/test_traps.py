@@ -67,8 +67,9 @@ def test_group_shut_out_behind_a_hold(me):
 @traps
 def test_one_part_over_a_limit_whatever_the_reason(me):
     qos = me.qos("MaxTRESPerJob=cpu=8")
-    job = me.submit(f"-q {qos} -c4 : -q {qos} -n1")
+    job = me.submit(f"-H -q {qos} -c4 : -q {qos} -n1")
     me.staff(f"modify qos {qos} set MaxTRESPerJob=cpu=2")
+    me.sh(f"scontrol release {job}")
     return Stuck(job, "never", says=(qos,), unblock=f"{UPDATE}{job}+0 QOS=normal")
 
 

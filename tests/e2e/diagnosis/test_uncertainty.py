@@ -53,6 +53,21 @@ def refused():
         client.wait()
 
 
+def after_lifting(refused, me, limits, options, reason):
+    """The QOS, and the answer for a job whose reason is left over from the first of two limits.
+
+    Even this scheduler runs now and then, which ends the old reason, so then it tries again."""
+    for _ in range(3):
+        qos = me.qos(limits[0])
+        job = refused(me, f"-q {qos} {options}", reason)
+        me.staff(f"modify qos {qos} set {limits[1]}")
+        [answer] = why(job, me.user)
+        if answer["slurm_reason"] == reason:
+            return qos, answer
+        me.sh(f"scancel {job}")
+    raise AssertionError(f"Slurm never kept the reason {reason}")
+
+
 class TestSchedulerAsleep:
     def test_room_alone_is_no_promise_of_a_start(self, asleep):
         job = asleep.submit("-p bigmem", "ana")
@@ -63,11 +78,8 @@ class TestSchedulerAsleep:
         assert not re.search(FALSE_HOPE, prose(answer))
 
     def test_a_limit_that_slurm_names_is_not_passed_over(self, asleep, refused):
-        me = Actor(asleep, "ben")
-        qos = me.qos("MaxTRESPU=gres/gpu=1")
-        job = refused(me, f"-q {qos} -p gpu --gres=gpu:2", "QOSMaxGRESPerUser")
-        me.staff(f"modify qos {qos} set MaxTRESPU=gres/gpu=3")
-        [answer] = why(job, "ben")
+        limits = ("MaxTRESPU=gres/gpu=1", "MaxTRESPU=gres/gpu=3")
+        qos, answer = after_lifting(refused, Actor(asleep, "ben"), limits, "-p gpu --gres=gpu:2", "QOSMaxGRESPerUser")
         assert "names a limit" in answer["summary"]
         assert re.search(rf"QOSMaxGRESPerUser.*{qos}.*3 GPUs.*2 GPUs.*cannot tell whether", prose(answer))
         assert not re.search(f"{FALSE_HOPE}|qbot why", prose(answer))
@@ -76,13 +88,8 @@ class TestSchedulerAsleep:
     def test_an_old_reason_is_an_ordinary_wait(self, asleep, refused, now_allowed):
         me = Actor(asleep, "cho")
         lab.sh("squeue -h -t R | grep -q . || salloc --no-shell -N4 --exclusive", "dee")
-        qos = me.qos("MaxJobsPU=0")
-        job = refused(me, f"-q {qos}", "QOSMaxJobsPerUserLimit")
-        me.staff(f"modify qos {qos} set MaxJobsPU={now_allowed}")
-        [answer] = why(job, "cho")
-        if lab.slurm_release() >= (26, 5) and answer["slurm_reason"] == "Resources":
-            pytest.skip("this Slurm has already looked at the job again")
-        assert answer["slurm_reason"] == "QOSMaxJobsPerUserLimit"
+        limits = ("MaxJobsPU=0", f"MaxJobsPU={now_allowed}")
+        _, answer = after_lifting(refused, me, limits, "", "QOSMaxJobsPerUserLimit")
         assert answer["problem"] == "queue:batch"  # which is what `qbot report` counts by
         assert "limit-not-reached" in causes(answer) and "left over" in prose(answer)
         assert "qbot why" not in prose(answer)
