@@ -22,7 +22,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 QBOT_CPPFLAGS := -I. -D_GNU_SOURCE -DQBOT_VERSION='"$(VERSION)"' \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
-QBOT_LIBS := -pthread -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lslurm -lm
+QBOT_LIBS := -pthread -Wl,--export-dynamic-symbol=topo_conf \
+	-Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lslurm -lm
 
 ifdef SLURM_PREFIX
 SLURM_LIBDIR ?= $(patsubst %/libslurm.so,%,$(firstword $(wildcard $(SLURM_PREFIX)/lib*/libslurm.so)))

@@ -81,6 +81,12 @@ load_accounting(QbotReplies *replies, guint32 owner)
     return result;
 }
 
+#if SLURM_AT_LEAST(24, 11) && !SLURM_AT_LEAST(25, 5)
+/* Slurm's plugin for trees does not load without this variable, which libslurm has but does not export. The
+ * Makefile exports this one in its place. Only slurmctld's part of the plugin reads it. */
+char *topo_conf;
+#endif
+
 /* Only a cluster with a tree of switches pays for this call. If it fails, the rules do without the tree. */
 static char *
 load_topology(const slurm_conf_t *conf)
@@ -89,7 +95,9 @@ load_topology(const slurm_conf_t *conf)
     char *text = NULL;
     size_t size = 0;
 
-    if (g_strcmp0(conf->topology_plugin, "topology/tree") != 0)
+    /* 23.11 and 24.05 need the same plugin, and nobody has tried whether it loads there. */
+    if (g_strcmp0(conf->topology_plugin, "topology/tree") != 0 ||
+        (SLURM_AT_LEAST(23, 11) && !SLURM_AT_LEAST(24, 11)))
         return NULL;
 #if SLURM_AT_LEAST(25, 5)
     int result = slurm_load_topo(&reply, NULL);

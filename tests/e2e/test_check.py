@@ -119,7 +119,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_sbatch_agrees_and_each_fix_runs(site, case):
-    if case.lines.endswith(",") and lab.slurm_release() >= (26, 5):
+    if case.lines.endswith(",") and lab.slurm_release() >= (24, 11):
         pytest.skip("this Slurm ignores a comma at the end of --gres")
     before = site.requests()
     answer = case.check()
