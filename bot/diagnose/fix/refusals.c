@@ -146,15 +146,29 @@ strands_default_cpus(const QbotSnapshot *snapshot, const QbotJob *job, const Qbo
            qbot_default_cpus_per_gpu(job) > 0;
 }
 
+/* The search starts from a change that is empty, which is no update. */
+static gboolean
+drops_tasks_per_gpu(const QbotSettings *settings, const QbotChange *change, const QbotJob *job,
+                    const QbotJob *changed)
+{
+    const QbotGresRequest *gpus = qbot_main_gres(job->extras);
+    gboolean updates = change->partition != NULL || change->qos != NULL || change->account != NULL ||
+                       change->reservation != NULL || change->adjustments != 0;
+
+    return updates && gpus != NULL && gpus->tasks_each > 0 && changed->extras->gres == job->extras->gres &&
+           settings->release > QBOT_RELEASE(22, 5) &&
+           qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_DROPS_TASKS_PER_GPU);
+}
+
 gboolean
 qbot_change_is_refused(const QbotSnapshot *snapshot, const QbotChange *change, const QbotJob *job,
                        const QbotJob *changed)
 {
     const QbotSettings *settings = &snapshot->settings;
 
-    return job->is_cron || strands_default_cpus(snapshot, job, changed) ||
-           !may_change_nodes(snapshot, job, changed) || qos_lacks_reservation(change, job, changed) ||
-           account_takes_no_list(snapshot, change, changed) ||
+    return job->is_cron || drops_tasks_per_gpu(settings, change, job, changed) ||
+           strands_default_cpus(snapshot, job, changed) || !may_change_nodes(snapshot, job, changed) ||
+           qos_lacks_reservation(change, job, changed) || account_takes_no_list(snapshot, change, changed) ||
            (qbot_has_quirk(settings, QBOT_QUIRK_FIRST_NODE_STANDS_FOR_ALL) &&
             has_too_much_memory_for_first_node(changed)) ||
            (qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_STRANDS_GRES) &&

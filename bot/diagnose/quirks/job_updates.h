@@ -27,6 +27,10 @@ static const QbotQuirk QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_P
 static const QbotQuirk QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_PRESENT,
                                                                    "slurmctld/job_mgr.c: _update_job"};
 
+/* Any update that names no GPUs takes them from a job with --ntasks-per-gpu, which then never starts. 22.05
+ * and 26.05 do not do so, and the releases between them are assumed to. */
+static const QbotQuirk QBOT_QUIRK_UPDATE_DROPS_TASKS_PER_GPU = {QBOT_RELEASE(26, 5), "observed on 24.11"};
+
 /* With DenyOnLimit, Slurm tests an update by TRES totals that start as a copy of the old ones. On 22.05 it
  * was also observed that they hold no memory, and that a hetjob's billing is not worked out again. */
 static const QbotQuirk QBOT_QUIRK_UPDATE_TESTS_OLD_TOTALS = {QBOT_STILL_PRESENT,

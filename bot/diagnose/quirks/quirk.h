@@ -12,7 +12,7 @@
 
 typedef struct {
     /* The first release in which the rules no longer allow for it. All are as old as 22.05, the oldest
-     * release that qbot supports. */
+     * release that qbot supports, unless their comment says otherwise. */
     int gone_in;
     const char *source; /* under src/ in Slurm's source */
 } QbotQuirk;
