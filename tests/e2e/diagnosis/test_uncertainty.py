@@ -57,7 +57,7 @@ def after_lifting(refused, me, limits, options, reason):
     """The QOS, and the answer for a job whose reason is left over from the first of two limits.
 
     Even this scheduler runs now and then, which ends the old reason, so then it tries again."""
-    for _ in range(3):
+    for _ in range(8):
         qos = me.qos(limits[0])
         job = refused(me, f"-q {qos} {options}", reason)
         me.staff(f"modify qos {qos} set {limits[1]}")
