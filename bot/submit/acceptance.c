@@ -36,12 +36,6 @@ has(const QbotRuleContext *c, QbotCause cause)
     return qbot_findings_find(c->findings, cause) != NULL;
 }
 
-static gboolean
-has_fact(const QbotFinding *finding, const char *name)
-{
-    return finding != NULL && qbot_find_fact(&finding->facts, name) != NULL;
-}
-
 /* Whether the job is over a limit whose name, as sacctmgr has it, matches one of the patterns. */
 static gboolean
 breaks_limit(const QbotRuleContext *c, QbotVerdict at_least, const char *settings, const char *resource)
@@ -88,7 +82,8 @@ is_refused_at_once(const QbotRuleContext *c)
 
     return has(c, QBOT_CAUSE_INVALID_ACCOUNT) || has(c, QBOT_CAUSE_INVALID_QOS) || !c->partition->accepts ||
            has(c, QBOT_CAUSE_TOO_FEW_LICENCES) || has_uneven_gres(c->job) ||
-           (access != NULL && !has_fact(access, "by_account") && !has_fact(access, "by_qos")) ||
+           (access != NULL && !qbot_finding_has_fact(access, "by_account") &&
+            !qbot_finding_has_fact(access, "by_qos")) ||
            breaks_limit(c, QBOT_VERDICT_NEVER, denies_on_limit(c) ? "*TRES*,*Wall,*Submit*" : "*Submit*",
                         NULL);
 }
@@ -177,7 +172,7 @@ lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
 {
     const QbotFinding *reservation = qbot_findings_find(c->findings, QBOT_CAUSE_RESERVATION_UNUSABLE);
 
-    if (has_fact(reservation, "elsewhere") || has(c, QBOT_CAUSE_NO_NODE_FITS) ||
+    if (qbot_finding_has_fact(reservation, "elsewhere") || has(c, QBOT_CAUSE_NO_NODE_FITS) ||
         has(c, QBOT_CAUSE_TOO_FEW_NODES) || has(c, QBOT_CAUSE_NAMED_NODE_UNFIT) ||
         has(c, QBOT_CAUSE_PARTITION_TOO_SMALL))
         return TRUE;

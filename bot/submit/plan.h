@@ -47,3 +47,10 @@ QbotRuleContext qbot_plan_judge(const QbotPlan *plan, const QbotJob *job, QbotBo
 
 /* Returns: (nullable): the fact of that name, unless it is a false flag or no text. */
 const QbotFact *qbot_find_fact(const QbotFacts *facts, const char *name);
+
+/* finding is nullable. */
+static inline gboolean
+qbot_finding_has_fact(const QbotFinding *finding, const char *name)
+{
+    return finding != NULL && qbot_find_fact(&finding->facts, name) != NULL;
+}

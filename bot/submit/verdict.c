@@ -7,17 +7,12 @@
 
 #include <string.h>
 
-static gboolean
-has_fact(const QbotFinding *finding, const char *name)
-{
-    return qbot_find_fact(&finding->facts, name) != NULL;
-}
-
 QbotRemark *
 qbot_check_add_finding(const QbotCheck *check, GPtrArray *remarks, const QbotFinding *finding)
 {
     QbotArena *arena = check->plan.arena;
-    const char *name = has_fact(finding, "room") ? "submit-limit" : qbot_cause_name(finding->key.cause);
+    const char *name =
+        qbot_finding_has_fact(finding, "room") ? "submit-limit" : qbot_cause_name(finding->key.cause);
     QbotRemark *remark = qbot_remark(arena, remarks, name, 0);
 
     /* The strings of a diagnosis go with it. Staff cannot have exempted a job that does not exist yet. */
@@ -48,14 +43,14 @@ is_contradicted(const QbotCheck *check, const QbotFinding *finding)
     case QBOT_CAUSE_INVALID_QOS:
         return TRUE;
     case QBOT_CAUSE_PARTITION_ACCESS:
-        return !has_fact(finding, "by_account") && !has_fact(finding, "by_qos");
+        return !qbot_finding_has_fact(finding, "by_account") && !qbot_finding_has_fact(finding, "by_qos");
     case QBOT_CAUSE_NO_NODE_FITS:
     case QBOT_CAUSE_TOO_FEW_NODES:
     case QBOT_CAUSE_NAMED_NODE_UNFIT:
     case QBOT_CAUSE_PARTITION_TOO_SMALL:
-        return check->plan.snapshot->settings.has_submit_plugin && !has_fact(finding, "parts");
+        return check->plan.snapshot->settings.has_submit_plugin && !qbot_finding_has_fact(finding, "parts");
     default:
-        return has_fact(finding, "room") && !finding->job->is_component;
+        return qbot_finding_has_fact(finding, "room") && !finding->job->is_component;
     }
 }
 
