@@ -192,7 +192,7 @@ qbot_script_update(QbotScript *script, GPtrArray *jobs, const QbotUpdate *update
     /* scontrol sends an update for each id of a list. */
     gboolean each_record =
         (sets_gres && qbot_has_quirk(settings, QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD)) ||
-        (strstr(update->keys, "QOS=") != NULL && settings->release > QBOT_RELEASE(22, 5) &&
+        (strstr(update->keys, "QOS=") != NULL &&
          qbot_has_quirk(settings, QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD));
 
     write_lines(&writer, jobs, update->one_by_one || each_record ? BY_TASK : BY_RECORD);

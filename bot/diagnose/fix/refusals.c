@@ -156,7 +156,6 @@ drops_tasks_per_gpu(const QbotSettings *settings, const QbotChange *change, cons
                        change->reservation != NULL || change->adjustments != 0;
 
     return updates && gpus != NULL && gpus->tasks_each > 0 && changed->extras->gres == job->extras->gres &&
-           settings->release > QBOT_RELEASE(22, 5) &&
            qbot_has_quirk(settings, QBOT_QUIRK_UPDATE_DROPS_TASKS_PER_GPU);
 }
 

@@ -24,12 +24,13 @@ static const QbotQuirk QBOT_QUIRK_GRES_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_P
                                                                     "slurmctld/job_mgr.c: _update_job"};
 
 /* The same holds for a new QOS in 24.11 and 26.05, though not in 22.05. */
-static const QbotQuirk QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD = {QBOT_STILL_PRESENT,
-                                                                   "slurmctld/job_mgr.c: _update_job"};
+static const QbotQuirk QBOT_QUIRK_QOS_UPDATE_REACHES_ONE_RECORD = {
+    QBOT_STILL_PRESENT, "slurmctld/job_mgr.c: _update_job", QBOT_RELEASE(22, 5)};
 
 /* Any update that names no GPUs takes them from a job with --ntasks-per-gpu, which then never starts. 22.05
  * and 26.05 do not do so, and the releases between them are assumed to. */
-static const QbotQuirk QBOT_QUIRK_UPDATE_DROPS_TASKS_PER_GPU = {QBOT_RELEASE(26, 5), "observed on 24.11"};
+static const QbotQuirk QBOT_QUIRK_UPDATE_DROPS_TASKS_PER_GPU = {QBOT_RELEASE(26, 5), "observed on 24.11",
+                                                                QBOT_RELEASE(22, 5)};
 
 /* With DenyOnLimit, Slurm tests an update by TRES totals that start as a copy of the old ones. On 22.05 it
  * was also observed that they hold no memory, and that a hetjob's billing is not worked out again. */

@@ -11,14 +11,15 @@
 #define QBOT_STILL_PRESENT G_MAXINT
 
 typedef struct {
-    /* The first release in which the rules no longer allow for it. All are as old as 22.05, the oldest
-     * release that qbot supports, unless their comment says otherwise. */
+    /* The first release in which the rules no longer allow for it. */
     int gone_in;
     const char *source; /* under src/ in Slurm's source */
+    int came_after;     /* the last release without it; 0 if 22.05, the oldest that qbot supports, has it */
 } QbotQuirk;
 
 static inline gboolean
 qbot_has_quirk(const QbotSettings *settings, QbotQuirk quirk)
 {
-    return settings->release < quirk.gone_in;
+    return (quirk.came_after == 0 || settings->release > quirk.came_after) &&
+           settings->release < quirk.gone_in;
 }
