@@ -36,8 +36,9 @@ const QbotNodeSet *qbot_read_node_set(QbotReader *reader, const char *text, cons
 /* The node's generic resources, and what is in use of them. */
 void qbot_read_node_gres(QbotSnapshot *snapshot, QbotNode *node, const node_info_t *info);
 
-/* The job's partitions and state must have been read already. */
 QbotMemory qbot_read_memory(const slurm_job_info_t *info);
+
+/* The job's partitions and state must have been read already. */
 void qbot_read_size(QbotJob *job, const slurm_job_info_t *info);
 
 /* What the job asks for beyond its size. */
