@@ -1,13 +1,13 @@
 #include "bot/base/arena.h"
 
 #include "bot/base/large_array.h"
+#include "bot/base/page_pool.h"
 
 #include <string.h>
 
 enum {
     FIRST_BLOCK = 512,
-    LARGEST_BLOCK = 1 << 20,
-    LARGE_ARRAY = 4 << 20,
+    LARGEST_BLOCK = 1 << 16,
     ALIGNMENT = 8
 };
 
@@ -57,7 +57,7 @@ qbot_arena_alloc(QbotArena *arena, gsize size)
 void *
 qbot_arena_array(QbotArena *arena, gsize record_size, gsize count)
 {
-    if (record_size * count < LARGE_ARRAY || record_size % ALIGNMENT != 0)
+    if (record_size * count < QBOT_LARGE_BLOCK || record_size % ALIGNMENT != 0)
         return qbot_arena_alloc(arena, record_size * count);
     arena->large_arrays = g_slist_prepend(arena->large_arrays, qbot_large_array_new(record_size, count));
     return qbot_large_array_records(arena->large_arrays->data);

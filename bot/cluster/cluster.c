@@ -8,7 +8,6 @@
 #include "bot/cluster/reader.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -307,9 +306,6 @@ snapshot_queue(QbotCluster *cluster, GError **error)
 
     g_autoptr(job_info_msg_t) jobs = loading.jobs;
 
-    /* libslurm has freed the reply's raw bytes, and their pages are given back before the snapshot needs its
-     * own. */
-    malloc_trim(0);
     reader.snapshot->controller_wait = cluster->controller_wait;
     return jobs != NULL ? finish_with_jobs(&reader, jobs) : NULL;
 }

@@ -2,7 +2,8 @@
  * every poll. Freeing one that libslurm also frees is harmless, because slurm_xfree() clears the pointer. */
 #include "bot/cluster/replies.h"
 
-extern void slurm_xfree(void **item);
+#include "bot/cluster/xmalloc.h"
+
 extern void slurm_free_job_info_members(slurm_job_info_t *job);
 
 static void

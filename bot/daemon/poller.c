@@ -1,11 +1,10 @@
 #include "bot/daemon/poller.h"
 
-#include <malloc.h>
-
 #include "bot/alert/audiences.h"
 #include "bot/alert/plan.h"
 #include "bot/alert/watches.h"
 #include "bot/cluster/cluster.h"
+#include "bot/daemon/allocator.h"
 #include "bot/daemon/history.h"
 
 struct QbotPoller {
@@ -16,6 +15,7 @@ struct QbotPoller {
     QbotHidden hidden;
     guint64 failures; /* in a row */
     char *logged_trouble;
+    gint64 release_at; /* on the monotonic clock */
 };
 
 QbotPoller *
@@ -100,6 +100,16 @@ survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
     return qbot_survey_new(snapshot, &config->site);
 }
 
+/* The first poll needs room to learn and to tell everybody. Later, the queue may have shrunk. */
+static void
+release_memory_if_due(QbotPoller *poller)
+{
+    if (g_get_monotonic_time() < poller->release_at)
+        return;
+    qbot_allocator_release();
+    poller->release_at = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
+}
+
 static gboolean
 poll_and_plan(QbotPoller *poller, GError **error)
 {
@@ -110,6 +120,7 @@ poll_and_plan(QbotPoller *poller, GError **error)
 
     if (survey == NULL)
         return FALSE;
+    release_memory_if_due(poller);
 
     const QbotPoll poll = {
         .config = setup->config, .templates = setup->templates, .survey = survey, .now = qbot_now()};
@@ -229,9 +240,8 @@ qbot_poller_run(QbotPoller *poller)
     guint64 wakeups_seen = 0;
 
     qbot_poller_poll(poller);
-    /* What the first poll sets up for good lies scattered among the pages of its reply, so the next reply
-     * could not use them. */
-    malloc_trim(0);
+    /* No later poll needs as much as the first. */
+    qbot_allocator_release();
     while (wait_for_next(poller->daemon, &wakeups_seen))
         qbot_poller_poll(poller);
 }
