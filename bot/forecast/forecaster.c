@@ -286,9 +286,10 @@ gboolean
 qbot_forecaster_predict_new(const QbotForecaster *forecaster, const QbotLoggedJob *job, gint64 now,
                             QbotWaitForecast *forecast)
 {
+    QbotGroup *groups[QBOT_GROUP_COUNT];
     QbotWaiter waiter;
 
-    qbot_groups_peek(forecaster->groups, job, &waiter);
+    qbot_groups_peek(forecaster->groups, job, groups, &waiter);
     return qbot_forecaster_predict(forecaster, &waiter, now, forecast);
 }
 
@@ -303,6 +304,6 @@ qbot_waiter_is_overdue(const QbotWaiter *waiter, gint64 now)
     if (waited < QBOT_HOUR || known < FEWEST_ALIKE)
         return FALSE;
     for (guint i = 0; i < known; i++)
-        comparable += (gint64)alike->recent_waits[i] * OVERDUE_FACTOR > waited;
+        comparable += (gint64)((const QbotAlikeGroup *)alike)->recent_waits[i] * OVERDUE_FACTOR > waited;
     return comparable * 10 <= known;
 }

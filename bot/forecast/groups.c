@@ -11,6 +11,13 @@
 #define WAIT_WEIGHT 0.05F
 #define SHARE_WEIGHT 0.1F
 
+/* All the jobs of this, the narrowest kind of group, are in the same wider ones, which therefore outlive it.
+ */
+typedef struct {
+    QbotGroup group;
+    QbotGroup *all[QBOT_GROUP_COUNT];
+} OwnAlikeGroup;
+
 float
 qbot_log_duration(double seconds)
 {
@@ -96,22 +103,36 @@ make_keys(const QbotLoggedJob *job, guint64 *keys)
     keys[QBOT_GROUP_CLUSTER] = seed;
 }
 
-static void
-find_or_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotGroup **found)
+static QbotGroup *
+find_or_add_one(GHashTable *groups, const guint64 *keys, QbotGroupKind kind)
+{
+    QbotGroup *group = g_hash_table_lookup(groups, &keys[kind]);
+
+    if (group == NULL) {
+        group = g_malloc0(kind == QBOT_GROUP_OWN_ALIKE ? sizeof(OwnAlikeGroup)
+                          : kind == QBOT_GROUP_ALIKE   ? sizeof(QbotAlikeGroup)
+                                                       : sizeof(QbotGroup));
+        group->key = keys[kind];
+        g_hash_table_add(groups, group);
+    }
+    return group;
+}
+
+static QbotGroup *const *
+find_or_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
 {
     guint64 keys[QBOT_GROUP_COUNT];
 
     make_keys(job, keys);
-    for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
-        found[i] = g_hash_table_lookup(groups, &keys[i]);
-        if (found[i] == NULL) {
-            found[i] = g_malloc0(sizeof(QbotGroup) +
-                                 (i == QBOT_GROUP_ALIKE ? QBOT_RECENT_WAITS * sizeof(guint32) : 0));
-            found[i]->key = keys[i];
-            g_hash_table_add(groups, found[i]);
-        }
-        found[i]->last_used = now;
+
+    OwnAlikeGroup *own = (OwnAlikeGroup *)find_or_add_one(groups, keys, QBOT_GROUP_OWN_ALIKE);
+
+    for (QbotGroupKind kind = 0; kind < QBOT_GROUP_COUNT; kind++) {
+        if (own->all[kind] == NULL)
+            own->all[kind] = find_or_add_one(groups, keys, kind);
+        own->all[kind]->last_used = now;
     }
+    return own->all;
 }
 
 static QbotWaiter
@@ -128,7 +149,7 @@ qbot_groups_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotWa
 {
     *waiter = unlisted_waiter(job);
     waiter->tasks = MAX(job->tasks, 1);
-    find_or_add(groups, job, now, waiter->groups);
+    waiter->groups = find_or_add(groups, job, now);
     for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
         QbotGroup *group = waiter->groups[i];
 
@@ -140,17 +161,19 @@ qbot_groups_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotWa
 }
 
 void
-qbot_groups_peek(GHashTable *groups, const QbotLoggedJob *job, QbotWaiter *waiter)
+qbot_groups_peek(GHashTable *groups, const QbotLoggedJob *job, QbotGroup *found[QBOT_GROUP_COUNT],
+                 QbotWaiter *waiter)
 {
     static const QbotGroup empty;
     guint64 keys[QBOT_GROUP_COUNT];
 
     *waiter = unlisted_waiter(job);
+    waiter->groups = found;
     make_keys(job, keys);
     for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
         QbotGroup *group = g_hash_table_lookup(groups, &keys[i]);
 
-        waiter->groups[i] = group != NULL ? group : (QbotGroup *)&empty;
+        found[i] = group != NULL ? group : (QbotGroup *)&empty;
         waiter->ahead_at_first[i] = waiter->groups[i]->waiting.tasks;
     }
 }
@@ -189,11 +212,10 @@ update_mean(float *mean, float value, guint64 count, float weight)
 void
 qbot_groups_start(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
 {
-    QbotGroup *found[QBOT_GROUP_COUNT];
+    QbotGroup *const *found = find_or_add(groups, job, now);
     guint32 wait = job->start - MIN(job->eligible, job->start);
     float log_wait = qbot_log_duration(wait);
 
-    find_or_add(groups, job, now, found);
     for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
         QbotGroup *group = found[i];
 
@@ -201,7 +223,7 @@ qbot_groups_start(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
         group->peak_cpus = (QbotFading){fmax(group->running_cpus, qbot_group_peak_cpus(group, now)), now};
         group->starts = (QbotFading){qbot_fading_at(&group->starts, now, RATE_LIFETIME) + 1, now};
         if (i == QBOT_GROUP_ALIKE)
-            group->recent_waits[group->started % QBOT_RECENT_WAITS] = wait;
+            ((QbotAlikeGroup *)group)->recent_waits[group->started % QBOT_RECENT_WAITS] = wait;
         group->started++;
         update_mean(&group->mean_log_wait, log_wait, group->started,
                     i <= QBOT_GROUP_OWNER ? OWN_WAIT_WEIGHT : WAIT_WEIGHT);
@@ -211,11 +233,10 @@ qbot_groups_start(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
 void
 qbot_groups_end(GHashTable *groups, const QbotLoggedJob *job, gint64 now)
 {
-    QbotGroup *found[QBOT_GROUP_COUNT];
+    QbotGroup *const *found = find_or_add(groups, job, now);
     float run_time = (float)MAX(now - job->start, 30);
     float log_share = logf(fminf(run_time / (float)time_limit_of(job), 1));
 
-    find_or_add(groups, job, now, found);
     for (guint i = 0; i < QBOT_GROUP_COUNT; i++) {
         count_running(found[i], job, -1);
         update_mean(&found[i]->mean_log_share, log_share, ++found[i]->ended, SHARE_WEIGHT);

@@ -40,14 +40,19 @@ typedef struct {
     guint64 started, ended;
     QbotFading starts;
     float mean_log_wait, mean_log_share; /* share is the run time over the time limit */
-    guint32 recent_waits[]; /* QBOT_RECENT_WAITS of them, in a group of the kind QBOT_GROUP_ALIKE only */
 } QbotGroup;
+
+/* A group of the kind QBOT_GROUP_ALIKE. */
+typedef struct {
+    QbotGroup group;
+    guint32 recent_waits[QBOT_RECENT_WAITS];
+} QbotAlikeGroup;
 
 /* A job that waits, or the waiting tasks of an array. */
 typedef struct {
     guint32 eligible, cpus, gpus, time_limit;
-    guint32 tasks, started; /* how many still wait, and how many have started */
-    QbotGroup *groups[QBOT_GROUP_COUNT];
+    guint32 tasks, started;   /* how many still wait, and how many have started */
+    QbotGroup *const *groups; /* one of each kind */
     QbotListPlace places[QBOT_GROUP_COUNT];
     guint32 ahead_at_first[QBOT_GROUP_COUNT];
     GSList *samples; /* the forecaster's: the tasks that it learns from, in order */
@@ -59,8 +64,9 @@ GHashTable *qbot_groups_new(void);
 /* Puts the job at the end of the lists of its groups. */
 void qbot_groups_add(GHashTable *groups, const QbotLoggedJob *job, gint64 now, QbotWaiter *waiter);
 
-/* Describes a job that is on no list, and changes nothing: its tasks stay 0. */
-void qbot_groups_peek(GHashTable *groups, const QbotLoggedJob *job, QbotWaiter *waiter);
+/* Describes a job that is on no list, and changes nothing: its tasks stay 0. The waiter points into found. */
+void qbot_groups_peek(GHashTable *groups, const QbotLoggedJob *job, QbotGroup *found[QBOT_GROUP_COUNT],
+                      QbotWaiter *waiter);
 
 void qbot_waiter_remove_tasks(QbotWaiter *waiter, guint32 tasks);
 

@@ -7,7 +7,6 @@
 #include <string.h>
 
 typedef enum {
-    STATE_HELD_BACK, /* pending, but not waiting its turn */
     STATE_WAITING,
     STATE_SPLIT_OFF, /* a task with a record of its own, which keeps its place among its array's */
     STATE_RUNNING,
@@ -25,7 +24,8 @@ typedef struct {
 
 struct QbotTracker {
     QbotForecaster *forecaster;
-    GPtrArray *jobs; /* Tracked, by id */
+    GPtrArray *jobs;   /* Tracked, by id */
+    GArray *held_back; /* in order, the ids of the other pending jobs, which were not waiting their turn */
     GStringChunk *names;
     gint64 polled_at;
 };
@@ -36,6 +36,7 @@ typedef struct {
     gint64 now;
     GArray *events;
     GPtrArray *finished; /* Tracked: those to free after the events */
+    GArray *held_back;
     QbotJobLog *changed;
 } Update;
 
@@ -46,6 +47,7 @@ qbot_tracker_new(void)
 
     tracker->forecaster = qbot_forecaster_new();
     tracker->jobs = g_ptr_array_new();
+    tracker->held_back = g_array_new(FALSE, FALSE, sizeof(guint32));
     tracker->names = g_string_chunk_new(4096);
     return tracker;
 }
@@ -61,6 +63,7 @@ qbot_tracker_free(QbotTracker *tracker)
         g_free(tracked);
     }
     g_ptr_array_unref(tracker->jobs);
+    g_array_unref(tracker->held_back);
     qbot_forecaster_free(tracker->forecaster);
     g_string_chunk_free(tracker->names);
     g_free(tracker);
@@ -148,15 +151,27 @@ find_array(const QbotTracker *tracker, guint32 id, guint32 family)
     return id != family ? find_waiting(tracker, family) : NULL;
 }
 
+static int
+compare_numbers(gconstpointer a, gconstpointer b)
+{
+    return (*(const guint32 *)a > *(const guint32 *)b) - (*(const guint32 *)a < *(const guint32 *)b);
+}
+
+static gboolean
+was_held_back(const QbotTracker *tracker, guint32 id)
+{
+    return g_array_binary_search(tracker->held_back, &id, compare_numbers, NULL);
+}
+
 /* A job that was held back or has been changed waits from then on, whatever its eligible time says. */
 static Tracked *
-renew(const Update *update, Tracked *old, const QbotJob *job, QbotLoggedJob request, State state)
+renew(const Update *update, Tracked *old, const QbotJob *job, QbotLoggedJob request)
 {
-    if (old != NULL && old->state != STATE_SPLIT_OFF)
+    if (old != NULL ? old->state != STATE_SPLIT_OFF : was_held_back(update->tracker, job->id))
         request.eligible = (guint32)MAX(request.eligible, MIN(update->tracker->polled_at, update->now));
     if (old != NULL)
         finish(update, old);
-    return track(update, &request, job->is_array ? job->family : job->id, state);
+    return track(update, &request, job->is_array ? job->family : job->id, STATE_WAITING);
 }
 
 static Tracked *
@@ -164,15 +179,16 @@ follow_pending(const Update *update, Tracked *old, const QbotJob *job)
 {
     const QbotSurvey *survey = update->survey;
     const QbotPartition *partition = qbot_job_status(survey->queue, job)->partition;
-    gboolean waits = qbot_job_waits_its_turn(survey, job);
 
-    if (!waits && old != NULL && old->state == STATE_HELD_BACK)
-        return old;
+    if (!qbot_job_waits_its_turn(survey, job)) {
+        if (old != NULL)
+            finish(update, old);
+        g_array_append_val(update->held_back, job->id);
+        return NULL;
+    }
 
     QbotLoggedJob request = qbot_describe_request(survey->snapshot, job, partition);
 
-    if (!waits)
-        return renew(update, old, job, request, STATE_HELD_BACK);
     if (old != NULL && old->state == STATE_WAITING && old->waiter->tasks > 0 &&
         asks_the_same(&old->job, &request)) {
         old->job.tasks = request.tasks;
@@ -182,12 +198,12 @@ follow_pending(const Update *update, Tracked *old, const QbotJob *job)
     Tracked *array = job->is_array ? find_array(update->tracker, job->id, job->family) : NULL;
 
     if (array != NULL && array->state == STATE_WAITING && asks_the_same(&array->job, &request) &&
-        (old == NULL || old->state == STATE_SPLIT_OFF)) {
+        (old != NULL ? old->state == STATE_SPLIT_OFF : !was_held_back(update->tracker, job->id))) {
         array->job.tasks++;
         return old != NULL ? old : track(update, &request, job->family, STATE_SPLIT_OFF);
     }
 
-    Tracked *tracked = renew(update, old, job, request, STATE_WAITING);
+    Tracked *tracked = renew(update, old, job, request);
 
     schedule(update, tracked->job.eligible, QBOT_EVENT_ARRIVAL, tracked);
     return tracked;
@@ -198,8 +214,7 @@ static Tracked *
 note_start(const Update *update, Tracked *tracked, const QbotJob *job)
 {
     if (tracked == NULL || tracked->state != STATE_WAITING) {
-        tracked = renew(update, tracked, job, qbot_describe_request(update->survey->snapshot, job, NULL),
-                        STATE_WAITING);
+        tracked = renew(update, tracked, job, qbot_describe_request(update->survey->snapshot, job, NULL));
 
         const Tracked *array = find_array(update->tracker, job->id, tracked->family);
 
@@ -324,7 +339,8 @@ qbot_tracker_update(QbotTracker *tracker, const QbotSurvey *survey, const QbotJo
 {
     g_autoptr(GArray) events = qbot_timers_new();
     g_autoptr(GPtrArray) finished = g_ptr_array_new_with_free_func(g_free);
-    const Update update = {tracker, survey, survey->snapshot->now, events, finished, changed};
+    GArray *held_back = g_array_new(FALSE, FALSE, sizeof(guint32));
+    const Update update = {tracker, survey, survey->snapshot->now, events, finished, held_back, changed};
 
     for (guint i = 0; past != NULL && i < past->jobs->len; i++)
         add_past_job(&update, qbot_job_log_at(past, i));
@@ -341,6 +357,8 @@ qbot_tracker_update(QbotTracker *tracker, const QbotSurvey *survey, const QbotJo
     }
     g_ptr_array_unref(tracker->jobs);
     tracker->jobs = kept;
+    g_array_unref(tracker->held_back);
+    tracker->held_back = held_back;
     tracker->polled_at = update.now;
 }
 
