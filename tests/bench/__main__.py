@@ -83,27 +83,34 @@ def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
     return cluster
 
 
-def run_queue(queue: str, arguments: argparse.Namespace) -> bool:
-    """Prints its row, and says whether the targets are met."""
+def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, arguments: argparse.Namespace) -> bool:
+    """Prints the queue's row, and says whether the targets are met. `first` is the id of its first job."""
     size = arguments.jobs
-    with prepare(queue, arguments) as cluster, contextlib.closing(Office(started=False, **daemon.SETTINGS)) as office:
-        first = int(lab.sh(f"./probe submit {queue} 0 {size} 0", timeout=7200)) - size + 1
-        job = cluster.submit("")
-        daemon.start(office)
-        steady = daemon.measure_polls(office, "true", arguments.runs)
-        changing = daemon.measure_polls(office, f"./probe change {first} {size} {{run}}", arguments.runs)
-        if arguments.shell:
-            os.system("bash --norc")
-        # With this interval the daemon's own polls are not counted as the crowd's.
-        office.stop()
-        office.configure(watch={"interval": "1h"})
-        daemon.start(office)
-        crowd = daemon.crowd(cluster.daemons["slurmctld"].pid, job)
-    floor = f"{steady.floor_seconds:.2f} s, {steady.floor_megabytes:.0f} MB"
-    ratios = " | ".join(f"{ratio:.2f} ×" for ratio in (steady.cpu, changing.cpu, changing.memory))
-    print(f"| `{queue}` | {floor} | {ratios} | {changing.rpcs} | {crowd:.1f} × |", flush=True)
+    waiting, stuck = cluster.submit(""), cluster.submit("-t 3-0")
+    daemon.start(office, "5s")
+    steady = daemon.measure_polls(office, "true", arguments.runs)
+    changing = daemon.measure_polls(office, f"./probe change {first} {size} {{run}}", arguments.runs)
+    if arguments.shell:
+        os.system("bash --norc")
+    office.stop()
+    daemon.start(office, "1h")  # so that its own polls are not counted as the crowd's
+    crowds = [daemon.crowd(cluster.daemons["slurmctld"].pid, job) for job in (waiting, stuck)]
+    office.stop()
+    cells = [
+        f"{steady.floor_seconds:.2f} s, {steady.floor_megabytes:.0f} MB",
+        *(f"{ratio:.2f} ×" for ratio in (steady.cpu, changing.cpu, changing.memory)),
+        str(changing.rpcs),
+        *(f"{ratio:.1f} ×" for ratio in crowds),
+    ]
+    print(f"| `{queue}` | {' | '.join(cells)} |", flush=True)
     is_cheap = max(steady.cpu, changing.cpu) <= MOST_CPU and changing.memory <= MOST_MEMORY
-    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and crowd <= MOST_CROWD
+    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and crowds[0] <= MOST_CROWD
+
+
+def run_queue(queue: str, arguments: argparse.Namespace) -> bool:
+    with prepare(queue, arguments) as cluster, contextlib.closing(Office(started=False, **daemon.SETTINGS)) as office:
+        last = int(lab.sh(f"./probe submit {queue} 0 {arguments.jobs} 0", timeout=7200))
+        return measure(queue, cluster, office, last - arguments.jobs + 1, arguments)
 
 
 def main() -> int:
@@ -111,8 +118,8 @@ def main() -> int:
     lab.isolate()
     lab.prepare_host()
     lab.sh(f"cc -O2 -o probe '{lab.CHECKOUT}/tests/bench/probe.c' -lslurm")
-    print("| Queue | Floor | CPU of a poll | With a tenth changed | Peak memory | RPCs | A crowd's `why` |")
-    print("|---|--:|--:|--:|--:|--:|--:|", flush=True)
+    print("| Queue | Floor | CPU of a poll | With a tenth changed | Peak memory | RPCs | A crowd's `why` | If stuck |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|", flush=True)
     short = [queue for queue in arguments.queues if not run_queue(queue, arguments)]
     if short:
         print(f"A target is missed on: {', '.join(short)}")

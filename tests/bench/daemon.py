@@ -12,7 +12,7 @@ from harness.office import HOME, INI, Office
 
 CALLS = 100
 SETTINGS = {
-    "watch": {"interval": "5s", "never_after": "0s", "held_after": "0s", "pending_after": "0s"},
+    "watch": {"never_after": "0s", "held_after": "0s", "pending_after": "0s"},
     "users": {"policy": "opt-out"},
     "email": {"per_minute": 60000},
     "slack": None,
@@ -59,8 +59,9 @@ def floor() -> tuple[float, float]:
     return float(seconds), int(kilobytes) / 1024
 
 
-def start(office: Office) -> None:
+def start(office: Office, interval: str) -> None:
     """The first poll alerts everybody. It counts for the peak of memory, but is no usual poll."""
+    office.configure(watch={"interval": interval})
     office.start()
     lab.expect(lambda: metric('polls_total{result="good"}') > 0, "the daemon has not polled", 600)
     while metric(r'outbox_messages{.*state="queued"}') > 0:
