@@ -3,8 +3,10 @@
 import contextlib
 import os
 import shutil
+import re
 import signal
 import sqlite3
+import time
 
 import pytest
 
@@ -63,6 +65,25 @@ def test_slurm_in_trouble_is_never_an_empty_queue(cluster, office):
     assert [len(office.about(f"JobId={job}", channel)) for channel in ("email", "slack")] == [1, 1]
     assert not office.slack.edits, "a problem was taken for solved"
     assert office.log().count("polls succeed again") <= 3
+
+
+def test_a_slow_controller_is_polled_less_often(cluster, office):
+    def gap():
+        page = lab.sh(f"curl --silent --unix-socket {HOME}/qbot.sock http://localhost/metrics")
+        return float(re.search(r"^qbot_poll_gap_seconds (\S+)", page, re.M)[1])
+
+    def stall():
+        cluster.daemons["slurmctld"].send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        backs_off = gap() >= 49
+        cluster.daemons["slurmctld"].send_signal(signal.SIGCONT)
+        time.sleep(0.5)  # long enough for one poll, and too short for a second
+        return backs_off
+
+    assert gap() == 1
+    lab.expect(stall, "the daemon did not back off", 180)
+    assert "qbot backs off" in office.attempt("doctor", None).stdout
+    assert "so polls are now" in office.log()
 
 
 def test_a_job_id_that_is_used_again_is_news(cheap_cluster, office):
