@@ -70,10 +70,10 @@ new_entry(const QbotResult *result, guint records)
     g_autofree char *label = records > 1 ? g_strdup_printf("%u", record->family) : label_of(record);
     g_autofree char *name = qbot_text_line(record->name, LONGEST_NAME);
 
-    return json_pack("{ss ss sI ss ss sn sn sn ss s[] s[]}", "job", label, "name", name, "tasks",
+    return json_pack("{ss ss sI ss ss sn sn sn ss ss si s[] s[]}", "job", label, "name", name, "tasks",
                      (json_int_t)result->tasks, "state", record->state_name, "slurm_reason",
                      record->reason != NULL ? record->reason : "None", "verdict", "estimated_start",
-                     "forecast", "others", "", "findings", "fixes");
+                     "forecast", "forecast_text", "", "others", "", "other_jobs", 0, "findings", "fixes");
 }
 
 static void

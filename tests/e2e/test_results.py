@@ -83,6 +83,7 @@ def ended(host):
 def test_the_end_is_put_into_words_before_and_after_slurmctld_forgets(ended, name, cause, patterns):
     for entry in (ended.listed[name], why(ended.jobs[name])):
         assert (entry["verdict"], entry["findings"][0]["cause"]) == (None, cause)
+        assert (entry["forecast"], entry["forecast_text"], entry["other_jobs"]) == (None, "", 0)
         for pattern in patterns:
             assert re.search(pattern, prose(entry)), prose(entry)
         assert not re.search(r"\{\{|  | [.,]", prose(entry))
