@@ -79,7 +79,7 @@ static const QbotCommandInfo commands[] = {
      "                                    told; anyone may, and it needs no daemon\n"
      "\n"
      "Make an export, which import also takes, with:\n"
-     "  sacct -aXP -S 2027-01-01 \\\n"
+     "  sacct -aXP -S now-90days \\\n"
      "    -o JobID,User,Partition,Eligible,Start,End,Timelimit,ReqCPUS,State\n"},
     {"doctor", qbot_cli_doctor, TRUE, "Check the configuration, Slurm, the store and each channel",
      "It sends nothing to anyone. Where the daemon is running, the daemon makes the\n"
@@ -89,9 +89,9 @@ static const QbotCommandInfo commands[] = {
      "alert is first checked against the queue, and dropped if it no longer holds.\n"},
     {"preview", qbot_cli_preview, TRUE, "Show a sample message, made with the site's templates",
      "CAUSE is a name from `qbot why --json`; an unknown one gets the list. `notice`\n"
-     "shows a maintenance notice, `digest` a digest, and `cleared` what an alert is\n"
-     "edited to. For other channels it prints the JSON that would be sent. Nothing\n"
-     "is sent.\n\n"
+     "shows a maintenance notice, `digest` a digest, `started` and `ended` the news\n"
+     "of a watched job, and `cleared` what an alert is edited to. For other channels\n"
+     "it prints the JSON that would be sent. Nothing is sent.\n\n"
      "  qbot preview partition-time-limit\n"
      "  qbot preview held-by-owner --html >mail.html\n"
      "  qbot preview notice --channel slack\n"},

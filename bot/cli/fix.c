@@ -198,8 +198,8 @@ qbot_cli_fix(const QbotInvocation *invocation, GError **error)
     int pick = G_MININT;
     const GOptionEntry options[] = {
         {"pick", 0, 0, G_OPTION_ARG_INT, &pick, "Run the fix with this number", "N"},
-        {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes,
-         "Do not ask; without --pick, run the first unless it is advice", NULL},
+        {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Do not ask; without --pick, run the first if that is safe",
+         NULL},
         {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Fix all of my jobs that have the same problem", NULL},
         {0},
     };

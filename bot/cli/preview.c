@@ -85,9 +85,21 @@ compose_sample(const QbotRenderContext *context, const char *name, gint64 now, G
     return qbot_compose_preview(context, SAMPLE_CLUSTER, explanation);
 }
 
+static const char *
+kind_of(const char *name)
+{
+    static const char *const kinds[] = {"digest", "notice", "started", "ended"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_ascii_strcasecmp(name, kinds[i]) == 0)
+            return kinds[i];
+    }
+    return "alert";
+}
+
 static char *
-lay_out(const QbotRenderContext *context, const QbotMessage *message, const QbotNotifier *notifier, Form form,
-        gint64 now)
+lay_out(const QbotRenderContext *context, const QbotMessage *message, const char *kind,
+        const QbotNotifier *notifier, Form form, gint64 now)
 {
     if (form == FORM_HTML)
         return notifier->lay_out_html(context->templates, message);
@@ -100,7 +112,7 @@ lay_out(const QbotRenderContext *context, const QbotMessage *message, const Qbot
 
     QbotSender *sender = notifier->open(context->config, context->templates);
     QbotEnvelope envelope = {
-        .address = "reader@example.edu", .user = "reader", .kind = "alert", .id = "preview", .created = now};
+        .address = "reader@example.edu", .user = "reader", .kind = kind, .id = "preview", .created = now};
     char *bytes = notifier->lay_out(sender, &envelope, message);
 
     notifier->close(sender);
@@ -121,7 +133,7 @@ preview(const char *config_path, const char *cause, const QbotNotifier *notifier
     if (message == NULL)
         return FALSE;
 
-    g_autofree char *bytes = lay_out(&context, message, notifier, form, now);
+    g_autofree char *bytes = lay_out(&context, message, kind_of(cause), notifier, form, now);
 
     printf("%s%s", bytes, g_str_has_suffix(bytes, "\n") ? "" : "\n");
     return TRUE;

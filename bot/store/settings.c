@@ -11,7 +11,7 @@ const QbotSetting qbot_settings[] = {
      {"alert"},
      IN(alerts, usually_on),
      .example = "on|off",
-     .help = "with alerts off, a digest is all that I get",
+     .help = "off stops alerts and maintenance notices",
      .meaning = "a message when a job is stuck",
      .when_off = "no message when a job is stuck"},
     {"failures",

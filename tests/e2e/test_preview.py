@@ -51,6 +51,7 @@ def test_the_sites_templates_are_used_and_a_broken_one_is_named(scratch):
     assert "<b>HPC cluster</b>" in page
     assert "Ask at desk &lt;3&gt;" in page
     assert "has started" in lab.sh(f"{preview} cleared", "ana")
+    assert '"kind":"started"' in lab.sh(f"{preview} started --channel command", "ana").replace(" ", "")
     assert "It runs on g1" in lab.sh(f"{preview} started", "ana")
     assert "--time=8:00:00" in lab.sh(f"{preview} ended", "ana")
 
