@@ -9,7 +9,8 @@
 #define COMMAND                                                                                              \
     "\\b(?:scontrol(?= (?:update|release|show|hold)\\b)|(?:scancel|squeue|sacct|sinfo|sshare|sprio)(?= "     \
     "(?:[-$0-9]|\\{\\{\\w))"                                                                                 \
-    "|qbot (?:why|fix|check|(?:un)?(?:watch|mute|subscribe)|confirm|set|status|revoke|report)\\b)(?! -M )"
+    "|qbot (?:why|fix|check|(?:un)?(?:watch|mute|subscribe)|confirm|set|status|revoke|report|test"           \
+    "|doctor|outbox|broadcast|pause|resume|history)\\b)(?! -M )"
 
 static struct {
     char *name, *replacement;

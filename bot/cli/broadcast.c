@@ -129,13 +129,16 @@ report_acceptance(const QbotInvocation *invocation, const json_t *answer)
     json_int_t id = qbot_json_number(answer, "id");
 
     if (!json_is_null(json_object_get(answer, "at")))
-        printf("Broadcast %lld is scheduled. To call it off: qbot broadcast cancel %lld\n", id, id);
+        qbot_terminal_say(QBOT_STYLE_PLAIN, 0,
+                          "Broadcast %lld is scheduled. To call it off: qbot broadcast cancel %lld", id, id);
     else if (qbot_json_number(answer, "reached") == 0)
         printf("Broadcast %lld reached nobody.\n", id);
     else if (qbot_terminal_width() > 0)
         watch_progress(invocation, id);
     else
-        printf("Broadcast %lld is on its way. To see how far it got: qbot broadcast list %lld\n", id, id);
+        qbot_terminal_say(QBOT_STYLE_PLAIN, 0,
+                          "Broadcast %lld is on its way. To see how far it got: qbot broadcast list %lld", id,
+                          id);
 }
 
 static gboolean

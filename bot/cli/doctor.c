@@ -1,6 +1,7 @@
 /* qbot doctor: asks the daemon to check the installation, or checks it here if no daemon is running. */
 #include "bot/doctor/doctor.h"
 
+#include "bot/base/cluster_option.h"
 #include "bot/base/text.h"
 #include "bot/cli/account.h"
 #include "bot/control/client.h"
@@ -40,8 +41,10 @@ print_report(const json_t *report)
                qbot_json_text(check, "check"));
         print_text(qbot_json_text(check, "text"));
         if (advice != NULL) {
+            g_autofree char *with_cluster = qbot_cluster_option_insert(advice);
+
             printf("%*s", INDENT, "Cure: ");
-            print_text(advice);
+            print_text(with_cluster);
         }
         failures += failed;
     }

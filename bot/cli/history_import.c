@@ -1,5 +1,6 @@
 /* qbot history import. The command reads the jobs and hands them to the daemon, which therefore needs no
  * sacct. */
+#include "bot/base/cluster_option.h"
 #include "bot/base/command.h"
 #include "bot/base/text.h"
 #include "bot/cli/history.h"
@@ -31,8 +32,10 @@ run_sacct(gint64 from, gint64 until, QbotJobLog *log, GError **error)
         g_environ_setenv(g_environ_unsetenv(g_get_environ(), "SLURM_TIME_FORMAT"), "TZ", "UTC", TRUE),
         "SLURM_BITSTR_LEN", "0", TRUE);
     char format[] = "--format=" QBOT_SACCT_COLUMNS "," QBOT_SACCT_MORE_COLUMNS;
-    char *argv[] = {"sacct",       "--allusers", "--allocations", "--duplicates", "--parsable2",
-                    "--noconvert", format,       start_option,    end_option,     NULL};
+    g_autofree char *cluster =
+        qbot_cluster_option() != NULL ? g_strconcat("--clusters=", qbot_cluster_option(), NULL) : NULL;
+    char *argv[] = {"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noconvert",
+                    format,  start_option, end_option,      cluster,        NULL};
     const QbotCommandLine command = {
         .argv = argv, .environment = environment, .seconds = SACCT_SECONDS, .most_bytes = MOST_BYTES_A_DAY};
     g_auto(QbotCommandResult) result = {0};

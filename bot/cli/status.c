@@ -1,4 +1,5 @@
 /* qbot status: shows a person's channels, settings, mutes and latest messages. */
+#include "bot/base/cluster_option.h"
 #include "bot/base/text.h"
 #include "bot/cli/account.h"
 
@@ -35,6 +36,15 @@ new_table(const char *first, const char *second, const char *third)
     return rows;
 }
 
+/* The text may hold a command. */
+static void
+add_hint(GPtrArray *rows, const char *channel, const char *state, const char *text)
+{
+    g_autofree char *with_cluster = qbot_cluster_option_insert(text);
+
+    add_row(rows, channel, state, with_cluster);
+}
+
 static void
 add_channel(GPtrArray *rows, const json_t *channel)
 {
@@ -53,16 +63,16 @@ add_channel(GPtrArray *rows, const json_t *channel)
     if (answer != NULL)
         g_string_append_printf(text, "%s%s", text->len > 0 ? ": " : "", answer);
     if (unconfirmed == NULL || !is(channel, "state", "off")) {
-        add_row(rows, name, qbot_json_text(channel, "state"), text->str);
+        add_hint(rows, name, qbot_json_text(channel, "state"), text->str);
         name = "";
     }
     if (is(channel, "state", "refused"))
-        add_row(rows, "", "", "once that is mended, run \"qbot test\", or subscribe again");
+        add_hint(rows, "", "", "once that is mended, run \"qbot test\", or subscribe again");
     if (is(channel, "state", "on") && qbot_json_flag(channel, "service_down"))
         add_row(rows, "", "", "the service is not taking messages just now; they are kept");
     if (unconfirmed != NULL) {
         g_string_printf(text, "%s was sent a code: qbot confirm CODE", unconfirmed);
-        add_row(rows, name, "unconfirmed", text->str);
+        add_hint(rows, name, "unconfirmed", text->str);
     }
 }
 
@@ -84,7 +94,8 @@ print_channels(const json_t *status)
 static void
 print_settings(const json_t *status)
 {
-    g_autoptr(GPtrArray) rows = new_table("Setting", "Value", "Meaning (to change: qbot set)");
+    g_autofree char *heading = qbot_cluster_option_insert("Meaning (to change: qbot set)");
+    g_autoptr(GPtrArray) rows = new_table("Setting", "Value", heading);
     const char *key = NULL;
     const char *partition = NULL;
     json_t *value = NULL;

@@ -1,5 +1,6 @@
 #include "bot/cli/terminal.h"
 
+#include "bot/base/cluster_option.h"
 #include "bot/base/text.h"
 
 #include <stdio.h>
@@ -54,13 +55,16 @@ print_styled(QbotStyle style, const char *text)
     printf("%s%s%s\n", escape, text, *escape != '\0' ? qbot_terminal_style(QBOT_STYLE_PLAIN) : "");
 }
 
+/* Only the format is searched for commands, because an argument may be anybody's text. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
 void
 qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
 {
+    g_autofree char *with_cluster = qbot_cluster_option_insert(format);
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = g_strdup_vprintf(with_cluster, arguments);
     va_end(arguments);
 
     int width = qbot_terminal_width();
@@ -73,7 +77,8 @@ qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
 void
 qbot_terminal_complain(const char *message)
 {
-    g_autofree char *text = g_strconcat("qbot: ", message, NULL);
+    g_autofree char *with_cluster = qbot_cluster_option_insert(message);
+    g_autofree char *text = g_strconcat("qbot: ", with_cluster, NULL);
     g_autofree char *safe = qbot_text_paragraphs(text, MAX_CHARS);
     g_autofree char *wrapped = qbot_text_wrap(safe, 0, width_of(STDERR_FILENO));
 

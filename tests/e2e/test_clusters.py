@@ -134,8 +134,18 @@ def test_each_daemon_speaks_only_for_its_own_cluster(clusters, job, scratch, mak
     office.start("sh", "-c", 'exec "$@" -M north', "-")
     shutil.copy(INI, scratch / "north.ini")
     (scratch / "qbot.ini").write_text("")
-    lab.sh(f"QBOT_CONF={scratch}/qbot.ini qbot subscribe -M north email", "ana")
+    north = f"QBOT_CONF={scratch}/qbot.ini qbot -M north"
+    assert "qbot subscribe -M north email" in lab.attempt(f"{north} watch {job}", "ana").stderr
+    assert "qbot subscribe -M north email" in lab.sh(f"{north} status", "ana")
+    assert "qbot test -M north" in lab.sh(f"{north} subscribe email", "ana")
     text = office.await_message(job, "email").text
     assert "qbot unsubscribe -M north" in text
     lab.sh(re.search(r"scontrol -M north update .*", text).group().strip(), "ana")
     await_success(job)
+    assert f"qbot unmute -M north {job}" in lab.sh(f"{north} mute {job}", "ana")
+
+    def jobs_imported() -> int:
+        return json.loads(lab.sh(f"{north} history import --json"))["jobs"]
+
+    # No job has ever started on lab.
+    lab.expect(lambda: jobs_imported() > 0, "north's jobs were not imported")
