@@ -45,23 +45,34 @@ take_limits(QbotArena *arena, Collector *collector)
     return limits;
 }
 
+/* Most people have nothing running, so an array is made only for its first count that is not zero. */
+static void
+set_count(QbotSnapshot *snapshot, gint64 **counts, guint tres, gint64 count)
+{
+    if (count == 0)
+        return;
+    if (*counts == NULL)
+        *counts = qbot_arena_new(snapshot->arena, gint64, snapshot->tres->len);
+    (*counts)[tres] = count;
+}
+
 static const gint64 *
 read_counts(QbotSnapshot *snapshot, const uint64_t *values, guint64 divisor)
 {
-    gint64 *counts = values != NULL ? qbot_arena_new(snapshot->arena, gint64, snapshot->tres->len) : NULL;
+    gint64 *counts = NULL;
 
-    for (guint i = 0; counts != NULL && i < snapshot->tres->len; i++)
-        counts[i] = values[i] <= G_MAXINT64 ? (gint64)(values[i] / divisor) : 0;
+    for (guint i = 0; values != NULL && i < snapshot->tres->len; i++)
+        set_count(snapshot, &counts, i, values[i] <= G_MAXINT64 ? (gint64)(values[i] / divisor) : 0);
     return counts;
 }
 
 static const gint64 *
 read_spent(QbotSnapshot *snapshot, const long double *seconds)
 {
-    gint64 *minutes = seconds != NULL ? qbot_arena_new(snapshot->arena, gint64, snapshot->tres->len) : NULL;
+    gint64 *minutes = NULL;
 
-    for (guint i = 0; minutes != NULL && i < snapshot->tres->len; i++)
-        minutes[i] = (gint64)CLAMP(seconds[i] / 60, 0, 1e18L);
+    for (guint i = 0; seconds != NULL && i < snapshot->tres->len; i++)
+        set_count(snapshot, &minutes, i, (gint64)CLAMP(seconds[i] / 60, 0, 1e18L));
     return minutes;
 }
 

@@ -36,7 +36,7 @@ static void
 unpack(QbotLastSurvey *last)
 {
     if (last->is_packed)
-        qbot_arena_unpack(last->survey->snapshot->arena);
+        qbot_survey_unpack(last->survey);
     last->is_packed = FALSE;
     pthread_cond_broadcast(&last->unpacked);
 }
@@ -72,17 +72,6 @@ qbot_last_survey_get_if_ready(QbotLastSurvey *last)
     return get(last, FALSE);
 }
 
-QbotSurvey *
-qbot_last_survey_get_without_jobs(QbotLastSurvey *last)
-{
-    pthread_mutex_lock(&last->mutex);
-
-    QbotSurvey *survey = last->survey != NULL ? qbot_survey_ref(last->survey) : NULL;
-
-    pthread_mutex_unlock(&last->mutex);
-    return survey;
-}
-
 /* While the mutex is held no thread can get the survey, so the readers that it has soon run out. */
 static gboolean
 await_readers(const QbotSurvey *survey)
@@ -98,8 +87,7 @@ qbot_last_survey_pack(QbotLastSurvey *last)
     pthread_mutex_lock(&last->mutex);
     if (last->survey != NULL && qbot_arena_is_large(last->survey->snapshot->arena) &&
         await_readers(last->survey)) {
-        qbot_survey_empty_caches(last->survey);
-        qbot_arena_pack(last->survey->snapshot->arena);
+        qbot_survey_pack(last->survey);
         last->is_packed = TRUE;
     }
     pthread_mutex_unlock(&last->mutex);

@@ -18,9 +18,6 @@ QbotSurvey *qbot_last_survey_get(QbotLastSurvey *last);
 /* The same for a caller that can as well try later: it gives NULL while the survey is packed. */
 QbotSurvey *qbot_last_survey_get_if_ready(QbotLastSurvey *last);
 
-/* The same for a caller that reads only the survey's problems, and no job. It never waits. */
-QbotSurvey *qbot_last_survey_get_without_jobs(QbotLastSurvey *last);
-
 /* The poller calls these before and after it loads the queue. survey is NULL if that failed. */
 void qbot_last_survey_pack(QbotLastSurvey *last);
 void qbot_last_survey_replace(QbotLastSurvey *last, QbotSurvey *survey);

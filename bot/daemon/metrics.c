@@ -103,11 +103,17 @@ write_state(Page *page, QbotDaemon *daemon)
            locked->setup->config->trial.to != NULL);
     write_polls(page, locked);
     write_channels(page, locked);
+    if (locked->poll.job_metrics != NULL)
+        g_string_append(page->text, locked->poll.job_metrics);
 }
 
 static gboolean
-write_tally(gpointer labels, gpointer tasks, gpointer page)
+write_tally(gpointer key, gpointer tasks, gpointer page)
 {
+    const QbotProblem *problem = key;
+    g_autofree char *labels =
+        g_strdup_printf("{verdict=\"%s\",cause=\"%s\"}", qbot_verdict_name(problem->verdict), problem->cause);
+
     sample(page, labels, *(double *)tasks);
     return FALSE;
 }
@@ -115,22 +121,23 @@ write_tally(gpointer labels, gpointer tasks, gpointer page)
 static int
 by_labels(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 {
-    return strcmp(a, b);
+    const QbotProblem *first = a, *second = b;
+
+    return first->verdict != second->verdict ? (int)first->verdict - (int)second->verdict
+                                             : strcmp(first->cause, second->cause);
 }
 
 static void
 write_jobs(Page *page, const QbotSurvey *survey)
 {
-    g_autoptr(GTree) tallies = g_tree_new_full(by_labels, NULL, g_free, g_free);
+    g_autoptr(GTree) tallies = g_tree_new_full(by_labels, NULL, NULL, g_free);
 
-    QBOT_EACH (const QbotProblem, problem, survey->problems) {
-        g_autofree char *labels = g_strdup_printf("{verdict=\"%s\",cause=\"%s\"}",
-                                                  qbot_verdict_name(problem->verdict), problem->cause);
-        double *tasks = g_tree_lookup(tallies, labels);
+    QBOT_EACH (QbotProblem, problem, survey->problems) {
+        double *tasks = g_tree_lookup(tallies, problem);
 
         if (tasks == NULL) {
             tasks = g_new0(double, 1);
-            g_tree_insert(tallies, g_steal_pointer(&labels), tasks);
+            g_tree_insert(tallies, problem, tasks);
         }
         *tasks += (double)problem->tasks;
     }
@@ -138,6 +145,19 @@ write_jobs(Page *page, const QbotSurvey *survey)
     g_tree_foreach(tallies, write_tally, page);
     single(page, "slurm_data_hidden", "1 if PrivateData hides something from qbot.",
            survey->snapshot->hidden != 0);
+}
+
+void
+qbot_metrics_note_survey(QbotDaemon *daemon, const QbotSurvey *survey)
+{
+    Page page = {.text = g_string_new(NULL)};
+
+    write_jobs(&page, survey);
+
+    g_autoptr(QbotLocked) locked = qbot_daemon_lock(daemon);
+
+    g_free(locked->poll.job_metrics);
+    locked->poll.job_metrics = g_string_free(page.text, FALSE);
 }
 
 static void
@@ -174,11 +194,8 @@ char *
 qbot_daemon_metrics(QbotDaemon *daemon)
 {
     Page page = {.text = g_string_new(NULL)};
-    g_autoptr(QbotSurvey) survey = qbot_last_survey_get_without_jobs(daemon->last_survey);
 
     write_state(&page, daemon);
     write_outbox(&page, daemon);
-    if (survey != NULL)
-        write_jobs(&page, survey);
     return g_string_free(page.text, FALSE);
 }

@@ -5,3 +5,6 @@
 
 /* In the text format of Prometheus. */
 char *qbot_daemon_metrics(QbotDaemon *daemon);
+
+/* Keeps what the metrics say of this survey's jobs. */
+void qbot_metrics_note_survey(QbotDaemon *daemon, const QbotSurvey *survey);

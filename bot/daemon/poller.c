@@ -6,6 +6,7 @@
 #include "bot/cluster/cluster.h"
 #include "bot/daemon/allocator.h"
 #include "bot/daemon/history.h"
+#include "bot/daemon/metrics.h"
 
 struct QbotPoller {
     QbotDaemon *daemon;
@@ -130,6 +131,7 @@ poll_and_plan(QbotPoller *poller, GError **error)
                           qbot_audiences_remember(daemon->store, survey->snapshot, poll.now, error);
 
     qbot_last_survey_replace(daemon->last_survey, survey);
+    qbot_metrics_note_survey(daemon, survey);
     return remembered && qbot_alert_plan(daemon->store, &poll, error) &&
            qbot_alert_watches(daemon->store, &poll, began, qbot_slurmdbd_read_jobs, error);
 }

@@ -38,6 +38,7 @@ qbot_daemon_free(QbotDaemon *daemon)
         return;
     g_hash_table_unref(daemon->channels);
     g_free(daemon->poll.error);
+    g_free(daemon->poll.job_metrics);
     qbot_last_survey_free(daemon->last_survey);
     qbot_setup_unref(daemon->setup);
     qbot_store_close(daemon->store);

@@ -27,6 +27,7 @@ typedef struct {
     gboolean wanted;   /* somebody has asked for a poll before the interval is up */
     gboolean outdated; /* the last good poll began before that request */
     char *error;       /* nullable: why the latest poll failed */
+    char *job_metrics; /* nullable: those of the last survey, so that /metrics never waits for a poll */
 } QbotPollState;
 
 struct QbotDaemon {

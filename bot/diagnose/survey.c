@@ -6,28 +6,50 @@
 #include "bot/diagnose/queue/ranking.h"
 #include "bot/diagnose/rules/reservations.h"
 
-static QbotSurvey *
-survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const QbotSite *site)
+static GAsyncQueue *
+new_caches(void)
 {
-    QbotSurvey *survey = g_new0(QbotSurvey, 1);
-    QbotQueue *queue = qbot_arena_new(snapshot->arena, QbotQueue, 1);
+    return g_async_queue_new_full((GDestroyNotify)g_hash_table_unref);
+}
 
-    *queue = (QbotQueue){.snapshot = snapshot, .arena = snapshot->arena, .caches = caches};
+static void
+diagnose(QbotSurvey *survey, GAsyncQueue *caches, const QbotSite *site)
+{
+    QbotArena *arena = qbot_arena_create();
+    QbotQueue *queue = survey->queue = qbot_arena_new(arena, QbotQueue, 1);
+
+    *queue = (QbotQueue){.snapshot = survey->snapshot, .arena = arena, .caches = caches};
     qbot_queue_judge_all(queue);
     qbot_chains_resolve(queue);
     qbot_ranking_build(queue);
-    *survey = (QbotSurvey){.snapshot = snapshot,
-                           .problems = qbot_group_into_problems(queue),
-                           .queue = queue,
-                           .fix_context = qbot_fix_context_new(queue, site),
-                           .references = 1};
+    survey->problems = qbot_group_into_problems(queue);
+    survey->fix_context = qbot_fix_context_new(queue, site);
+}
+
+static void
+drop_diagnosis(QbotSurvey *survey)
+{
+    g_clear_pointer(&survey->queue->caches, g_async_queue_unref);
+    qbot_arena_free(survey->queue->arena);
+    survey->queue = NULL;
+    survey->problems = NULL;
+    survey->fix_context = NULL;
+}
+
+static QbotSurvey *
+survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const QbotSite *site)
+{
+    QbotSurvey *survey = g_new(QbotSurvey, 1);
+
+    *survey = (QbotSurvey){.snapshot = snapshot, .references = 1};
+    diagnose(survey, caches, site);
     return survey;
 }
 
 QbotSurvey *
 qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site)
 {
-    return survey_with(g_async_queue_new_full((GDestroyNotify)g_hash_table_unref), snapshot, site);
+    return survey_with(new_caches(), snapshot, site);
 }
 
 QbotSurvey *
@@ -37,12 +59,22 @@ qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site)
 }
 
 void
-qbot_survey_empty_caches(QbotSurvey *survey)
+qbot_survey_pack(QbotSurvey *survey)
 {
-    GAsyncQueue *pool = survey->queue->caches;
+    const QbotSite *site = survey->fix_context->site;
 
-    for (GHashTable *cache; pool != NULL && (cache = g_async_queue_try_pop(pool)) != NULL;)
-        g_hash_table_unref(cache);
+    survey->packed_site =
+        (QbotSite){.never_change = site->never_change, .never_suggest = g_strdupv(site->never_suggest)};
+    drop_diagnosis(survey);
+    qbot_arena_pack(survey->snapshot->arena);
+}
+
+void
+qbot_survey_unpack(QbotSurvey *survey)
+{
+    qbot_arena_unpack(survey->snapshot->arena);
+    diagnose(survey, new_caches(), &survey->packed_site);
+    g_strfreev(g_steal_pointer(&survey->packed_site.never_suggest));
 }
 
 QbotSurvey *
@@ -57,7 +89,9 @@ qbot_survey_unref(QbotSurvey *survey)
 {
     if (survey == NULL || !g_atomic_int_dec_and_test(&survey->references))
         return;
-    g_clear_pointer(&survey->queue->caches, g_async_queue_unref);
+    if (survey->queue != NULL)
+        drop_diagnosis(survey);
+    g_strfreev(survey->packed_site.never_suggest);
     qbot_snapshot_free(survey->snapshot);
     g_free(survey);
 }

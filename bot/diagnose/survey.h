@@ -10,6 +10,7 @@ typedef struct {
     struct QbotQueue *queue;
     const struct QbotFixContext *fix_context;
     struct QbotForecastSource *forecasts; /* nullable; its maker may set this before sharing the survey */
+    QbotSite packed_site;                 /* the rules for fixes, while it is packed */
     int references;
 } QbotSurvey;
 
@@ -19,8 +20,10 @@ QbotSurvey *qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site);
 /* Gives the same answers more slowly, so that a test can check the caches against it. */
 QbotSurvey *qbot_survey_new_without_caches(QbotSnapshot *snapshot, const QbotSite *site);
 
-/* This frees their memory, and changes no answer. */
-void qbot_survey_empty_caches(QbotSurvey *survey);
+/* Packing frees most of a large survey's memory: its jobs are packed, and its diagnosis is dropped, to be
+ * made again. Between these two calls the survey may only be freed. */
+void qbot_survey_pack(QbotSurvey *survey);
+void qbot_survey_unpack(QbotSurvey *survey);
 
 QbotSurvey *qbot_survey_ref(QbotSurvey *survey);
 void qbot_survey_unref(QbotSurvey *survey);
