@@ -86,7 +86,7 @@ def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
 def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, arguments: argparse.Namespace) -> bool:
     """Prints the queue's row, and says whether the targets are met. `first` is the id of its first job."""
     size = arguments.jobs
-    waiting, stuck = cluster.submit(""), cluster.submit("-t 3-0")
+    asked_about = [cluster.submit(options) for options in ("", "-t 3-0", f"-d afterok:{cluster.submit('-t 3-0')}")]
     daemon.start(office, "5s")
     steady = daemon.measure_polls(office, "true", arguments.runs)
     changing = daemon.measure_polls(office, f"./probe change {first} {size} {{run}}", arguments.runs)
@@ -94,7 +94,7 @@ def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, argume
         os.system("bash --norc")
     office.stop()
     daemon.start(office, "1h")  # so that its own polls are not counted as the crowd's
-    crowds = [daemon.crowd(cluster.daemons["slurmctld"].pid, job) for job in (waiting, stuck)]
+    crowds = [daemon.crowd(cluster.daemons["slurmctld"].pid, job) for job in asked_about]
     office.stop()
     cells = [
         f"{steady.floor_seconds:.2f} s, {steady.floor_megabytes:.0f} MB",
@@ -104,7 +104,7 @@ def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, argume
     ]
     print(f"| `{queue}` | {' | '.join(cells)} |", flush=True)
     is_cheap = max(steady.cpu, changing.cpu) <= MOST_CPU and changing.memory <= MOST_MEMORY
-    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and crowds[0] <= MOST_CROWD
+    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and max(crowds[:2]) <= MOST_CROWD
 
 
 def run_queue(queue: str, arguments: argparse.Namespace) -> bool:
@@ -118,8 +118,8 @@ def main() -> int:
     lab.isolate()
     lab.prepare_host()
     lab.sh(f"cc -O2 -o probe '{lab.CHECKOUT}/tests/bench/probe.c' -lslurm")
-    print("| Queue | Floor | CPU of a poll | With a tenth changed | Peak memory | RPCs | A crowd's `why` | If stuck |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|", flush=True)
+    print("| Queue | Floor | CPU | A tenth changed | Memory | RPCs | `why`: waiting | Too long | Behind that |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|", flush=True)
     short = [queue for queue in arguments.queues if not run_queue(queue, arguments)]
     if short:
         print(f"A target is missed on: {', '.join(short)}")

@@ -92,6 +92,32 @@ def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
     assert after_poll(daemon, lambda: lab.until(lambda: "seconds ago" in daemon.qbot(f"why {job}"), 15, 1))
 
 
+@pytest.mark.parametrize("options", ["-t 3-0", "--hold"])
+def test_a_stuck_job_is_answered_from_the_poll(full, daemon, job, scratch, options):
+    stuck = full.submit(options)
+    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
+    assert after_poll(daemon, lambda: asked_of_slurm(lambda: why(daemon, stuck))) == dict.fromkeys(FRESH_READS, 1)
+    alone, polled = after_poll(daemon, lambda: (why(daemon, stuck, config=scratch / "alone.ini"), why(daemon, stuck)))
+    assert (polled["verdict"], polled["findings"], polled["fixes"]) == ("never", alone["findings"], alone["fixes"])
+    lab.sh(polled["fixes"][0]["commands"][0], "ana")
+    assert why(daemon, stuck)["verdict"] == "waiting"
+
+
+def test_a_partition_that_is_widened_shows_at_once(full, daemon, job):
+    stuck = full.submit("-t 3-0")
+    assert after_poll(daemon, lambda: why(daemon, stuck))["as_of"]
+    lab.sh("scontrol update PartitionName=batch MaxTime=4-0")
+    verdict = why(daemon, stuck)["verdict"]
+    lab.sh("scontrol update PartitionName=batch MaxTime=2-0")
+    assert verdict == "waiting"
+
+
+def test_a_stuck_job_with_others_behind_it_is_read_afresh(full, daemon, job):
+    stuck = full.submit("-t 3-0")
+    full.submit(f"-d afterok:{stuck}")
+    assert after_poll(daemon, lambda: why(daemon, stuck))["as_of"] is None
+
+
 def test_a_crowd_loads_no_queue(daemon, job):
     crowd = f"seq 130 | xargs -P4 -I% qbot -c {INI} why {job} | grep -c 'is waiting'"
     answers = []
