@@ -50,13 +50,6 @@ drop_packed(QbotLargeArray *array)
     munmap(g_steal_pointer(&array->packed), longest_packed(array));
 }
 
-static void
-give_zeroed_pages(QbotLargeArray *array)
-{
-    qbot_page_pool_fill(array->words, size_of(array));
-    memset(array->words, 0, size_of(array));
-}
-
 QbotLargeArray *
 qbot_large_array_new(gsize record_size, gsize count)
 {
@@ -66,7 +59,7 @@ qbot_large_array_new(gsize record_size, gsize count)
     array->length =
         array->record_length + (array->record_length * count + MASK_BITS - 1) / MASK_BITS * MASK_BITS;
     array->words = map_bytes(size_of(array));
-    give_zeroed_pages(array);
+    qbot_page_pool_fill(array->words, size_of(array), TRUE);
     return array;
 }
 
@@ -149,7 +142,7 @@ qbot_large_array_unpack(QbotLargeArray *array)
     const guint8 *in = array->packed;
     guint32 mask = 0;
 
-    give_zeroed_pages(array);
+    qbot_page_pool_fill(array->words, size_of(array), TRUE);
     for (gsize i = 0; i + array->record_length < array->length; i++, mask >>= 1) {
         if (i % MASK_BITS == 0) {
             memcpy(&mask, in, sizeof mask);

@@ -8,8 +8,12 @@
 /* Smaller blocks are not worth it. */
 #define QBOT_LARGE_BLOCK ((gsize)4 << 20)
 
-/* Puts the pool's pages under a block, as far as they go. Its contents are then undefined. */
-void qbot_page_pool_fill(void *block, gsize size);
+/* Until this is called the pool keeps nothing, because pages that libslurm cannot be given would only add to
+ * the peak. */
+void qbot_page_pool_enable(void);
+
+/* Puts the pool's pages under a new block, as far as they go. With clear, those pages are zeroed. */
+void qbot_page_pool_fill(void *block, gsize size, gboolean clear);
 
 /* Moves a block's pages to the pool. It stays mapped, with undefined contents. */
 void qbot_page_pool_take(void *block, gsize size);

@@ -6,7 +6,6 @@
 #include "bot/base/page_pool.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 extern size_t slurm_xsize(void *item);
 
@@ -24,15 +23,13 @@ void *
 slurm_xcalloc(size_t count, size_t size, bool clear, bool may_fail, const char *file, int line,
               const char *function)
 {
-    if (count * size < QBOT_LARGE_BLOCK)
-        return next_xcalloc(count, size, clear, may_fail, file, line, function);
+    void *block = next_xcalloc(count, size, clear, may_fail, file, line, function);
 
-    void *block = next_xcalloc(count, size, false, may_fail, file, line, function);
-
-    if (block == NULL)
-        return NULL;
-    qbot_page_pool_fill(block, count * size);
-    return clear ? memset(block, 0, count * size) : block;
+    if (block != NULL && count * size >= QBOT_LARGE_BLOCK) {
+        qbot_page_pool_enable();
+        qbot_page_pool_fill(block, count * size, clear);
+    }
+    return block;
 }
 
 void

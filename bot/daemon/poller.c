@@ -101,7 +101,8 @@ survey_cluster(QbotPoller *poller, const QbotConfig *config, GError **error)
     return qbot_survey_new(snapshot, &config->site);
 }
 
-/* The first poll needs room to learn and to tell everybody. Later, the queue may have shrunk. */
+/* The queue may have shrunk. The first poll is due too, since it needs room to learn and to tell everybody.
+ */
 static void
 release_memory_if_due(QbotPoller *poller)
 {
@@ -242,7 +243,7 @@ qbot_poller_run(QbotPoller *poller)
     guint64 wakeups_seen = 0;
 
     qbot_poller_poll(poller);
-    /* No later poll needs as much as the first. */
+    /* No later poll needs the room that this one took for learning. */
     qbot_allocator_release();
     while (wait_for_next(poller->daemon, &wakeups_seen))
         qbot_poller_poll(poller);

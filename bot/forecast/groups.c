@@ -11,8 +11,8 @@
 #define WAIT_WEIGHT 0.05F
 #define SHARE_WEIGHT 0.1F
 
-/* All the jobs of this, the narrowest kind of group, are in the same wider ones, which therefore outlive it.
- */
+/* All the jobs of this, the narrowest kind of group, are in the same wider ones. So none of those is pruned
+ * before it. */
 typedef struct {
     QbotGroup group;
     QbotGroup *all[QBOT_GROUP_COUNT];

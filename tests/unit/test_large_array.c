@@ -1,4 +1,5 @@
 #include "bot/base/arena.h"
+#include "bot/base/page_pool.h"
 
 #include <string.h>
 
@@ -31,6 +32,8 @@ test_packing_loses_nothing(void)
     g_autofree Record *copy = g_memdup2(records, sizeof(Record) * COUNT);
 
     for (int round = 0; round < 2; round++) {
+        if (round > 0)
+            qbot_page_pool_enable();
         qbot_arena_pack(arena);
         g_assert_cmpuint(records[COUNT / 2].id, ==, 0);
         g_assert_cmpuint(few->id, ==, 7);

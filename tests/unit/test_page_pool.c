@@ -65,7 +65,7 @@ test_neighbours_are_left_alone(void)
     qbot_page_pool_empty();
     leave_marked_pages();
     leave_marked_pages();
-    qbot_page_pool_fill(bytes + SIZE, SIZE);
+    qbot_page_pool_fill(bytes + SIZE, SIZE, FALSE);
     g_assert_cmpuint(count_bytes(bytes, SIZE, 1), ==, SIZE);
     g_assert_cmpuint(count_bytes(bytes + SIZE, SIZE, MARK), >, 0);
     g_assert_cmpuint(count_bytes(bytes + 2 * SIZE, SIZE, 1), ==, SIZE);
@@ -79,7 +79,7 @@ test_emptied_pool_has_no_pages(void)
 
     leave_marked_pages();
     qbot_page_pool_empty();
-    qbot_page_pool_fill(block, SIZE);
+    qbot_page_pool_fill(block, SIZE, FALSE);
     g_assert_cmpuint(count_bytes(block, SIZE, 0), ==, SIZE);
 }
 
