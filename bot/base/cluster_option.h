@@ -13,5 +13,8 @@ const char *qbot_cluster_option(void);
 /* Returns a copy of the text in which each command of Slurm's or of qbot's names that cluster. */
 char *qbot_cluster_option_insert(const char *text);
 
+/* The same for qbot's commands and service alone, in a text that may quote what another program said. */
+char *qbot_cluster_option_insert_own(const char *text);
+
 /* Whether this is a list, or "all". name may be NULL. */
 gboolean qbot_names_several_clusters(const char *name);

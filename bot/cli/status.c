@@ -40,7 +40,7 @@ new_table(const char *first, const char *second, const char *third)
 static void
 add_hint(GPtrArray *rows, const char *channel, const char *state, const char *text)
 {
-    g_autofree char *with_cluster = qbot_cluster_option_insert(text);
+    g_autofree char *with_cluster = qbot_cluster_option_insert_own(text);
 
     add_row(rows, channel, state, with_cluster);
 }

@@ -77,7 +77,7 @@ qbot_terminal_say(QbotStyle style, int indent, const char *format, ...)
 void
 qbot_terminal_complain(const char *message)
 {
-    g_autofree char *with_cluster = qbot_cluster_option_insert(message);
+    g_autofree char *with_cluster = qbot_cluster_option_insert_own(message);
     g_autofree char *text = g_strconcat("qbot: ", with_cluster, NULL);
     g_autofree char *safe = qbot_text_paragraphs(text, MAX_CHARS);
     g_autofree char *wrapped = qbot_text_wrap(safe, 0, width_of(STDERR_FILENO));

@@ -128,6 +128,7 @@ def test_each_daemon_speaks_only_for_its_own_cluster(clusters, job, scratch, mak
     assert "Partition=week" in office.qbot(f"why -M north {job}", config=scratch / "login.ini")
     assert "watches the cluster lab, not north" in office.attempt(f"-M north mute {job}").stderr
     office.stop()
+    assert "systemctl start qbot@north" in office.attempt("-M north status").stderr
 
     # This is how qbot@north.service starts it, and how a user's command finds north.ini beside qbot.ini.
     office.configure(site=None, control={"socket": HOME / "north.sock"}, store={"path": HOME / "north.db"})
