@@ -27,11 +27,27 @@ matches(const json_t *asked, const char *key, guint32 here)
     return json_object_get(asked, key) == NULL || qbot_json_number(asked, key) == here;
 }
 
+/* The caller compares these with what Slurm shows it now, unless they are 0. */
+static QbotChecksums
+checksums_for_caller(const QbotSnapshot *snapshot)
+{
+    const QbotChecksums *sums = &snapshot->checksums;
+    QbotHidden hidden = snapshot->hidden_from_users;
+    gboolean without_nodes = hidden & QBOT_HIDDEN_NODES || snapshot->nodes->len > MOST_NODES_TO_COMPARE;
+
+    return (QbotChecksums){.nodes = without_nodes ? 0 : sums->nodes,
+                           .partitions = hidden & QBOT_HIDDEN_PARTITIONS ? 0 : sums->partitions,
+                           .reservations = hidden & QBOT_HIDDEN_RESERVATIONS ? 0 : sums->reservations};
+}
+
 /* Whether the job's array or hetjob, or else all of its owner's jobs, are as the caller has just read them,
  * and may be explained from the poll. first may be NULL. */
 static gboolean
 is_current(const Question *question, const QbotJob *first, gboolean whole_owner, const json_t *asked)
 {
+    QbotChecksums compared = checksums_for_caller(question->survey->snapshot);
+    QbotUnchanged unchanged = {
+        .owner = whole_owner, .partitions = compared.partitions != 0, .nodes = compared.nodes != 0};
     guint32 sum = 0;
 
     if (json_object_get(asked, "checksum") == NULL)
@@ -41,7 +57,7 @@ is_current(const Question *question, const QbotJob *first, gboolean whole_owner,
         return FALSE;
     for (const QbotJob *job = first; job != NULL;
          job = whole_owner ? job->next_of_user : job->next_of_family) {
-        if (qbot_needs_fresh_diagnosis(question->survey, job, whole_owner, question->request->now))
+        if (qbot_needs_fresh_diagnosis(question->survey, job, unchanged, question->request->now))
             return FALSE;
         sum += job->checksum;
     }
@@ -129,17 +145,13 @@ explain_for_caller(const QbotRequest *request, const QbotSurvey *survey, const j
     return entries;
 }
 
-/* The caller compares these with what Slurm shows it now. */
 static json_t *
 list_checksums(const QbotSnapshot *snapshot)
 {
-    const QbotChecksums *sums = &snapshot->checksums;
-    QbotHidden hidden = snapshot->hidden_from_users;
-    gboolean without_nodes = hidden & QBOT_HIDDEN_NODES || snapshot->nodes->len > MOST_NODES_TO_COMPARE;
+    QbotChecksums sums = checksums_for_caller(snapshot);
 
-    return json_pack("{sI sI sI}", "nodes", (json_int_t)(without_nodes ? 0 : sums->nodes), "partitions",
-                     (json_int_t)(hidden & QBOT_HIDDEN_PARTITIONS ? 0 : sums->partitions), "reservations",
-                     (json_int_t)(hidden & QBOT_HIDDEN_RESERVATIONS ? 0 : sums->reservations));
+    return json_pack("{sI sI sI}", "nodes", (json_int_t)sums.nodes, "partitions", (json_int_t)sums.partitions,
+                     "reservations", (json_int_t)sums.reservations);
 }
 
 json_t *

@@ -44,52 +44,62 @@ waits_on_another_owner(const QbotSnapshot *snapshot, const QbotJob *job)
     return FALSE;
 }
 
-/* These causes lie in the job, its partition and the kinds of node there, all of which the caller compares
- * with the poll's. Any other may have ended unseen, as when a limit is lifted or a node comes back. */
+/* Any other cause may have ended unseen, as when a limit is lifted or a budget renewed. */
 static gboolean
-end_would_show(QbotCause cause)
+still_holds(QbotCause cause, QbotUnchanged unchanged)
 {
     switch (cause) {
+    case QBOT_CAUSE_HELD_BY_STAFF:
+    case QBOT_CAUSE_HELD_BY_OWNER:
+        return TRUE;
     case QBOT_CAUSE_PARTITION_TIME_LIMIT:
     case QBOT_CAUSE_PARTITION_MAX_NODES:
     case QBOT_CAUSE_PARTITION_MIN_NODES:
     case QBOT_CAUSE_PARTITION_MEMORY_LIMIT:
-    case QBOT_CAUSE_PARTITION_TOO_SMALL:
     case QBOT_CAUSE_PARTITION_DOWN:
+        return unchanged.partitions;
+    case QBOT_CAUSE_PARTITION_TOO_SMALL:
     case QBOT_CAUSE_NO_NODE_FITS:
     case QBOT_CAUSE_TOO_FEW_NODES:
-    case QBOT_CAUSE_HELD_BY_STAFF:
-    case QBOT_CAUSE_HELD_BY_OWNER:
-        return TRUE;
+        return unchanged.partitions && unchanged.nodes;
     default:
         return FALSE;
     }
 }
 
-/* With a list of partitions or QOS, the cause is only that of the best. A fix may name the jobs behind this
- * one. */
 static gboolean
-is_surely_still_stuck(const QbotJobStatus *status, const QbotJob *job, gboolean owner_is_unchanged)
+is_surely_still_stuck(const QbotQueue *queue, const QbotJob *job, QbotUnchanged unchanged)
 {
-    return status->root == job && status->behind == NULL && end_would_show(status->key.cause) &&
-           job->partitions->len == 1 && job->qos->len <= 1 &&
-           (status->first_dependent == NULL || owner_is_unchanged);
+    const QbotJobStatus *status = qbot_job_status(queue, job);
+    QbotFindings findings;
+    QbotRuleContext c = {
+        .job = job, .bound = QBOT_OPTIMISTIC, .action = QBOT_ACTION_QUEUED, .findings = &findings};
+
+    /* With a list of partitions or QOS, the findings are only those of the best. A fix may name the jobs that
+     * wait behind this one. */
+    if (status->behind != NULL || job->partitions->len != 1 || job->qos->len > 1 ||
+        (status->first_dependent != NULL && !unchanged.owner))
+        return FALSE;
+    qbot_queue_judge(queue, &c);
+    for (guint i = 0; i < findings.count; i++) {
+        if (findings.items[i].verdict >= QBOT_VERDICT_BLOCKED &&
+            !still_holds(findings.items[i].key.cause, unchanged))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean
-qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, gboolean owner_is_unchanged,
-                           gint64 now)
+qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, QbotUnchanged unchanged, gint64 now)
 {
     if (job->state != QBOT_JOB_PENDING)
         return FALSE;
-
-    const QbotJobStatus *status = qbot_job_status(survey->queue, job);
-
     /* People change or cancel a job that is called stuck, so a doubt is not left to the next poll. */
-    if (status->verdict >= QBOT_VERDICT_BLOCKED && !is_surely_still_stuck(status, job, owner_is_unchanged))
+    if (qbot_job_status(survey->queue, job)->verdict >= QBOT_VERDICT_BLOCKED &&
+        !is_surely_still_stuck(survey->queue, job, unchanged))
         return TRUE;
     /* Slurm takes a while to show on a job that the one before it has ended. */
-    if (job->dependency.count > 0 && (!owner_is_unchanged || waits_on_another_owner(survey->snapshot, job)))
+    if (job->dependency.count > 0 && (!unchanged.owner || waits_on_another_owner(survey->snapshot, job)))
         return TRUE;
     return time_has_changed_it(survey, job, now);
 }

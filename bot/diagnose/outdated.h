@@ -3,7 +3,12 @@
 
 #include "bot/diagnose/survey.h"
 
-/* Whether the job must be diagnosed afresh, even if Slurm still shows it as the poll did. owner_is_unchanged
- * says that the same is known of all of its owner's jobs. */
-gboolean qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, gboolean owner_is_unchanged,
+/* What the caller knows to be as the poll saw it, besides the job itself. */
+typedef struct {
+    gboolean owner; /* all of the owner's jobs */
+    gboolean partitions, nodes;
+} QbotUnchanged;
+
+/* Whether the job must be diagnosed afresh, even if Slurm still shows it as the poll did. */
+gboolean qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, QbotUnchanged unchanged,
                                     gint64 now);

@@ -1,0 +1,88 @@
+/* Which stuck jobs `qbot why` may explain from the daemon's last poll. */
+#include "bot/cluster/finish.h"
+#include "bot/diagnose/outdated.h"
+#include "bot/sample/cluster.h"
+
+#define NOW ((gint64)1800000000)
+
+static const QbotUnchanged SMALL_CLUSTER = {.partitions = TRUE, .nodes = TRUE};
+static const QbotUnchanged LARGE_CLUSTER = {.partitions = TRUE};
+static const QbotUnchanged NOTHING = {0};
+
+typedef void Shape(QbotSample *sample, QbotJob *job);
+
+static gboolean
+is_answered_from_poll(Shape *shape, QbotUnchanged unchanged)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+    shape(&sample, job);
+    qbot_snapshot_finish(sample.snapshot);
+
+    g_autoptr(QbotSurvey) survey = qbot_survey_new(sample.snapshot, NULL);
+
+    g_assert_cmpint(qbot_survey_problem_of(survey, job)->verdict, ==, QBOT_VERDICT_NEVER);
+    return !qbot_needs_fresh_diagnosis(survey, job, unchanged, NOW);
+}
+
+static void
+held(G_GNUC_UNUSED QbotSample *sample, QbotJob *job)
+{
+    job->priority = 0;
+    job->reason = "JobHeldUser";
+}
+
+static void
+too_long(G_GNUC_UNUSED QbotSample *sample, QbotJob *job)
+{
+    job->time_limit = 3 * QBOT_DAY;
+}
+
+static void
+too_wide(G_GNUC_UNUSED QbotSample *sample, QbotJob *job)
+{
+    qbot_sample_ask_size(job, 0, 1, 40);
+}
+
+static void
+held_over_a_limit(QbotSample *sample, QbotJob *job)
+{
+    static const QbotLimit limit = {.kind = QBOT_LIMIT_WALL, .tres = QBOT_TRES_NONE, .value = 10};
+
+    sample->normal->limits = (QbotLimits){&limit, 1};
+    held(sample, job);
+}
+
+static void
+test_only_what_the_caller_compares_counts(void)
+{
+    g_assert_true(is_answered_from_poll(held, NOTHING));
+    g_assert_true(is_answered_from_poll(too_long, LARGE_CLUSTER));
+    g_assert_false(is_answered_from_poll(too_long, NOTHING));
+    g_assert_true(is_answered_from_poll(too_wide, SMALL_CLUSTER));
+    g_assert_false(is_answered_from_poll(too_wide, LARGE_CLUSTER));
+}
+
+static void
+too_long_over_a_limit(QbotSample *sample, QbotJob *job)
+{
+    held_over_a_limit(sample, job);
+    too_long(sample, job);
+}
+
+static void
+test_every_cause_counts(void)
+{
+    g_assert_false(is_answered_from_poll(held_over_a_limit, SMALL_CLUSTER));
+    g_assert_false(is_answered_from_poll(too_long_over_a_limit, SMALL_CLUSTER));
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/outdated/compared", test_only_what_the_caller_compares_counts);
+    g_test_add_func("/outdated/every-cause", test_every_cause_counts);
+    return g_test_run();
+}
