@@ -140,6 +140,123 @@ test_any_layer_of_a_resource_may_serve(void)
     }
 }
 
+/* Gives each of c1-c4 two sockets, and four GPUs on those in the mask. The job gets the request. */
+static QbotJob *
+job_with_gpus(QbotSample *sample, guint64 sockets, QbotGresRequest request)
+{
+    QbotArena *arena = sample->snapshot->arena;
+    QbotGres gpus = {.name = "gpu", .count = 4, .sockets = sockets};
+    QbotJob *job = qbot_sample_job(sample, sample->batch);
+    QbotExtras *extras = qbot_sample_extras(sample, job);
+
+    QBOT_EACH (QbotNode, node, sample->batch->nodes->nodes) {
+        node->sockets = 2;
+        node->cores_per_socket = 8;
+        node->gres = qbot_arena_copy(arena, &gpus, sizeof gpus);
+        node->gres_count = 1;
+    }
+    request.name = "gpu";
+    extras->gres = qbot_arena_copy(arena, &request, sizeof request);
+    extras->gres_count = 1;
+    return job;
+}
+
+static void
+test_binding_may_leave_a_job_sockets_without_gpus(void)
+{
+    static const struct {
+        QbotGresRequest gpus;
+        guint64 sockets;
+        int release;
+        gboolean fits;
+    } rows[] = {
+        {{.per_job = 6}, 1, QBOT_RELEASE(22, 5), TRUE},  {{.per_job = 6}, 1, QBOT_RELEASE(23, 2), FALSE},
+        {{.per_job = 4}, 1, QBOT_RELEASE(22, 5), FALSE}, {{.per_node = 1}, 1, QBOT_RELEASE(22, 5), FALSE},
+        {{.per_node = 1}, 2, QBOT_RELEASE(22, 5), TRUE}, {{.per_node = 1}, 2, QBOT_RELEASE(23, 2), FALSE},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = job_with_gpus(&sample, rows[i].sockets, rows[i].gpus);
+
+        sample.snapshot->settings.release = rows[i].release;
+        qbot_sample_ask_size(job, 0, 1, 12);
+        qbot_sample_extras(&sample, job)->beside_gres = TRUE;
+        if (fits(&sample, job, 0) != rows[i].fits)
+            g_error("row %u is wrong", i);
+    }
+}
+
+static void
+test_a_range_of_nodes_shortens_the_row(void)
+{
+    static const struct {
+        QbotGresRequest gpus;
+        gint32 most_nodes;
+        gboolean fits;
+    } rows[] = {
+        {{.per_job = 6}, 4, TRUE},
+        {{.per_job = 6}, 3, FALSE},
+        {{.per_job = 9}, 4, FALSE},
+        {{.per_node = 2}, 4, FALSE},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = job_with_gpus(&sample, 0, rows[i].gpus);
+
+        sample.batch->nodes = qbot_sample_nodes(&sample, "c1,c2,c4");
+        qbot_sample_ask_size(job, 3, 3, 1);
+        job->size.max_nodes = rows[i].most_nodes;
+        qbot_sample_extras(&sample, job)->contiguous = TRUE;
+        if (fits(&sample, job, 0) != rows[i].fits)
+            g_error("row %u is wrong", i);
+    }
+}
+
+static void
+test_tasks_per_gpu_need_their_share_of_cpus_on_each_node(void)
+{
+    static const struct {
+        gint32 nodes, tasks;
+        int release;
+        gboolean fits;
+    } rows[] = {
+        {0, 16, QBOT_RELEASE(22, 5), TRUE},
+        {0, 24, QBOT_RELEASE(22, 5), FALSE},
+        {3, 24, QBOT_RELEASE(22, 5), TRUE},
+        {0, 24, QBOT_RELEASE(24, 11), TRUE},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job =
+            job_with_gpus(&sample, 0, (QbotGresRequest){.per_job = rows[i].tasks / 2, .tasks_each = 2});
+
+        sample.snapshot->settings.release = rows[i].release;
+        qbot_sample_ask_size(job, rows[i].nodes, rows[i].tasks, 1);
+        if (fits(&sample, job, 0) != rows[i].fits)
+            g_error("row %u is wrong", i);
+    }
+}
+
+static void
+test_a_cpu_without_its_gpu_is_of_no_use(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    g_autoptr(QbotSnapshot) snapshot = sample.snapshot;
+    QbotJob *job = job_with_gpus(&sample, 0, (QbotGresRequest){.per_task = 2});
+
+    qbot_sample_ask_size(job, 4, 10, 3);
+    qbot_snapshot_finish(snapshot);
+
+    QbotJobRequest request = qbot_job_request(snapshot, job, sample.batch, NULL, QBOT_OPTIMISTIC);
+    QbotPlacement placement = qbot_place(&request, &(QbotNodeFilter){0});
+
+    g_assert_false(placement.fits);
+    g_assert_cmpint(placement.cpus, ==, 24);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -149,5 +266,9 @@ main(int argc, char **argv)
     g_test_add_func("/placement/owners", test_a_node_is_open_to_its_owner_alone);
     g_test_add_func("/placement/excluded", test_excluding_a_busy_node_takes_no_free_one);
     g_test_add_func("/placement/layers", test_any_layer_of_a_resource_may_serve);
+    g_test_add_func("/placement/binding", test_binding_may_leave_a_job_sockets_without_gpus);
+    g_test_add_func("/placement/row", test_a_range_of_nodes_shortens_the_row);
+    g_test_add_func("/placement/tasks-per-gpu", test_tasks_per_gpu_need_their_share_of_cpus_on_each_node);
+    g_test_add_func("/placement/gpus-per-task", test_a_cpu_without_its_gpu_is_of_no_use);
     return g_test_run();
 }

@@ -86,6 +86,10 @@ qbot_adjustment_range(const QbotRuleContext *c, QbotAdjustment adjustment, gint6
         *now = gres != NULL ? MAX(gres->per_node, gres->per_job) : 0;
         *end = *now + 64;
         return !fixed_size && (gres == NULL || gres->tasks_each == 0);
+    case QBOT_ADJUST_MORE_NODES:
+        /* With --ntasks-per-gpu, more nodes mean more tasks unless the GPUs are counted for the whole job. */
+        return !fixed_size && (gres == NULL || gres->tasks_each == 0 || gres->per_job > 0) &&
+               size_range(c, adjustment, now, end);
     default:
         return !fixed_size && (gres == NULL || gres->tasks_each == 0) && size_range(c, adjustment, now, end);
     }

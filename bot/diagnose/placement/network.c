@@ -1,5 +1,7 @@
 #include "bot/diagnose/placement/network.h"
 
+#include "bot/diagnose/quirks/node_selection.h"
+
 /* Slurm has ways of its own to pick nodes for these, which heed neither switches nor --contiguous. */
 static gboolean
 is_placed_by_load(const QbotJobRequest *request)
@@ -79,6 +81,27 @@ fits_in_one_set(const QbotJobRequest *request, const QbotNodeFilter *filter, gbo
     return FALSE;
 }
 
+static gboolean
+counts_gres_for_the_job(const QbotExtras *extras)
+{
+    for (guint i = 0; i < extras->gres_count; i++) {
+        if (extras->gres[i].per_job > 0 || extras->gres[i].per_task > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean
+fits_in_one_row(const QbotJobRequest *request, const QbotNodeFilter *filter)
+{
+    QbotJobRequest row = *request;
+
+    if (request->bound == QBOT_OPTIMISTIC && counts_gres_for_the_job(request->extras) &&
+        qbot_has_quirk(request->settings, QBOT_QUIRK_RANGE_SHORTENS_THE_ROW))
+        row.min_nodes = MAX(request->min_nodes - (request->wanted_nodes - request->min_nodes), 1);
+    return fits_in_one_set(&row, filter, FALSE);
+}
+
 /* A switch with a node that the job names must be taken, so it outweighs any other. */
 static guint
 weight_of(const GPtrArray *set, const QbotNodeSet *named)
@@ -133,7 +156,7 @@ qbot_network_allows(const QbotJobRequest *request, const QbotNodeFilter *filter)
     gboolean together = qbot_heeds(request, QBOT_OBSTACLE_APART);
 
     if (qbot_needs_neighbours(request))
-        return !together || fits_in_one_set(request, filter, FALSE);
+        return !together || fits_in_one_row(request, filter);
     if (!qbot_follows_switches(request))
         return TRUE;
     if (together && request->partition->islands->len > 1 &&

@@ -132,6 +132,8 @@ qbot_usable_gres_on(const QbotJobRequest *request, const QbotNode *node, const Q
         count = MIN(count, usable_cpus(request, node, in_use) / cpus_each);
     if (cpus_each > 0 && request->bound == QBOT_PESSIMISTIC)
         count = MIN(count, cpus_with_memory(request, node, in_use) / cpus_each);
+    if (gres->tasks_each > 0 && request->task_share > 0 && request->bound == QBOT_PESSIMISTIC)
+        count = MIN(count, request->task_share / gres->tasks_each);
     if (memory_each > 0 && request->settings->counts_memory)
         count = MIN(count, usable_memory(request, node, in_use) / memory_each);
     /* A job that takes the whole node is given all of its GRES, and then needs the CPUs and memory for all of
@@ -220,8 +222,10 @@ qbot_node_capacity(const QbotJobRequest *request, const QbotNode *node, QbotNeed
 
     if (needs & QBOT_NEED_GRES && extras->gres_count > 0)
         tasks = MIN(tasks, tasks_with_gres(request, node, needs, in_use));
-    if (cpus < request->cpus_per_node || tasks == 0)
+    if (cpus < qbot_cpus_required(request) || tasks == 0)
         return (QbotNodeCapacity){0};
+    if (request->task_share > 0 && request->bound == QBOT_PESSIMISTIC)
+        tasks = MIN(tasks, request->task_share);
     return (QbotNodeCapacity){
         .tasks = request->tasks_per_node > 0 ? MIN(tasks, request->tasks_per_node) : tasks, .cpus = cpus};
 }

@@ -292,6 +292,28 @@ qbot_node_suits(const QbotJobRequest *request, const QbotNodeFilter *filter, con
     return FALSE;
 }
 
+/* With --gpus-per-task, a CPU is of no use to the job without a GPU to go with it. */
+static gint64
+cpus_of_use(const Selection *selection, const QbotCandidate *candidate)
+{
+    const QbotJobRequest *request = selection->request;
+    gint64 cpus = candidate->capacity.cpus;
+
+    for (guint i = 0; i < request->extras->gres_count; i++) {
+        const QbotGresRequest *gres = &request->extras->gres[i];
+
+        if (gres->per_task == 0)
+            continue;
+
+        gint64 tasks =
+            qbot_usable_gres_on(request, candidate->node, gres, selection->filter->in_use) / gres->per_task;
+
+        cpus = MIN(cpus, qbot_multiply(tasks, MAX(request->cpus_per_task,
+                                                  gres->per_task * qbot_cpus_per_gres(request, gres))));
+    }
+    return cpus;
+}
+
 QbotPlacement
 qbot_place_among(const QbotJobRequest *request, const QbotNodeFilter *filter, const GPtrArray *nodes)
 {
@@ -312,7 +334,7 @@ qbot_place_among(const QbotJobRequest *request, const QbotNodeFilter *filter, co
              at++) {
             taken += at->taken;
             placement.nodes += at->count;
-            placement.cpus += at->count * at->capacity.cpus;
+            placement.cpus += at->count * cpus_of_use(&selection, at);
             if (at->named || !selection.candidates[0].named ||
                 request->max_nodes > request->extras->named->nodes->len)
                 placement.groups |= G_GUINT64_CONSTANT(1) << (at->node->group % 64);

@@ -2,6 +2,7 @@
 
 #include "bot/diagnose/quirks/job_updates.h"
 #include "bot/diagnose/quirks/limit_checks.h"
+#include "bot/diagnose/quirks/node_selection.h"
 
 #include <string.h>
 
@@ -150,6 +151,24 @@ has_given_up_switches(const QbotSnapshot *snapshot, const QbotJob *job)
            snapshot->now > job->waiting_since + job->extras->switch_wait + QBOT_MINUTE;
 }
 
+/* Slurm deals out the tasks of --ntasks-per-gpu evenly, unless another option says how they are laid out. */
+static gint64
+share_of_tasks(const QbotJobRequest *request, const QbotSize *size)
+{
+    const QbotExtras *extras = request->extras;
+    gboolean follow_gpus = FALSE;
+
+    for (guint i = 0; i < extras->gres_count; i++)
+        follow_gpus |= extras->gres[i].tasks_each > 0;
+    if (!follow_gpus || size->tasks_per_node > 0 || extras->tasks_per_core > 0 || extras->by_socket ||
+        request->settings->one_task_per_core)
+        return 0;
+    return size->min_nodes == size->max_nodes ||
+                   qbot_has_quirk(request->settings, QBOT_QUIRK_TASKS_PER_GPU_IGNORE_RANGE)
+               ? request->tasks / request->min_nodes
+               : 0;
+}
+
 QbotJobRequest
 qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPartition *partition,
                  const QbotQos *qos, QbotBound bound)
@@ -185,6 +204,7 @@ qbot_job_request(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPar
     request.max_nodes = MAX(request.max_nodes, request.min_nodes);
     request.wanted_nodes = size->max_nodes > 0 ? request.max_nodes : request.min_nodes;
 
+    request.task_share = share_of_tasks(&request, size);
     count_featured_nodes(&request);
 
     choose_memory(&request, size);

@@ -16,6 +16,7 @@ typedef struct QBOT_PACKED {
     gint64 wanted_nodes; /* the top of a range such as -N 2-4, which Slurm prefers */
     gint64 tasks, cpus_per_task, cpus, cpus_per_node;
     gint64 tasks_per_node; /* 0 is any number */
+    gint64 task_share;     /* with --ntasks-per-gpu, the tasks that each node must have CPUs for; else 0 */
     gboolean whole_nodes;  /* it shares no node, as with --exclusive */
     QbotMemory memory;
     gboolean all_memory;        /* it takes all of each node's memory, as with --mem=0 */
@@ -84,6 +85,13 @@ qbot_multiply(gint64 a, gint64 b)
     gint64 product = 0;
 
     return __builtin_mul_overflow(a, b, &product) ? QBOT_UNLIMITED : product;
+}
+
+/* The CPUs that a node must have for the job, which can be more than the job takes there. */
+static inline gint64
+qbot_cpus_required(const QbotJobRequest *request)
+{
+    return MAX(request->cpus_per_node, qbot_multiply(request->task_share, request->cpus_per_task));
 }
 
 /* Gives the request of an updated job the CPUs that DefCpuPerGPU gave the job before the update. */

@@ -1,5 +1,7 @@
 #include "bot/diagnose/placement/sharing.h"
 
+#include "bot/diagnose/quirks/node_selection.h"
+
 gboolean
 qbot_stays_with_owner(const QbotJobRequest *request)
 {
@@ -67,6 +69,26 @@ count_sockets(const QbotNode *node, const QbotGresRequest *gres)
     return __builtin_popcountll(sockets);
 }
 
+/* How many sockets Slurm goes through before it has the devices. It goes through all of them if the node has
+ * too few, or if the job takes the whole node and names no number for each node. */
+static gint64
+count_sockets_passed(const QbotJobRequest *request, const QbotNode *node, const QbotGresRequest *gres,
+                     gint64 devices)
+{
+    guint64 sockets = 0;
+    gint64 present = 0;
+
+    for (guint i = 0; i < node->gres_count; i++) {
+        if (qbot_gres_matches(&node->gres[i], gres)) {
+            sockets |= node->gres[i].sockets;
+            present += node->gres[i].count;
+        }
+    }
+    if (devices == 0 || devices > present || (request->whole_nodes && gres->per_node == 0))
+        return node->sockets;
+    return g_bit_storage(sockets);
+}
+
 /* Slurm shows the sockets of all of a node's GPUs together, and not which cores are in use. At worst each GPU
  * is bound to one socket, and the used CPUs all lie beside the free GPUs. */
 gint64
@@ -86,6 +108,9 @@ qbot_cpus_beside_gres(const QbotJobRequest *request, const QbotNode *node, gbool
             continue;
         if (devices > 0 && (only_free || request->bound == QBOT_PESSIMISTIC))
             sockets = MIN(sockets, devices);
+        else if (!only_free && request->bound == QBOT_OPTIMISTIC &&
+                 qbot_has_quirk(request->settings, QBOT_QUIRK_BINDING_KEEPS_SOCKETS_PASSED))
+            sockets = count_sockets_passed(request, node, gres, devices);
         cpus = MIN(cpus, used >= on_socket ? 0 : sockets * on_socket - used);
     }
     return cpus;

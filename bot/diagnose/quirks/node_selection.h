@@ -74,3 +74,18 @@ static const QbotQuirk QBOT_QUIRK_BINDING_IS_TRIED_FIRST = {QBOT_STILL_PRESENT, 
  * reservation. */
 static const QbotQuirk QBOT_QUIRK_NO_RESERVE_OVERRUNS_RESERVATIONS = {
     QBOT_RELEASE(24, 11), "plugins/sched/backfill/backfill.c: _attempt_backfill"};
+
+/* With --gres-flags=enforce-binding, Slurm takes a node's sockets in turn until it has found the job's GRES,
+ * and the job may use the CPUs of all of those, even of one that has no GRES. */
+static const QbotQuirk QBOT_QUIRK_BINDING_KEEPS_SOCKETS_PASSED = {
+    QBOT_RELEASE(23, 2), "plugins/select/cons_common/gres_select_filter.c: gres_select_filter_sock_core"};
+
+/* For a job with --contiguous, a range of nodes and GRES that are counted for the whole job, Slurm takes the
+ * width of the range off the number of neighbours that it looks for. It finds the other nodes anywhere. */
+static const QbotQuirk QBOT_QUIRK_RANGE_SHORTENS_THE_ROW = {
+    QBOT_STILL_PRESENT, "plugins/topology/common/eval_nodes.c: _eval_nodes_consec"};
+
+/* With --ntasks-per-gpu, each node must have CPUs for the job's tasks divided by its least number of nodes,
+ * however many nodes its GPUs take. From 23.02.8 that holds only for a fixed number of nodes. */
+static const QbotQuirk QBOT_QUIRK_TASKS_PER_GPU_IGNORE_RANGE = {
+    QBOT_RELEASE(23, 2), "plugins/select/cons_tres/job_test.c: _select_cores"};

@@ -88,8 +88,13 @@ describe_gres(const QbotRuleContext *c, QbotFinding *finding)
     if (largest > 0 && largest < qbot_gres_per_node(&c->request, hardest) &&
         qbot_list_has("shard,mps", hardest->name) && !c->request.settings->spreads_shards)
         qbot_fact_text(finding, "on_one_gpu", g_str_equal(hardest->name, "mps") ? "MPS units" : "shards");
-    if (hardest->per_job > 0 && c->request.max_nodes > 1)
-        qbot_fact_amount(finding, "gres_in_all", hardest->per_job, name);
+
+    gint64 in_all = MAX(hardest->per_job, qbot_multiply(hardest->per_task, c->request.tasks));
+
+    if (in_all > 0 && c->request.max_nodes > 1)
+        qbot_fact_amount(finding, "gres_in_all", in_all, name);
+    if (hardest->per_task > 0 && c->request.max_nodes > 1)
+        qbot_fact_amount(finding, "gres_per_task", hardest->per_task, name);
 }
 
 /* The nodes are counted by the very amount that the sentence names, so that sinfo bears it out. Where jobs do
@@ -136,6 +141,8 @@ describe_losses(const QbotRuleContext *c, QbotFinding *finding, gint64 most_cpus
         qbot_fact_amount(finding, "cpu_cap", most_cpus, "cpu");
     if (c->request.extras->beside_gres)
         qbot_fact_flag(finding, "beside_gpus", place_despite(c, QBOT_OBSTACLE_BINDING).fits);
+    if (qbot_cpus_required(&c->request) > c->request.cpus_per_node)
+        qbot_fact_count(finding, "task_share", c->request.task_share);
     qbot_describe_per_gpu(c, finding, TRUE, TRUE);
 }
 
@@ -161,9 +168,9 @@ describe_requirements(const QbotRuleContext *c, QbotFinding *finding, gint64 wit
     qbot_fact_count(finding, "with_all", with_all);
     qbot_fact_flag(finding, "several_needs", needs_asked(request) != QBOT_NEED_CPUS);
     qbot_fact_flag(finding, "layout", (needs_asked(request) & QBOT_NEED_LAYOUT) != 0);
-    qbot_fact_amount(finding, "cpus", request->cpus_per_node, "cpu");
+    qbot_fact_amount(finding, "cpus", qbot_cpus_required(request), "cpu");
     qbot_fact_amount(finding, "largest_cpus", most_cpus, "cpu");
-    describe_memory(c, finding, request->whole_nodes ? most_cpus : request->cpus_per_node);
+    describe_memory(c, finding, request->whole_nodes ? most_cpus : qbot_cpus_required(request));
     qbot_fact_amount(finding, "largest_memory", most_memory, "mem");
     if (request->extras->features != NULL)
         qbot_fact_text(finding, "features", request->extras->features->text);
@@ -255,6 +262,8 @@ report_no_node(const QbotRuleContext *c)
         qbot_fact_flag(finding, requirements[i].lack, TRUE);
         finding->key.detail = requirements[i].need;
         finding->adjustments |= c->request.raised_for_memory ? QBOT_BY(MEMORY) : 0;
+        /* With --ntasks-per-gpu, the tasks are cut by cutting the GPUs. */
+        finding->adjustments |= c->request.task_share > 0 ? QBOT_BY(GRES) : 0;
         return finding;
     }
 

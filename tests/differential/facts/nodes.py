@@ -34,8 +34,16 @@ def with_cpus(c: Case) -> Between | int:
     return count_with(c, lambda node: usable_cpus(c, node).most >= asked)
 
 
-def node_cpus(c: Case) -> Between:
+def task_shares(c: Case) -> set[int]:
+    """With --ntasks-per-gpu, the tasks that fall to each node."""
     request = request_of(c)
+    return {request.tasks // request.min_nodes} if c.job.number("NtasksPerTRES") else set()
+
+
+def node_cpus(c: Case) -> Between | int:
+    request = request_of(c)
+    if "task_share" in c.facts and not request.may_be_raised:
+        return c.facts["task_share"] * request.task_cpus
     if request.may_be_raised:
         return Between(1, request.charge("cpu").most)
     return Between(request.node_cpus, max(request.node_cpus, request.gpu_cpus * request.charge("gres/gpu").most))
@@ -69,6 +77,11 @@ def node_devices(c: Case) -> Between | int:
     if c.job.number("NtasksPerTRES"):
         return Between(1, request.charge("gres/gpu").most)
     return request.node_gres(device_named(c))
+
+
+def devices_in_all(c: Case) -> Between | int:
+    request, name = request_of(c), device_named(c)
+    return request.per_job.get(name) or request.per_task.get(name, 0) * request.tasks or request.charge("gres/gpu")
 
 
 def with_features(c: Case) -> Between:
