@@ -10,7 +10,7 @@ reason_is_current(const QbotSnapshot *snapshot, const QbotJob *job, const QbotPa
 {
     if (qbot_reason_in(job->reason, "*Max*PerJob*,*Max*PerNode*"))
         return TRUE;
-    if (partition->load.allocated > 0 || !qbot_reason_in(job->reason, "QOSMax*PerUser*"))
+    if (job->is_component || partition->load.allocated > 0 || !qbot_reason_in(job->reason, "QOSMax*PerUser*"))
         return FALSE;
     for (const QbotJob *other = qbot_snapshot_user(snapshot, job->uid)->first_job; other != NULL;
          other = other->next_of_user) {
@@ -49,7 +49,7 @@ qbot_seems_exclusive(const QbotRuleContext *c)
     return partition != NULL && partition->forces_sharing && partition->jobs_per_cpu > 1 &&
            job->qos->len == 1 &&
            qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_FORCED_SHARING_HIDES_EXCLUSIVE) &&
-           !job->is_component && reason_is_current(c->snapshot, job, partition) &&
+           reason_is_current(c->snapshot, job, partition) &&
            judge_by_limits(c, job, FALSE) == QBOT_VERDICT_SCHEDULED &&
            judge_by_limits(c, job, TRUE) == QBOT_VERDICT_NEVER;
 }

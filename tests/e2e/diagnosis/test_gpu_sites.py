@@ -74,6 +74,14 @@ def test_forced_sharing_hides_that_a_job_is_exclusive(me):
 
 
 @centre
+def test_forced_sharing_hides_that_a_part_is_exclusive(me):
+    qos = me.qos("MaxTRESPerNode=cpu=8")
+    job = me.submit(f"-p gpu -q {qos} : -p forced -q {qos} --exclusive")
+    me.await_reason(job, "PerNode")
+    return Stuck(job, "never", says=("16 CPUs", "--exclusive"), unblock=f"{UPDATE}{job}+1 QOS=normal")
+
+
+@centre
 def test_tasks_per_gpu_pass_the_cap(me):
     qos = me.qos("MaxTRESPU=gres/gpu=2")
     job = me.submit(f"-p gpu -q {qos} -n 4 --ntasks-per-gpu=1")
