@@ -2,12 +2,14 @@
 
 import dataclasses
 import enum
+import math
 import re
 import shlex
 from collections.abc import Iterator
 
 from differential import dump
 from differential.dump import Dump, Job, count_of, devices
+from differential.facts.case import bare_values
 from differential.facts.request import billing_weights, cpus_of
 
 # A change that costs less than this multiple is not worth a word.
@@ -150,13 +152,27 @@ def harm(state: Dump, answer: dict, fix: dict) -> set[Harm]:
     return {rank for rank in Harm if least <= rank <= Harm.DROPS_DEPENDENCY} if unmeasured else {least}
 
 
+def starts_by_itself(answer: dict) -> bool:
+    """A blocked job does not if Slurm may cancel it for its deadline first. The facts have their own checks."""
+    if answer["verdict"] != "blocked":
+        return answer["verdict"] != "never"
+    latest, free = math.inf, 0
+    for finding in answer["findings"]:
+        facts = bare_values(finding["facts"])
+        if finding["cause"] == "deadline":
+            latest = facts["latest"]
+        elif finding["verdict"] == "blocked" and finding["cause"] not in ("dependency-stuck", "hidden"):
+            free = max(free, next((facts[name] for name in ("ends", "resets", "decays") if name in facts), math.inf))
+    return free <= latest
+
+
 def faults(state: Dump, answer: dict) -> Iterator[str]:
     fixes = answer["fixes"]
     ranks = [harm(state, answer, fix) for fix in fixes]
     first = min(ranks[0]) if fixes else Harm.WAIT
     if milder := [max(later) for later in ranks[1:] if max(later) < first]:
         yield f"the first fix is of rank {first.name}, and a later one of rank {milder[0].name}"
-    if answer["verdict"] != "never" and first > Harm.WHOLE:
+    if starts_by_itself(answer) and first > Harm.WHOLE:
         yield f"the job starts by itself, but the first fix is of rank {first.name}"
     if first == Harm.DROPS_DEPENDENCY and answer["findings"][0]["cause"] == "dependency-failed":
         yield "the first fix drops a dependency, with no word of running that step again"
