@@ -25,6 +25,13 @@ share(gint64 after, gint64 before)
     return after < before ? (double)after / (double)before : 1;
 }
 
+/* For a range of nodes with no number of tasks, Slurm shows the CPUs of only one task. */
+static gint64
+total_cpus(const QbotJob *job)
+{
+    return MAX(job->size.cpus, (gint64)job->size.tasks * job->size.cpus_per_task);
+}
+
 static gint64
 total_gres(const QbotJob *job)
 {
@@ -66,7 +73,7 @@ double
 qbot_share_kept(const QbotJob *job, const QbotJob *changed)
 {
     const double sizes[] = {
-        share(changed->size.cpus, job->size.cpus),
+        share(total_cpus(changed), total_cpus(job)),
         share(total_gres(changed), total_gres(job)),
         share(total_licences(changed), total_licences(job)),
         share(changed->extras->disk + 1, job->extras->disk + 1),

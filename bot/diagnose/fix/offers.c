@@ -98,6 +98,25 @@ add_partial(const QbotPlanner *planner, const QbotChanges *full)
     return partial.items[0].harm.kept;
 }
 
+/* A change that keeps one job whole is still a cut if another job that is needed must be cut to go with it.
+ * So there may be several cuts, of which the first is the smallest. */
+static void
+drop_larger_cuts(GPtrArray *fixes)
+{
+    gboolean seen = FALSE;
+
+    for (guint i = 0; i < fixes->len;) {
+        const QbotFix *fix = fixes->pdata[i];
+        gboolean cuts = fix->rank == QBOT_RANK_CUT && fix->effect != QBOT_EFFECT_PARTIAL;
+
+        if (cuts && seen)
+            g_ptr_array_remove_index(fixes, i);
+        else
+            i++;
+        seen |= cuts;
+    }
+}
+
 static void
 add_unblocking(QbotPlanner *planner)
 {
@@ -116,6 +135,7 @@ add_unblocking(QbotPlanner *planner)
             qbot_offer_change(planner, only_sooner ? QBOT_EFFECT_SOONER : QBOT_EFFECT_UNBLOCKS, change,
                               with_patience * QBOT_LEAST_KEPT_FOR_SOONER);
     }
+    drop_larger_cuts(planner->fixes);
 }
 
 /* Offers to stop waiting for the stuck jobs, for an owner who cannot or would rather not put them right. */
