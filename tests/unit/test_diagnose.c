@@ -59,6 +59,18 @@ assert_first(QbotSample *sample, QbotExplainFlags flags, const char *pattern)
     assert_answer(survey, QBOT_SAMPLE_FIRST_JOB, flags, pattern);
 }
 
+/* Surveys the sample, and checks the words of its first job's first finding. */
+static void
+assert_first_says(QbotSample *sample, const char *pattern)
+{
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(sample);
+    g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
+    const char *text = text_of(json_array_get(json_object_get(entry, "findings"), 0), "text");
+
+    if (!g_pattern_match_simple(pattern, text))
+        g_error("\"%s\" is not \"%s\"", text, pattern);
+}
+
 static QbotJob *
 too_long(QbotSample *sample)
 {
@@ -302,6 +314,70 @@ test_a_job_that_slurm_lets_through_is_not_called_never(void)
 }
 
 static void
+test_a_reason_may_date_from_before_a_move(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+
+    too_long(&sample)->reason = "Priority";
+    assert_first_says(&sample, "It asks for 3 days, but batch allows only 2 days*exempted*moved*");
+}
+
+static void
+test_a_shortage_is_one_that_sinfo_shows(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotNode *node = qbot_sample_node(&sample, "g1");
+    QbotGres gpus = node->gres[0];
+
+    /* Shards hold the one GPU that is shown as free, but the memory is gone too. */
+    gpus.used = 3;
+    gpus.split = 1;
+    node->gres = &gpus;
+    node->cpus_used = 1;
+    node->memory_used = node->memory;
+    qbot_sample_ask_gpus(&sample, qbot_sample_job(&sample, sample.gpu), 1);
+    assert_first_says(&sample, "*too little memory*");
+}
+
+static void
+test_a_range_of_nodes_keeps_half_to_start_sooner(void)
+{
+    for (int reserved = 1; reserved <= 2; reserved++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+        /* This is how Slurm shows -N 4-6. */
+        qbot_sample_ask_size(job, 4, 4, 1);
+        job->size.max_nodes = 6;
+        job->size.cpus = 1;
+        sample.longer->accepts = sample.bigmem->accepts = FALSE;
+        qbot_sample_reserve(&sample, "course", reserved == 2 ? "c3,c4" : "c4", 0, QBOT_DAY)->users = "user";
+        assert_first(&sample, 0, reserved == 2 ? "blocked | sooner: * NumNodes=2-2 *" : "blocked");
+    }
+}
+
+static void
+test_two_jobs_that_need_changes_get_one_cut(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotJob *job = too_long(&sample);
+
+    /* The job could move to long, but its parent is too wide for that. */
+    qbot_sample_depend(&sample, job, "afterok:4702(unfulfilled)");
+    qbot_sample_ask_size(too_long(&sample), 3, 3, 1);
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+    g_autoptr(json_t) entry = explain(survey, job->id, 0);
+    const json_t *fix = NULL;
+    gsize i = 0;
+    int cuts = 0;
+
+    json_array_foreach (json_object_get(entry, "fixes"), i, fix)
+        cuts += g_str_equal(text_of(fix, "rank"), "cut");
+    g_assert_cmpint(cuts, ==, 1);
+}
+
+static void
 test_what_must_not_be_suggested(void)
 {
     for (int way = 0; way < 4; way++) {
@@ -383,6 +459,10 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/limit-and-reservation", test_only_reserved_nodes_are_within_the_limit);
     g_test_add_func("/diagnose/exempted", test_a_job_that_slurm_lets_through_is_not_called_never);
     g_test_add_func("/diagnose/early-reason", test_a_reason_from_submission_exempts_nobody);
+    g_test_add_func("/diagnose/old-reason", test_a_reason_may_date_from_before_a_move);
+    g_test_add_func("/diagnose/shortage", test_a_shortage_is_one_that_sinfo_shows);
+    g_test_add_func("/diagnose/half-of-a-range", test_a_range_of_nodes_keeps_half_to_start_sooner);
+    g_test_add_func("/diagnose/one-cut", test_two_jobs_that_need_changes_get_one_cut);
     g_test_add_func("/diagnose/summary", test_the_summary_says_nothing_twice);
     g_test_add_func("/diagnose/never-suggested", test_what_must_not_be_suggested);
     g_test_add_func("/diagnose/quoting", test_text_stays_text_in_a_command);

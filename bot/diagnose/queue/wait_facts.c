@@ -3,6 +3,7 @@
 #include "bot/diagnose/queue/ranking.h"
 #include "bot/diagnose/rules/obstacles.h"
 #include "bot/diagnose/rules/open_nodes.h"
+#include "bot/diagnose/rules/partition.h"
 #include "bot/diagnose/rules/preemption.h"
 #include "bot/diagnose/rules/size_facts.h"
 #include "bot/diagnose/rules/slurm_reason.h"
@@ -44,7 +45,7 @@ why_room_is_unused(const QbotRuleContext *c, guint64 ahead, gboolean sees_others
         return "slurm_names_limit";
     if (c->job->is_component)
         return "waits_for_parts";
-    if (is_in_doubt(c) || found_no_nodes)
+    if (is_in_doubt(c) || found_no_nodes || qbot_seems_exempt_from_max_time(c))
         return "unexplained";
     if (ahead > 0)
         return "kept_for_others";
@@ -64,23 +65,24 @@ plural_of(const char *gres)
     return g_str_equal(gres, "gpu") ? "GPUs" : g_str_equal(gres, "shard") ? "GPU shards" : gres;
 }
 
+/* Where no obstacle explains the wait, this names what would be short even with all of them gone. */
 static void
 describe_shortage(const QbotRuleContext *c, QbotFinding *finding)
 {
     const QbotExtras *extras = c->job->extras;
-    QbotJobRequest unhindered = c->request;
+    QbotRuleContext unhindered = *c;
 
-    unhindered.waived = QBOT_OBSTACLE_ALL;
+    unhindered.request.waived = QBOT_OBSTACLE_ALL;
     if (qbot_explain_obstacle(c, finding))
         qbot_fact_flag(finding, "obstacle", TRUE);
     else if (qbot_place(
-                 &unhindered,
+                 &unhindered.request,
                  &(QbotNodeFilter){.in_service = TRUE, .in_use = QBOT_NEED_ALL, .within = c->filter.within})
                  .fits)
         qbot_fact_flag(finding, "free_but_reserved", TRUE);
-    else if (!qbot_fits_now(c, QBOT_NEED_CPUS))
+    else if (!qbot_fits_now(&unhindered, QBOT_NEED_CPUS))
         qbot_fact_flag(finding, c->request.whole_nodes ? "short_of_nodes" : "short_of_cpus", TRUE);
-    else if (extras->gres_count > 0 && !qbot_fits_now(c, QBOT_NEED_CPUS | QBOT_NEED_GRES))
+    else if (extras->gres_count > 0 && !qbot_fits_now(&unhindered, QBOT_NEED_CPUS | QBOT_NEED_GRES))
         qbot_fact_text(finding, "short_of_gres", plural_of(extras->gres[0].name));
     else
         qbot_fact_flag(finding, "short_of_memory", TRUE);
@@ -232,7 +234,12 @@ qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
         describe_room(finding, why_room_is_unused(c, ahead, sees_others));
     else
         describe_shortage(c, finding);
-    qbot_fact_flag(finding, "in_doubt", is_in_doubt(c) || has_note(c, QBOT_CAUSE_NOT_MODELLED));
+
+    gboolean over_time = qbot_seems_exempt_from_max_time(c);
+
+    if (over_time)
+        qbot_fact_duration(finding, "max_time", c->partition->max_time);
+    qbot_fact_flag(finding, "in_doubt", is_in_doubt(c) || has_note(c, QBOT_CAUSE_NOT_MODELLED) || over_time);
     describe_load(c, finding);
     describe_gpus(c, finding);
     describe_tips(c, finding);

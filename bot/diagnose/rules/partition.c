@@ -14,8 +14,8 @@ report(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdict, guint adj
     return finding;
 }
 
-static void
-check_time(const QbotRuleContext *c)
+static gboolean
+is_over_max_time(const QbotRuleContext *c)
 {
     gint64 allowed = c->partition->max_time;
 
@@ -27,18 +27,36 @@ check_time(const QbotRuleContext *c)
                   qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_UPDATE_IGNORES_TIME_MIN);
     gint64 time = ignores_time_min ? c->job->time_limit : qbot_least_time(c);
 
-    if (time <= allowed ||
-        (c->bound == QBOT_OPTIMISTIC && c->job->is_component && c->job->time_min > 0 &&
-         c->job->time_min <= allowed) ||
-        (c->qos != NULL && c->qos->lifts_time))
-        return;
-    /* Staff can exempt a job from MaxTime, and no field shows that. But Slurm tests this limit before it
-     * looks at priorities or nodes, so a job that shows one of those reasons has been let through. So has one
-     * whose start the backfill scheduler has planned, which from 24.11 may show no reason. */
-    if (c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
-        !c->job->reason_is_early &&
-        (qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*") ||
-         (c->job->start_time > c->snapshot->now && qbot_slurm_says(c, "None"))))
+    return time > allowed &&
+           !(c->bound == QBOT_OPTIMISTIC && c->job->is_component && c->job->time_min > 0 &&
+             c->job->time_min <= allowed) &&
+           !(c->qos != NULL && c->qos->lifts_time);
+}
+
+/* Staff can exempt a job from MaxTime, and no field shows that. But Slurm tests this limit before it looks at
+ * priorities or nodes, so a job that shows one of those reasons has been let through. So has one whose start
+ * the backfill scheduler has planned, which from 24.11 may show no reason. */
+static gboolean
+was_let_through(const QbotRuleContext *c)
+{
+    return c->job->time_min == 0 && c->job->dependency.count == 0 && c->job->begin_time == 0 &&
+           !c->job->reason_is_early &&
+           (qbot_slurm_says(c, "Priority,Resources,ReqNodeNotAvail,Licenses,*Jobs*") ||
+            (c->job->start_time > c->snapshot->now && qbot_slurm_says(c, "None")));
+}
+
+gboolean
+qbot_seems_exempt_from_max_time(const QbotRuleContext *c)
+{
+    return is_over_max_time(c) && was_let_through(c);
+}
+
+static void
+check_time(const QbotRuleContext *c)
+{
+    gint64 allowed = c->partition->max_time;
+
+    if (!is_over_max_time(c) || was_let_through(c))
         return;
 
     QbotFinding *finding = report(c, QBOT_CAUSE_PARTITION_TIME_LIMIT, QBOT_VERDICT_NEVER, QBOT_BY(TIME));

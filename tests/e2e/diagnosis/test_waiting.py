@@ -77,7 +77,7 @@ def test_memory_cap_only_adds_cpus(me):
 def test_staff_exempted_it(me):
     job = me.submit("-t 60")
     lab.sh(f"{UPDATE}{job} TimeLimit=3-0")
-    return Stuck(job, "waiting")
+    return Stuck(job, "waiting", says=("allows only 2 days", "exempted"), never_says=("Nothing is wrong",))
 
 
 @full
