@@ -167,6 +167,32 @@ may_need_more_than_named(const QbotJob *job)
            (can_spread && (job->size.max_nodes == 0 || job->size.max_nodes > named));
 }
 
+/* sbatch's test multiplies --mem-per-cpu by the CPUs even where the scheduler does not count memory
+ * (job_req_node_filter() in node_scheduler.c). */
+static gboolean
+test_counts_more_memory(const QbotRuleContext *c)
+{
+    if (!c->request.memory.per_cpu || c->request.settings->counts_memory)
+        return FALSE;
+    QBOT_EACH (const QbotNodeGroup, group, c->partition->groups) {
+        if (qbot_multiply(c->request.memory.size, c->request.cpus_per_node) > group->sample->memory)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The test finds no nodes for some jobs that Slurm accepts and starts. It may fail --mem=0 on busy nodes, and
+ * it takes --switches as a demand. */
+static gboolean
+test_may_fail_it_wrongly(const QbotRuleContext *c)
+{
+    const QbotJob *job = c->job;
+
+    return (job->size.memory_asked && job->size.memory.size == 0) || job->extras->switches > 0 ||
+           test_counts_more_memory(c) || any_unavailable(c, c->partition->nodes) ||
+           job->extras->reservation != NULL || may_need_more_than_named(job);
+}
+
 static gboolean
 lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
 {
@@ -176,11 +202,8 @@ lacks_nodes(const QbotRuleContext *c, gboolean test_found_none)
         has(c, QBOT_CAUSE_TOO_FEW_NODES) || has(c, QBOT_CAUSE_NAMED_NODE_UNFIT) ||
         has(c, QBOT_CAUSE_PARTITION_TOO_SMALL))
         return TRUE;
-    /* With every node at hand, the test's failure is the job's own, whether or not qbot sees why. On busy
-     * nodes it can also fail a sound job with --mem=0. */
-    return test_found_none && !(c->job->size.memory_asked && c->job->size.memory.size == 0) &&
-           !any_unavailable(c, c->partition->nodes) && c->job->extras->reservation == NULL &&
-           !may_need_more_than_named(c->job);
+    /* Otherwise the test's failure is the job's own, whether or not qbot sees why. */
+    return test_found_none && !test_may_fail_it_wrongly(c);
 }
 
 static int

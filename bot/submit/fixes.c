@@ -252,6 +252,29 @@ settle_the_others(const Finder *finder, QbotSubmitFix *fix, guint done)
     return TRUE;
 }
 
+/* The rules judge a changed component beside the others as they were typed. But each needs nodes of its own,
+ * so those that the fix brings to one partition must fit there together. */
+static gboolean
+leaves_each_its_nodes(const QbotPlan *plan, const QbotSubmitFix *fix)
+{
+    g_autofree gint64 *taken = g_new0(gint64, plan->snapshot->partitions->len);
+
+    for (guint i = 0; plan->jobs->len > 1 && i < plan->jobs->len; i++) {
+        const QbotJob *job = qbot_plan_job(plan, i, fix->changes);
+        QbotFindings findings;
+        QbotRuleContext c = qbot_plan_judge(plan, job, QBOT_PESSIMISTIC, &findings);
+        QbotAllocation allocation;
+
+        if (c.partition == NULL || c.partition->nodes->unseen > 0 || c.snapshot->hidden & QBOT_HIDDEN_NODES)
+            continue;
+        qbot_rule_allocate(&c, &c.filter, FALSE, &allocation);
+        taken[c.partition->index] += allocation.most[QBOT_TRES_NODE];
+        if (taken[c.partition->index] > c.partition->nodes->nodes->len)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static double
 cost_of(const QbotPlan *plan, guint component, const GPtrArray *changes)
 {
@@ -273,7 +296,8 @@ try_fix(const Finder *finder, guint component, const GPtrArray *start, const Qbo
     if (start != NULL)
         fix->harm.cost = cost_of(finder->plan, component, fix->changes);
     return (change != NULL ? add_change(finder, fix, component, change) : settle(finder, fix, component)) &&
-           settle_the_others(finder, fix, component) && keep(finder, fix);
+           settle_the_others(finder, fix, component) && leaves_each_its_nodes(finder->plan, fix) &&
+           keep(finder, fix);
 }
 
 static const char *
