@@ -67,6 +67,49 @@ test_switches_are_a_wish_that_expires(void)
 }
 
 static void
+test_a_range_of_nodes_may_spoil_the_wish(void)
+{
+    static const struct {
+        gint32 most_nodes;
+        int release;
+        gboolean fits;
+    } rows[] = {
+        {2, QBOT_RELEASE(22, 5), TRUE}, {3, QBOT_RELEASE(22, 5), FALSE}, {3, QBOT_RELEASE(23, 2), TRUE}};
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = job_on_tree(&sample, 1);
+        QbotExtras *extras = qbot_sample_extras(&sample, job);
+
+        sample.snapshot->settings.release = rows[i].release;
+        job->size.max_nodes = rows[i].most_nodes;
+        extras->switches = 1;
+        extras->switch_wait = QBOT_DAY;
+        if (fits(&sample, job, QBOT_NEED_ALL) != rows[i].fits)
+            g_error("row %u is wrong", i);
+    }
+}
+
+static void
+test_a_whole_socket_needs_memory_for_all_its_cpus(void)
+{
+    for (gint64 each = 4000; each <= 4001; each++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        g_autoptr(QbotSnapshot) snapshot = sample.snapshot;
+        QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+        snapshot->settings.unit = QBOT_UNIT_SOCKET;
+        job->size.memory = (QbotMemory){.size = each, .per_cpu = TRUE};
+        job->size.memory_asked = TRUE;
+        qbot_snapshot_finish(snapshot);
+
+        QbotJobRequest request = qbot_job_request(snapshot, job, sample.batch, NULL, QBOT_PESSIMISTIC);
+
+        g_assert_cmpint(qbot_place(&request, &(QbotNodeFilter){0}).fits, ==, each == 4000);
+    }
+}
+
+static void
 test_some_jobs_may_span_islands(void)
 {
     enum {
@@ -262,6 +305,8 @@ main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/placement/switches", test_switches_are_a_wish_that_expires);
+    g_test_add_func("/placement/range-and-switches", test_a_range_of_nodes_may_spoil_the_wish);
+    g_test_add_func("/placement/sockets", test_a_whole_socket_needs_memory_for_all_its_cpus);
     g_test_add_func("/placement/islands", test_some_jobs_may_span_islands);
     g_test_add_func("/placement/owners", test_a_node_is_open_to_its_owner_alone);
     g_test_add_func("/placement/excluded", test_excluding_a_busy_node_takes_no_free_one);

@@ -134,6 +134,19 @@ fits_on_fullest_switches(const QbotJobRequest *request, const QbotNodeFilter *fi
     return qbot_place_among(request, filter, nodes).fits;
 }
 
+static gboolean
+fits_on_its_switches(const QbotJobRequest *request, const QbotNodeFilter *filter)
+{
+    QbotJobRequest widest = *request;
+
+    if (request->wanted_nodes > request->min_nodes && !counts_gres_for_the_job(request->extras) &&
+        qbot_has_quirk(request->settings, QBOT_QUIRK_SWITCHES_COUNTED_FOR_MOST_NODES))
+        widest.min_nodes = MIN(request->wanted_nodes,
+                               qbot_place_among(request, filter, request->partition->nodes->nodes).nodes);
+    return request->extras->switches == 1 ? fits_in_one_set(&widest, filter, TRUE)
+                                          : fits_on_fullest_switches(&widest, filter);
+}
+
 /* Node groups never span islands, so this need not look at single nodes. */
 static gboolean
 fits_on_one_island(const QbotJobRequest *request, const QbotNodeFilter *filter)
@@ -165,5 +178,5 @@ qbot_network_allows(const QbotJobRequest *request, const QbotNodeFilter *filter)
         return FALSE;
     if (switches == 0 || filter->in_use != QBOT_NEED_ALL || !qbot_heeds(request, QBOT_OBSTACLE_SWITCHES))
         return TRUE;
-    return switches == 1 ? fits_in_one_set(request, filter, TRUE) : fits_on_fullest_switches(request, filter);
+    return fits_on_its_switches(request, filter);
 }

@@ -117,7 +117,8 @@ cpus_with_memory(const QbotJobRequest *request, const QbotNode *node, QbotNeeds 
         return cpus;
     /* A task that has a core to itself is given memory for all of its threads. */
     if (threads == 1 && request->extras->threads_per_core == 0)
-        return cpus / node->threads_per_core;
+        return (cpus - (request->bound == QBOT_PESSIMISTIC ? cpus % qbot_cpu_unit(request, node) : 0)) /
+               node->threads_per_core;
     return cpus - cpus % MAX(threads * qbot_cpu_unit(request, node) / node->threads_per_core, 1);
 }
 

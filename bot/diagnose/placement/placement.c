@@ -357,8 +357,9 @@ qbot_place(const QbotJobRequest *request, const QbotNodeFilter *filter)
         filter->in_use != 0 && (request->extras->named != NULL || request->extras->excluded != NULL);
     QbotPlacement placement =
         qbot_place_among(request, filter, one_by_one ? request->partition->nodes->nodes : NULL);
+    gboolean may_span = placement.several || (request->extras->switches > 0 && request->wanted_nodes > 1);
 
-    placement.fits = placement.fits && (!placement.several || qbot_network_allows(request, filter));
+    placement.fits = placement.fits && (!may_span || qbot_network_allows(request, filter));
     return placement;
 }
 

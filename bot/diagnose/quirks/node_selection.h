@@ -89,3 +89,13 @@ static const QbotQuirk QBOT_QUIRK_RANGE_SHORTENS_THE_ROW = {
  * however many nodes its GPUs take. From 23.02.8 that holds only for a fixed number of nodes. */
 static const QbotQuirk QBOT_QUIRK_TASKS_PER_GPU_IGNORE_RANGE = {
     QBOT_RELEASE(23, 2), "plugins/select/cons_tres/job_test.c: _select_cores"};
+
+/* For a range of nodes, Slurm picks as many as it can get and only then counts their switches. Later releases
+ * try again with fewer. */
+static const QbotQuirk QBOT_QUIRK_SWITCHES_COUNTED_FOR_MOST_NODES = {
+    QBOT_RELEASE(23, 2), "plugins/select/cons_tres/job_test.c: _eval_nodes_topo"};
+
+/* Backfill shortens a job with --deadline only so that it ends by then, and not to its --time-min so that it
+ * fits before a reservation. */
+static const QbotQuirk QBOT_QUIRK_DEADLINE_REPLACES_TIME_MIN = {
+    QBOT_STILL_PRESENT, "plugins/sched/backfill/backfill.c: _attempt_backfill"};
