@@ -167,7 +167,11 @@ find_obstacle(const QbotRuleContext *c)
     if (!qbot_fits_now(&relaxed, QBOT_NEED_ALL)) {
         if (c->partition->nodes->unseen > 0)
             return note_with_flag(c, QBOT_CAUSE_NOT_MODELLED, "cloud");
-        return qbot_shares_cpus(&c->request) && !qbot_fits_now(&relaxed, QBOT_NEED_CPUS)
+        if (!qbot_shares_cpus(&c->request))
+            return NULL;
+        /* A node with busy CPUs may have the memory that those with free CPUs lack. */
+        return !qbot_fits_now(&relaxed, QBOT_NEED_CPUS) ||
+                       qbot_fits_now(&relaxed, QBOT_NEED_MEMORY | QBOT_NEED_GRES)
                    ? note_shared_cpus(&relaxed)
                    : NULL;
     }
