@@ -340,6 +340,51 @@ test_a_shortage_is_one_that_sinfo_shows(void)
 }
 
 static void
+test_busy_cpus_may_be_shared_where_the_memory_is(void)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotNode *idle = qbot_sample_node(&sample, "c4");
+
+    sample.batch->jobs_per_cpu = 2;
+    sample.batch->forces_sharing = TRUE;
+    qbot_sample_job(&sample, sample.batch);
+    qbot_sample_running(&sample, sample.batch, "c1,c2,c3");
+    idle->cpus_used = 1;
+    idle->memory_used = idle->memory;
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+    g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
+    const json_t *queue = json_array_get(json_object_get(entry, "findings"), 0);
+
+    g_assert_cmpstr(text_of(json_object_get(queue, "facts"), "as"), ==, "cpus-shared");
+}
+
+static void
+test_a_deadline_keeps_a_job_from_being_shortened(void)
+{
+    static const struct {
+        gint64 deadline;
+        const char *answer;
+    } rows[] = {
+        {0, "waiting*"},
+        {NOW + 10 * QBOT_HOUR, "waiting*"},
+        {NOW + 21 * QBOT_HOUR, "blocked | *unblocks: * TimeLimit=*"},
+        {NOW + 3 * QBOT_DAY, "blocked | *sooner: * TimeLimit=*"},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *job = qbot_sample_job(&sample, sample.batch);
+
+        job->time_limit = QBOT_DAY;
+        job->time_min = QBOT_HOUR;
+        job->deadline = rows[i].deadline;
+        qbot_sample_reserve(&sample, "course", "c1,c2,c3,c4", 20 * QBOT_HOUR, QBOT_HOUR);
+        assert_first(&sample, 0, rows[i].answer);
+    }
+}
+
+static void
 test_a_range_of_nodes_keeps_half_to_start_sooner(void)
 {
     for (int reserved = 1; reserved <= 2; reserved++) {
@@ -461,6 +506,8 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/early-reason", test_a_reason_from_submission_exempts_nobody);
     g_test_add_func("/diagnose/old-reason", test_a_reason_may_date_from_before_a_move);
     g_test_add_func("/diagnose/shortage", test_a_shortage_is_one_that_sinfo_shows);
+    g_test_add_func("/diagnose/shared-cpus", test_busy_cpus_may_be_shared_where_the_memory_is);
+    g_test_add_func("/diagnose/deadline", test_a_deadline_keeps_a_job_from_being_shortened);
     g_test_add_func("/diagnose/half-of-a-range", test_a_range_of_nodes_keeps_half_to_start_sooner);
     g_test_add_func("/diagnose/one-cut", test_two_jobs_that_need_changes_get_one_cut);
     g_test_add_func("/diagnose/summary", test_the_summary_says_nothing_twice);

@@ -95,3 +95,21 @@ qbot_key_equal(const QbotFindingKey *a, const QbotFindingKey *b)
 {
     return a->cause == b->cause && a->subject == b->subject && a->detail == b->detail;
 }
+
+gint64
+qbot_blocked_until(const QbotFindings *findings)
+{
+    gint64 until = 0;
+
+    for (const QbotFinding *finding = findings->items; finding < findings->items + findings->count;
+         finding++) {
+        /* The root of a chain is among the findings too, and speaks for the chain. */
+        if (finding->verdict < QBOT_VERDICT_BLOCKED || finding->key.cause == QBOT_CAUSE_DEPENDENCY_STUCK ||
+            finding->key.cause >= QBOT_CAUSE_FIRST_NOTE)
+            continue;
+        if (finding->until == 0 || finding->verdict == QBOT_VERDICT_NEVER)
+            return 0;
+        until = MAX(until, finding->until);
+    }
+    return until;
+}

@@ -51,3 +51,7 @@ const QbotFinding *qbot_findings_worst(const QbotFindings *findings);
 const QbotFinding *qbot_findings_find(const QbotFindings *findings, QbotCause cause);
 
 gboolean qbot_key_equal(const QbotFindingKey *a, const QbotFindingKey *b);
+
+/* When all that blocks the job will have passed by itself. 0 if something will not, or if nothing blocks it.
+ */
+gint64 qbot_blocked_until(const QbotFindings *findings);

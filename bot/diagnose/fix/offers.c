@@ -48,24 +48,6 @@ find_needed(QbotPlanner *planner, gboolean upstream)
     return roots != QBOT_ROOTS_OUT_OF_REACH;
 }
 
-gint64
-qbot_blocked_until(const QbotFindings *findings)
-{
-    gint64 until = 0;
-
-    for (const QbotFinding *finding = findings->items; finding < findings->items + findings->count;
-         finding++) {
-        /* The root of a chain is among the findings too, and speaks for the chain. */
-        if (finding->verdict < QBOT_VERDICT_BLOCKED || finding->key.cause == QBOT_CAUSE_DEPENDENCY_STUCK ||
-            finding->key.cause >= QBOT_CAUSE_FIRST_NOTE)
-            continue;
-        if (finding->until == 0 || finding->verdict == QBOT_VERDICT_NEVER)
-            return 0;
-        until = MAX(until, finding->until);
-    }
-    return until;
-}
-
 static gboolean
 has_finding(const QbotFixTarget *target, QbotVerdict verdict)
 {

@@ -37,9 +37,5 @@ typedef struct {
     GPtrArray *own, *similar;
 } QbotFixTarget;
 
-/* When all that blocks the job will have passed by itself. 0 if something will not, or if nothing blocks it.
- */
-gint64 qbot_blocked_until(const QbotFindings *findings);
-
 /* Returns: (transfer none): QbotFix, best first, in the target's arena. for_shell is as in QbotScript. */
 GPtrArray *qbot_plan_fixes(const QbotFixContext *context, const QbotFixTarget *target, gboolean for_shell);

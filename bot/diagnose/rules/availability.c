@@ -72,7 +72,8 @@ report_reservation(const QbotRuleContext *c, QbotCause cause, QbotVerdict verdic
     qbot_fact_time(finding, "begins", reservation->start);
     qbot_fact_time(finding, "ends", reservation->end);
     qbot_fact_flag(finding, "begun", begun);
-    qbot_fact_duration(finding, "asked", qbot_least_time(c));
+    qbot_fact_duration(finding, "asked",
+                       qbot_deadline_keeps_it_long(c) ? c->job->time_limit : qbot_least_time(c));
     if (finding->fitting_time > 0)
         qbot_fact_duration(finding, "fitting", finding->fitting_time);
     return finding;

@@ -48,7 +48,13 @@ qbot_check_deadline(QbotRuleContext *c)
         if (c->earliest > c->snapshot->now)
             qbot_fact_time(finding, "begins", c->earliest);
     } else if (c->details != NULL && verdict != QBOT_VERDICT_NEVER) {
-        qbot_fact_flag(report(c, QBOT_CAUSE_DEADLINE, verdict), "at_risk",
-                       job->start_time > latest || verdict == QBOT_VERDICT_BLOCKED);
+        gint64 until = qbot_blocked_until(c->findings);
+        gboolean freed_in_time = until > 0 && until <= latest;
+        QbotFinding *finding = report(c, QBOT_CAUSE_DEADLINE, verdict);
+
+        /* A deadline that leaves time for the block to pass must not make that block seem endless. */
+        finding->until = freed_in_time ? until : 0;
+        qbot_fact_flag(finding, "at_risk",
+                       job->start_time > latest || (verdict == QBOT_VERDICT_BLOCKED && !freed_in_time));
     }
 }

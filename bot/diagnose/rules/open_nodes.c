@@ -21,15 +21,36 @@ takes_nodes_from(const QbotRuleContext *c, const QbotReservation *reservation)
            !qbot_reservation_admits(c->snapshot, reservation, c->job, c->bound == QBOT_OPTIMISTIC);
 }
 
-gint64
-qbot_gap_needed(const QbotRuleContext *c)
+gboolean
+qbot_deadline_keeps_it_long(const QbotRuleContext *c)
+{
+    return c->job->deadline != 0 &&
+           qbot_has_quirk(&c->snapshot->settings, QBOT_QUIRK_DEADLINE_REPLACES_TIME_MIN);
+}
+
+static gboolean
+overruns_reservations(const QbotRuleContext *c)
 {
     const QbotSettings *settings = &c->snapshot->settings;
 
     return c->qos != NULL && c->qos->fills_any_gap && c->bound == QBOT_OPTIMISTIC && settings->backfills &&
-                   qbot_has_quirk(settings, QBOT_QUIRK_NO_RESERVE_OVERRUNS_RESERVATIONS)
-               ? QBOT_MINUTE
-               : qbot_least_time(c);
+           qbot_has_quirk(settings, QBOT_QUIRK_NO_RESERVE_OVERRUNS_RESERVATIONS);
+}
+
+gint64
+qbot_gap_needed(const QbotRuleContext *c)
+{
+    return overruns_reservations(c) ? QBOT_MINUTE : qbot_least_time(c);
+}
+
+/* The gap that the job needs at its earliest start. With a deadline that shrinks as the deadline nears. */
+static gint64
+first_gap_needed(const QbotRuleContext *c)
+{
+    if (!qbot_deadline_keeps_it_long(c) || overruns_reservations(c))
+        return qbot_gap_needed(c);
+    return MAX(qbot_least_time(c),
+               MIN(MIN(c->job->time_limit, c->partition->max_time), c->job->deadline - c->earliest));
 }
 
 GPtrArray *
@@ -38,7 +59,7 @@ qbot_reservations_in_the_way(const QbotRuleContext *c)
     GPtrArray *found = g_ptr_array_new();
 
     QBOT_EACH (QbotReservation, reservation, c->snapshot->reservations) {
-        if (qbot_reservation_overlaps(reservation, c->earliest, qbot_gap_needed(c)) &&
+        if (qbot_reservation_overlaps(reservation, c->earliest, first_gap_needed(c)) &&
             takes_nodes_from(c, reservation))
             g_ptr_array_add(found, reservation);
     }

@@ -20,3 +20,6 @@ const char *qbot_what_is_not_modelled(const QbotRuleContext *c);
 
 /* How long the nodes must be free of reservations for Slurm to start the job. */
 gint64 qbot_gap_needed(const QbotRuleContext *c);
+
+/* Whether the job's --deadline stops Slurm from shortening it to fit before a reservation. */
+gboolean qbot_deadline_keeps_it_long(const QbotRuleContext *c);

@@ -35,6 +35,13 @@ def test_runs_into_maintenance(me):
 
 
 @ahead
+def test_a_deadline_keeps_it_from_being_shortened(me):
+    job = me.submit("-t 8:00:00 --time-min=60 --deadline=now+3days")
+    sooner = f"{UPDATE}{job} TimeLimit=4:30:00"
+    return Stuck(job, "blocked", says=("8 hours", "Wait"), never_says=("not likely",), sooner=sooner)
+
+
+@ahead
 def test_too_long_whatever_the_maintenance(me):
     return Stuck(me.submit("-t 3-0"), "never", says=("batch",))
 
