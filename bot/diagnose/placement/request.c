@@ -165,7 +165,7 @@ share_of_tasks(const QbotJobRequest *request, const QbotSize *size)
         return 0;
     return size->min_nodes == size->max_nodes ||
                    qbot_has_quirk(request->settings, QBOT_QUIRK_TASKS_PER_GPU_IGNORE_RANGE)
-               ? request->tasks / request->min_nodes
+               ? request->tasks / MAX(request->min_nodes, 1)
                : 0;
 }
 

@@ -238,7 +238,7 @@ qbot_describe_wait(const QbotQueue *queue, QbotRuleContext *c)
     gboolean over_time = qbot_seems_exempt_from_max_time(c);
 
     if (over_time)
-        qbot_fact_duration(finding, "max_time", c->partition->max_time);
+        qbot_fact_duration(finding, "allowed", c->partition->max_time);
     qbot_fact_flag(finding, "in_doubt", is_in_doubt(c) || has_note(c, QBOT_CAUSE_NOT_MODELLED) || over_time);
     describe_load(c, finding);
     describe_gpus(c, finding);
