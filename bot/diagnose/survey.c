@@ -6,12 +6,6 @@
 #include "bot/diagnose/queue/ranking.h"
 #include "bot/diagnose/rules/reservations.h"
 
-static GAsyncQueue *
-new_caches(void)
-{
-    return g_async_queue_new_full((GDestroyNotify)g_hash_table_unref);
-}
-
 static void
 diagnose(QbotSurvey *survey, GAsyncQueue *caches, const QbotSite *site)
 {
@@ -49,7 +43,7 @@ survey_with(GAsyncQueue *caches, QbotSnapshot *snapshot, const QbotSite *site)
 QbotSurvey *
 qbot_survey_new(QbotSnapshot *snapshot, const QbotSite *site)
 {
-    return survey_with(new_caches(), snapshot, site);
+    return survey_with(qbot_cache_pool_new(), snapshot, site);
 }
 
 QbotSurvey *
@@ -73,7 +67,7 @@ void
 qbot_survey_unpack(QbotSurvey *survey)
 {
     qbot_arena_unpack(survey->snapshot->arena);
-    diagnose(survey, new_caches(), &survey->packed_site);
+    diagnose(survey, qbot_cache_pool_new(), &survey->packed_site);
     g_strfreev(g_steal_pointer(&survey->packed_site.never_suggest));
 }
 

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_KEPT = 16384,
+    /* With more, a queue in which all jobs differ would mostly be waiting for memory. */
+    SLOTS = 4096,
     MOST_BARRED = 4
 };
 
@@ -24,19 +25,27 @@ typedef struct QBOT_PACKED {
 typedef struct {
     Key key;
     QbotPlacement placement;
+    gsize bounds_size;
     gint64 bounds[]; /* the four arrays of an allocation, each cut to the number of TRES */
 } Answer;
 
-static guint
-hash_key(gconstpointer key)
+/* Each key can be in one of two slots. If both are in use, it takes the first over. */
+struct QbotPlacementCache {
+    Answer *slots[SLOTS];
+};
+
+static void
+free_cache(gpointer cache)
 {
-    return qbot_hash_struct(key, sizeof(Key));
+    for (guint i = 0; i < SLOTS; i++)
+        g_free(((QbotPlacementCache *)cache)->slots[i]);
+    g_free(cache);
 }
 
-static gboolean
-same_key(gconstpointer a, gconstpointer b)
+GAsyncQueue *
+qbot_cache_pool_new(void)
 {
-    return memcmp(a, b, sizeof(Key)) == 0;
+    return g_async_queue_new_full(free_cache);
 }
 
 QbotPlacementCache *
@@ -45,9 +54,9 @@ qbot_cache_borrow(GAsyncQueue *pool)
     if (pool == NULL)
         return NULL;
 
-    GHashTable *cache = g_async_queue_try_pop(pool);
+    QbotPlacementCache *cache = g_async_queue_try_pop(pool);
 
-    return cache != NULL ? cache : g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    return cache != NULL ? cache : g_new0(QbotPlacementCache, 1);
 }
 
 void
@@ -55,6 +64,12 @@ qbot_cache_return(GAsyncQueue *pool, QbotPlacementCache *cache)
 {
     if (cache != NULL)
         g_async_queue_push_front(pool, cache);
+}
+
+static gboolean
+holds(const Answer *answer, const Key *key)
+{
+    return answer != NULL && memcmp(&answer->key, key, sizeof *key) == 0;
 }
 
 /* Returns NULL if the answer cannot be cached. Unless *known is set, the caller must fill the answer in. */
@@ -75,17 +90,24 @@ find_or_add(QbotPlacementCache *cache, const QbotJobRequest *request, const Qbot
     for (guint i = 0; i < MOST_BARRED; i++)
         key.barred[i] = i < filter->barred_count ? filter->barred[i] : NULL;
 
-    Answer *answer = g_hash_table_lookup(cache, &key);
+    guint index = qbot_hash_struct(&key, sizeof key) / (G_MAXUINT32 / SLOTS + 1);
+    Answer **first = &cache->slots[index], **second = &cache->slots[index ^ 1];
 
-    *known = answer != NULL;
-    if (*known)
-        return answer;
-    if (g_hash_table_size(cache) == MOST_KEPT)
-        g_hash_table_remove_all(cache);
-    answer = g_malloc(sizeof *answer + bounds_size);
-    answer->key = key;
-    g_hash_table_add(cache, answer);
-    return answer;
+    *known = TRUE;
+    if (holds(*first, &key))
+        return *first;
+    if (holds(*second, &key))
+        return *second;
+    *known = FALSE;
+
+    Answer **slot = *first != NULL && *second == NULL ? second : first;
+
+    if (*slot == NULL || (*slot)->bounds_size < bounds_size) {
+        *slot = g_realloc(*slot, sizeof(Answer) + bounds_size);
+        (*slot)->bounds_size = bounds_size;
+    }
+    (*slot)->key = key;
+    return *slot;
 }
 
 QbotPlacement

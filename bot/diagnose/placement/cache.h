@@ -4,7 +4,9 @@
 #include "bot/diagnose/placement/placement.h"
 
 /* One thread at a time may use a cache, and it serves one snapshot. */
-typedef GHashTable QbotPlacementCache;
+typedef struct QbotPlacementCache QbotPlacementCache;
+
+GAsyncQueue *qbot_cache_pool_new(void);
 
 /* pool holds the caches that no thread is using. A NULL pool lends a NULL cache, which remembers nothing. */
 QbotPlacementCache *qbot_cache_borrow(GAsyncQueue *pool);

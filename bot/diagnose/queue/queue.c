@@ -8,7 +8,7 @@ enum {
 };
 
 static void
-judge_job(const QbotQueue *queue, const QbotJob *job, GHashTable *cache)
+judge_job(const QbotQueue *queue, const QbotJob *job, QbotPlacementCache *cache)
 {
     QbotFindings findings;
     QbotRuleContext c = {.snapshot = queue->snapshot,
@@ -41,7 +41,7 @@ judge_batch(guint batch, gpointer data)
 {
     const QbotQueue *queue = data;
     const GPtrArray *jobs = queue->snapshot->jobs;
-    GHashTable *cache = qbot_cache_borrow(queue->caches);
+    QbotPlacementCache *cache = qbot_cache_borrow(queue->caches);
 
     for (guint i = batch * JOBS_A_BATCH; i < MIN((batch + 1) * JOBS_A_BATCH, jobs->len); i++) {
         if (((const QbotJob *)jobs->pdata[i])->state == QBOT_JOB_PENDING)
