@@ -480,6 +480,29 @@ test_a_reason_from_submission_exempts_nobody(void)
     assert_first(&sample, 0, "never | *");
 }
 
+/* With MaxNodes=1, a job that names a node can take no other, however many tasks it has. */
+static void
+test_a_job_bound_to_another_node_is_not_ahead(void)
+{
+    for (gint64 max_nodes = 1; max_nodes <= 2; max_nodes++) {
+        QbotSample sample = qbot_sample_new(NOW);
+        QbotJob *own = qbot_sample_job(&sample, sample.batch),
+                *other = qbot_sample_job(&sample, sample.batch);
+
+        sample.batch->max_nodes = max_nodes;
+        qbot_sample_extras(&sample, own)->named = qbot_sample_nodes(&sample, "c1");
+        qbot_sample_extras(&sample, other)->named = qbot_sample_nodes(&sample, "c2");
+        qbot_sample_ask_size(other, 0, 4, 1);
+        other->priority = own->priority + 1;
+
+        g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+        g_autoptr(json_t) entry = explain(survey, QBOT_SAMPLE_FIRST_JOB, 0);
+        const json_t *facts = json_object_get(json_array_get(json_object_get(entry, "findings"), 0), "facts");
+
+        g_assert_cmpint(json_integer_value(json_object_get(facts, "ahead")), ==, max_nodes - 1);
+    }
+}
+
 int
 main(int argc, char **argv)
 {
@@ -510,6 +533,7 @@ main(int argc, char **argv)
     g_test_add_func("/diagnose/deadline", test_a_deadline_keeps_a_job_from_being_shortened);
     g_test_add_func("/diagnose/half-of-a-range", test_a_range_of_nodes_keeps_half_to_start_sooner);
     g_test_add_func("/diagnose/one-cut", test_two_jobs_that_need_changes_get_one_cut);
+    g_test_add_func("/diagnose/bound-to-a-node", test_a_job_bound_to_another_node_is_not_ahead);
     g_test_add_func("/diagnose/summary", test_the_summary_says_nothing_twice);
     g_test_add_func("/diagnose/never-suggested", test_what_must_not_be_suggested);
     g_test_add_func("/diagnose/quoting", test_text_stays_text_in_a_command);

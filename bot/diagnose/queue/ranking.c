@@ -39,8 +39,10 @@ qbot_nodes_wanted_by(const QbotJob *job, const QbotPartition *partition, guint64
                               .reservation = extras->reservation,
                               .excluded = extras->excluded};
 
-    if (extras->named != NULL && (job->size.max_nodes > 0 ? job->size.max_nodes : job->size.tasks) <=
-                                     (gint64)extras->named->nodes->len)
+    gint64 most_nodes =
+        job->size.max_nodes > 0 ? job->size.max_nodes : MIN(job->size.tasks, partition->max_nodes);
+
+    if (extras->named != NULL && most_nodes <= (gint64)extras->named->nodes->len)
         wanted.only = extras->named;
     return wanted;
 }
