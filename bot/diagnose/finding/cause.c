@@ -32,7 +32,7 @@ qbot_reason_in(const char *reason, const char *patterns)
         length = strcspn(patterns, ",");
         if (*patterns != '*' && *patterns != *reason)
             continue;
-        g_strlcpy(pattern, patterns, MIN(length + 1, sizeof pattern));
+        *(char *)mempcpy(pattern, patterns, MIN(length, sizeof pattern - 1)) = '\0';
         if (strchr(pattern, '*') != NULL ? fnmatch(pattern, reason, 0) == 0 : strcmp(pattern, reason) == 0)
             return TRUE;
     }
