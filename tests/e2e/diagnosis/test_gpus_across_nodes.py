@@ -57,6 +57,7 @@ def test_tasks_per_gpu_that_no_number_of_nodes_divides(me):
     return Stuck(job, "never", unblock=f"{UPDATE}{job} NumTasks=8 NumCPUs=8 TresPerJob=gres:gpu:8")
 
 
+@pytest.mark.skipif("lab.slurm_release() == (24, 11)", reason="this Slurm shows 2-2 nodes, so qbot offers no move")
 @idle
 def test_cpus_are_of_no_use_without_the_gpus_of_their_tasks(me):
     job = moved(me, "-n 12 --gpus-per-task=1", me.partition("Nodes=g[1-2]"))
