@@ -224,6 +224,19 @@ add_rerun(Writer *writer, const QbotFix *fix, const json_t *findings)
     writer->advised_rerun = TRUE;
 }
 
+/* Whether Slurm is likely to have cancelled the job by the time that it could start. */
+static gboolean
+deadline_comes_first(const QbotDiagnosis *diagnosis, gint64 until)
+{
+    const QbotJob *job = diagnosis->job;
+
+    if (job->deadline == 0)
+        return FALSE;
+    if (diagnosis->verdict == QBOT_VERDICT_BLOCKED)
+        return until == 0 || until > qbot_latest_start(job);
+    return job->start_time > qbot_latest_start(job);
+}
+
 /* Waiting is named where it is known to end, or where the best that could replace it has a price. */
 static void
 add_waiting(Writer *writer)
@@ -236,10 +249,7 @@ add_waiting(Writer *writer)
         best != NULL && (diagnosis->verdict == QBOT_VERDICT_SCHEDULED ||
                          (diagnosis->verdict != QBOT_VERDICT_NEVER && best->rank != QBOT_RANK_WHOLE));
 
-    if (!has_price && (!blocked || until == 0))
-        return;
-    /* Waiting is no remedy if Slurm will have cancelled the job by then. */
-    if (diagnosis->job->deadline != 0 && (until == 0 || until > qbot_latest_start(diagnosis->job)))
+    if ((!has_price && (!blocked || until == 0)) || deadline_comes_first(diagnosis, until))
         return;
 
     g_autoptr(json_t) values = json_object();
@@ -248,6 +258,9 @@ add_waiting(Writer *writer)
     if (until > 0)
         qbot_values_take(values, blocked ? "until" : "estimate",
                          qbot_time_format(until, writer->context->zone));
+    else if (diagnosis->job->deadline != 0)
+        qbot_values_take(values, "latest",
+                         qbot_time_format(qbot_latest_start(diagnosis->job), writer->context->zone));
     add_entry(writer, "advice", QBOT_RANK_WAIT, qbot_paragraph_render(writer->context, "fixes/wait", values),
               json_array());
 }

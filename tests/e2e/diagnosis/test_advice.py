@@ -149,6 +149,13 @@ class TestByHand:
         lab.expect(lambda: slurm.started(f"{job}_5"), "the wider throttle started nothing")
         lab.sh(f"scancel {job}")
 
+    def test_a_distant_deadline_leaves_waiting_the_first_advice(self, slurm):
+        job = slurm.submit("-a 1-9%2 -t 10 --deadline=now+3days")
+        lab.expect(lambda: slurm.started(f"{job}_2"), "the array did not start")
+        first = why(job, "ana")[0]["fixes"][0]
+        lab.sh(f"scancel {job}")
+        assert first["rank"] == "wait" and "if it has not started by" in first["text"]
+
     def test_before_maintenance_waiting_comes_first_and_a_cut_keeps_half(self, slurm):
         lab.sh(
             "scontrol create reservation ReservationName=firmware StartTime=now+300minutes Duration=120"
