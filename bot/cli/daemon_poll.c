@@ -124,6 +124,25 @@ cluster_is_as_polled(QbotJobQuery *query, const json_t *answer)
     return !query->poll_is_outdated;
 }
 
+static gboolean
+linked_jobs_are_as_polled(const json_t *answer)
+{
+    const json_t *linked = NULL;
+    gsize i = 0;
+
+    json_array_foreach (json_object_get(answer, "linked"), i, linked) {
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(QbotJobList) records =
+            qbot_job_list_of_job((guint32)qbot_json_number(linked, "job"), &failure);
+
+        /* A job that Slurm has forgotten has ended, which gives it the checksum 0. */
+        if ((records == NULL && failure->code != QBOT_ERROR_NOT_FOUND) ||
+            (records != NULL ? qbot_job_list_checksum(records) : 0) != qbot_json_number(linked, "checksum"))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static json_t *
 describe_question(const QbotJobQuery *query, const char *word, guint32 owner, const QbotJobList *jobs)
 {
@@ -153,8 +172,10 @@ qbot_daemon_poll_explain(QbotJobQuery *query, const char *word, guint32 owner, c
         json_object_get(answer, "checksums") != NULL ? entries_of(query, answer) : NULL;
     gboolean is_pending = json_is_string(json_object_get(json_array_get(entries, 0), "verdict"));
 
-    return entries != NULL && (!is_pending || cluster_is_as_polled(query, answer)) ? g_steal_pointer(&entries)
-                                                                                   : NULL;
+    if (entries == NULL || !linked_jobs_are_as_polled(answer) ||
+        (is_pending && !cluster_is_as_polled(query, answer)))
+        return NULL;
+    return g_steal_pointer(&entries);
 }
 
 json_t *

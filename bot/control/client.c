@@ -278,5 +278,5 @@ qbot_client_try(const QbotConfig *config, const char *route, const json_t *body)
 gboolean
 qbot_client_found_busy(void)
 {
-    return found_busy;
+    return found_busy || found_slow;
 }

@@ -11,5 +11,5 @@ json_t *qbot_client_call(const QbotConfig *config, const char *route, const json
  * Once the daemon has kept one of these calls waiting, later ones give NULL at once. */
 json_t *qbot_client_try(const QbotConfig *config, const char *route, const json_t *body);
 
-/* Whether a call has been given up because the daemon said that it was being asked too often. */
+/* Whether a call has been given up because the daemon was slow, or said that it was being asked too often. */
 gboolean qbot_client_found_busy(void);

@@ -5,6 +5,7 @@
 #include "bot/control/last_poll.h"
 #include "bot/control/protocol.h"
 #include "bot/diagnose/fix/context.h"
+#include "bot/diagnose/linked_jobs.h"
 #include "bot/diagnose/outdated.h"
 #include "bot/message/explain.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     const QbotSurvey *survey;
     QbotRenderContext context;
     QbotExplainFlags flags;
+    json_t *linked; /* receives the other jobs that the caller must compare with what Slurm shows it */
 } Question;
 
 static gboolean
@@ -40,14 +42,47 @@ checksums_for_caller(const QbotSnapshot *snapshot)
                            .reservations = hidden & QBOT_HIDDEN_RESERVATIONS ? 0 : sums->reservations};
 }
 
+/* Adds up the checksums of a list of records. FALSE means that one of them must be diagnosed afresh. */
+static gboolean
+sum_checksums(const Question *question, const QbotJob *first, gboolean whole_owner, guint32 *sum)
+{
+    QbotChecksums compared = checksums_for_caller(question->survey->snapshot);
+    QbotUnchanged unchanged = {.partitions = compared.partitions != 0,
+                               .nodes = compared.nodes != 0,
+                               .reservations = compared.reservations != 0};
+
+    *sum = 0;
+    for (const QbotJob *job = first; job != NULL;
+         job = whole_owner ? job->next_of_user : job->next_of_family) {
+        if (qbot_needs_fresh_diagnosis(question->survey, job, unchanged, question->request->now))
+            return FALSE;
+        *sum += job->checksum;
+    }
+    return TRUE;
+}
+
+static gboolean
+list_linked(const Question *question, const QbotJob *first, gboolean whole_owner)
+{
+    g_autoptr(GPtrArray) linked = qbot_linked_jobs(question->survey, first, whole_owner);
+    guint32 sum = 0;
+
+    if (linked == NULL)
+        return FALSE;
+    QBOT_EACH (const QbotJob, job, linked) {
+        if (!sum_checksums(question, job, FALSE, &sum))
+            return FALSE;
+        json_array_append_new(question->linked, json_pack("{sI sI}", "job", (json_int_t)job->family,
+                                                          "checksum", (json_int_t)sum));
+    }
+    return TRUE;
+}
+
 /* Whether the job's array or hetjob, or else all of its owner's jobs, are as the caller has just read them,
  * and may be explained from the poll. first may be NULL. */
 static gboolean
 is_current(const Question *question, const QbotJob *first, gboolean whole_owner, const json_t *asked)
 {
-    QbotChecksums compared = checksums_for_caller(question->survey->snapshot);
-    QbotUnchanged unchanged = {
-        .owner = whole_owner, .partitions = compared.partitions != 0, .nodes = compared.nodes != 0};
     guint32 sum = 0;
 
     if (json_object_get(asked, "checksum") == NULL)
@@ -55,13 +90,8 @@ is_current(const Question *question, const QbotJob *first, gboolean whole_owner,
     /* The caller may see what the daemon cannot. */
     if (question->survey->snapshot->hidden != 0)
         return FALSE;
-    for (const QbotJob *job = first; job != NULL;
-         job = whole_owner ? job->next_of_user : job->next_of_family) {
-        if (qbot_needs_fresh_diagnosis(question->survey, job, unchanged, question->request->now))
-            return FALSE;
-        sum += job->checksum;
-    }
-    return matches(asked, "checksum", sum);
+    return sum_checksums(question, first, whole_owner, &sum) && matches(asked, "checksum", sum) &&
+           list_linked(question, first, whole_owner);
 }
 
 static json_t *
@@ -114,7 +144,8 @@ flags_of(const json_t *body)
 
 /* The caller's own [site] comes first, and the daemon's fills it in. */
 static json_t *
-explain_for_caller(const QbotRequest *request, const QbotSurvey *survey, const json_t *daemon_site)
+explain_for_caller(const QbotRequest *request, const QbotSurvey *survey, const json_t *daemon_site,
+                   json_t *linked)
 {
     const char *zone_name = qbot_json_text(request->body, "timezone");
     g_autoptr(GTimeZone) named_zone = zone_name != NULL ? qbot_zone_parse(zone_name, NULL) : NULL;
@@ -138,6 +169,7 @@ explain_for_caller(const QbotRequest *request, const QbotSurvey *survey, const j
                     .templates = request->setup->templates,
                     .zone = named_zone != NULL ? named_zone : local_zone},
         .flags = flags_of(request->body),
+        .linked = linked,
     });
 
     g_free(config.site.support);
@@ -172,9 +204,10 @@ qbot_route_why(const QbotRequest *request, GError **error)
         return NULL;
     }
 
-    json_t *site = qbot_site_to_json(&request->setup->config->site);
+    json_t *site = qbot_site_to_json(&request->setup->config->site), *linked = json_array();
 
-    return json_pack("{si so sI so so}", "version", 1, "jobs", explain_for_caller(request, survey, site),
-                     "age_seconds", (json_int_t)MAX(request->now - survey->snapshot->now, 0), "checksums",
+    return json_pack("{si so so sI so so}", "version", 1, "jobs",
+                     explain_for_caller(request, survey, site, linked), "linked", linked, "age_seconds",
+                     (json_int_t)MAX(request->now - survey->snapshot->now, 0), "checksums",
                      list_checksums(survey->snapshot), "site", site);
 }

@@ -31,27 +31,9 @@ time_has_changed_it(const QbotSurvey *survey, const QbotJob *job, gint64 now)
 }
 
 static gboolean
-waits_on_another_owner(const QbotSnapshot *snapshot, const QbotJob *job)
-{
-    for (guint i = 0; i < job->dependency.count; i++) {
-        const QbotTerm *term = &job->dependency.terms[i];
-        const QbotFamily *family = qbot_snapshot_family(snapshot, term->job);
-        const QbotJob *parent = family != NULL ? family->first : qbot_snapshot_job(snapshot, term->job);
-
-        if (parent != NULL && parent->uid != job->uid)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* Any other cause may have ended unseen, as when a limit is lifted or a budget renewed. */
-static gboolean
-still_holds(QbotCause cause, QbotUnchanged unchanged)
+rests_on_what_is_unchanged(QbotCause cause, QbotUnchanged unchanged)
 {
     switch (cause) {
-    case QBOT_CAUSE_HELD_BY_STAFF:
-    case QBOT_CAUSE_HELD_BY_OWNER:
-        return TRUE;
     case QBOT_CAUSE_PARTITION_TIME_LIMIT:
     case QBOT_CAUSE_PARTITION_MAX_NODES:
     case QBOT_CAUSE_PARTITION_MIN_NODES:
@@ -59,31 +41,47 @@ still_holds(QbotCause cause, QbotUnchanged unchanged)
     case QBOT_CAUSE_PARTITION_DOWN:
         return unchanged.partitions;
     case QBOT_CAUSE_PARTITION_TOO_SMALL:
+    case QBOT_CAUSE_NAMED_NODE_UNFIT:
     case QBOT_CAUSE_NO_NODE_FITS:
     case QBOT_CAUSE_TOO_FEW_NODES:
+    case QBOT_CAUSE_NODES_OUT_OF_SERVICE:
         return unchanged.partitions && unchanged.nodes;
+    case QBOT_CAUSE_MAINTENANCE:
+        return unchanged.partitions && unchanged.reservations;
+    case QBOT_CAUSE_NODES_RESERVED:
+    case QBOT_CAUSE_RESERVATION_GAP:
+        return unchanged.partitions && unchanged.reservations && unchanged.nodes;
     default:
         return FALSE;
     }
 }
 
+/* A cause may have ended unseen, as when a limit is lifted or a budget renewed. */
 static gboolean
-is_surely_still_stuck(const QbotQueue *queue, const QbotJob *job, QbotUnchanged unchanged)
+still_holds(const QbotJob *job, QbotCause cause, QbotUnchanged unchanged)
 {
-    const QbotJobStatus *status = qbot_job_status(queue, job);
+    if (cause == QBOT_CAUSE_HELD_BY_STAFF || cause == QBOT_CAUSE_HELD_BY_OWNER ||
+        cause == QBOT_CAUSE_DEPENDENCY_FAILED)
+        return TRUE;
+    /* With a list of partitions or QOS, the findings are only those of the best. */
+    if (job->partitions->len != 1 || job->qos->len > 1)
+        return FALSE;
+    /* The caller has just seen the same reason, though "Resources" is also that of a job that only waits. */
+    return rests_on_what_is_unchanged(cause, unchanged) ||
+           (qbot_cause_has_reason(cause, job->reason) && !g_str_equal(job->reason, "Resources"));
+}
+
+static gboolean
+own_causes_still_hold(const QbotQueue *queue, const QbotJob *job, QbotUnchanged unchanged)
+{
     QbotFindings findings;
     QbotRuleContext c = {
         .job = job, .bound = QBOT_OPTIMISTIC, .action = QBOT_ACTION_QUEUED, .findings = &findings};
 
-    /* With a list of partitions or QOS, the findings are only those of the best. A fix may name the jobs that
-     * wait behind this one. */
-    if (status->behind != NULL || job->partitions->len != 1 || job->qos->len > 1 ||
-        (status->first_dependent != NULL && !unchanged.owner))
-        return FALSE;
     qbot_queue_judge(queue, &c);
     for (guint i = 0; i < findings.count; i++) {
         if (findings.items[i].verdict >= QBOT_VERDICT_BLOCKED &&
-            !still_holds(findings.items[i].key.cause, unchanged))
+            !still_holds(job, findings.items[i].key.cause, unchanged))
             return FALSE;
     }
     return TRUE;
@@ -95,11 +93,8 @@ qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, QbotUnc
     if (job->state != QBOT_JOB_PENDING)
         return FALSE;
     /* People change or cancel a job that is called stuck, so a doubt is not left to the next poll. */
-    if (qbot_job_status(survey->queue, job)->verdict >= QBOT_VERDICT_BLOCKED &&
-        !is_surely_still_stuck(survey->queue, job, unchanged))
-        return TRUE;
-    /* Slurm takes a while to show on a job that the one before it has ended. */
-    if (job->dependency.count > 0 && (!unchanged.owner || waits_on_another_owner(survey->snapshot, job)))
+    if (qbot_job_status(survey->queue, job)->own_verdict >= QBOT_VERDICT_BLOCKED &&
+        !own_causes_still_hold(survey->queue, job, unchanged))
         return TRUE;
     return time_has_changed_it(survey, job, now);
 }

@@ -3,10 +3,9 @@
 
 #include "bot/diagnose/survey.h"
 
-/* What the caller knows to be as the poll saw it, besides the job itself. */
+/* What the caller knows to be as the poll saw it, besides the job and those linked to it. */
 typedef struct {
-    gboolean owner; /* all of the owner's jobs */
-    gboolean partitions, nodes;
+    gboolean partitions, nodes, reservations;
 } QbotUnchanged;
 
 /* Whether the job must be diagnosed afresh, even if Slurm still shows it as the poll did. */

@@ -14,6 +14,8 @@ SLOW_QUEUES = ["nodes", "associations"]  # Slurm needs a quarter of an hour to t
 MOST_CPU, MOST_MEMORY, MOST_RPCS = 1.5, 1.3, 8  # for a poll of 100,000 jobs; the first two are times the floor
 MOST_CROWD = 3  # times squeue -j
 TARGET_SIZE = 100_000
+COLUMNS = ["Floor", "CPU", "A tenth changed", "Memory", "RPCs"]
+COLUMNS += ["`why`: waiting", "Too long", "Over a limit", "Behind a stuck job", "No job named"]
 # Without `defer` each submission scans the whole queue. Idle schedulers also keep the timings steady.
 IDLE_SCHEDULERS = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
 # Cloud nodes can be given to a job with no slurmd; these boot for ever. Slurm 22.05 lists them only if told to.
@@ -86,7 +88,9 @@ def prepare(queue: str, arguments: argparse.Namespace) -> lab.Cluster:
 def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, arguments: argparse.Namespace) -> bool:
     """Prints the queue's row, and says whether the targets are met. `first` is the id of its first job."""
     size = arguments.jobs
-    asked_about = [cluster.submit(options) for options in ("", "-t 3-0", f"-d afterok:{cluster.submit('-t 3-0')}")]
+    cluster.account("modify user ana set MaxWall=1-0")
+    kinds = ("", "-t 3-0", "-t 36:00:00", f"-d afterok:{cluster.submit('-t 3-0')}")
+    asked_about = [cluster.submit(options) for options in kinds]
     daemon.start(office, "5s")
     steady = daemon.measure_polls(office, "true", arguments.runs)
     changing = daemon.measure_polls(office, f"./probe change {first} {size} {{run}}", arguments.runs)
@@ -94,7 +98,7 @@ def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, argume
         os.system("bash --norc")
     office.stop()
     daemon.start(office, "1h")  # so that its own polls are not counted as the crowd's
-    crowds = [daemon.crowd(cluster.daemons["slurmctld"].pid, job) for job in asked_about]
+    crowds = [daemon.crowd(cluster.daemons["slurmctld"].pid, job) for job in (*asked_about, "")]
     office.stop()
     cells = [
         f"{steady.floor_seconds:.2f} s, {steady.floor_megabytes:.0f} MB",
@@ -104,7 +108,7 @@ def measure(queue: str, cluster: lab.Cluster, office: Office, first: int, argume
     ]
     print(f"| `{queue}` | {' | '.join(cells)} |", flush=True)
     is_cheap = max(steady.cpu, changing.cpu) <= MOST_CPU and changing.memory <= MOST_MEMORY
-    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and max(crowds[:2]) <= MOST_CROWD
+    return (is_cheap or size < TARGET_SIZE) and changing.rpcs <= MOST_RPCS and max(crowds) <= MOST_CROWD
 
 
 def run_queue(queue: str, arguments: argparse.Namespace) -> bool:
@@ -118,8 +122,8 @@ def main() -> int:
     lab.isolate()
     lab.prepare_host()
     lab.sh(f"cc -O2 -o probe '{lab.CHECKOUT}/tests/bench/probe.c' -lslurm")
-    print("| Queue | Floor | CPU | A tenth changed | Memory | RPCs | `why`: waiting | Too long | Behind that |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|", flush=True)
+    print(f"| Queue | {' | '.join(COLUMNS)} |")
+    print(f"|---|{'--:|' * len(COLUMNS)}", flush=True)
     short = [queue for queue in arguments.queues if not run_queue(queue, arguments)]
     if short:
         print(f"A target is missed on: {', '.join(short)}")

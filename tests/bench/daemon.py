@@ -89,11 +89,11 @@ def measure_polls(office: Office, change: str, runs: int) -> Poll:
 
 
 def crowd(controller: int, job: str) -> float:
-    """The controller's CPU for a crowd's `qbot why`, in times that for `squeue -j`."""
+    """The controller's CPU for a crowd's `qbot why`, in times that for `squeue -j`, or `--me` if `job` is empty."""
 
     def cost(command: str) -> float:
         began = cpu_seconds(controller)
         lab.sh(f"seq {CALLS} | xargs -P4 -I% {command} >/dev/null", "ana", timeout=3600)
         return cpu_seconds(controller) - began
 
-    return cost(f"qbot -c {INI} why {job}") / cost(f"squeue -j {job}")
+    return cost(f"qbot -c {INI} why {job}") / cost(f"squeue -j {job}" if job else "squeue --me")

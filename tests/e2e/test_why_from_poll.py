@@ -21,7 +21,8 @@ IDLE = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
 def full(host):
     nodes = [*lab.NODES[:4], lab.Node("s1", lab.NODES[0].shape)]
     partitions = [*lab.PARTITIONS[:2], "PartitionName=spare Nodes=s1 MaxTime=10"]
-    with lab.Cluster(nodes, partitions, **lab.NO_ACCOUNTING) as cluster:
+    with lab.Cluster(nodes, partitions, PriorityType="priority/basic") as cluster:
+        cluster.account(f"add user {','.join(list(lab.CROWD)[:100])} account=astro")
         cluster.running("-N4 --exclusive -t 2-0")
         lab.sh(f"sed -i 's/^SchedulerParameters=.*/SchedulerParameters={IDLE}/' $SLURM_CONF && scontrol reconfigure")
         yield cluster
@@ -112,10 +113,49 @@ def test_a_partition_that_is_widened_shows_at_once(full, daemon, job):
     assert verdict == "waiting"
 
 
-def test_a_stuck_job_with_others_behind_it_is_read_afresh(full, daemon, job):
+def test_a_limit_is_answered_from_the_poll_while_slurm_names_it(full, daemon, job):
+    full.account("modify qos normal set MaxWall=2:00:00")
+    try:
+        stuck = full.submit("-t 5:00:00")
+        assert "MaxWall" in full.field(stuck, "%r")
+        assert after_poll(daemon, lambda: asked_of_slurm(lambda: why(daemon, stuck))) == dict.fromkeys(FRESH_READS, 1)
+        assert why(daemon, stuck)["verdict"] == "never"
+    finally:
+        full.account("modify qos normal set MaxWall=-1")
+    assert after_poll(daemon, lambda: why(daemon, stuck))["verdict"] == "waiting"
+
+
+def test_a_chain_is_answered_from_the_poll_once_each_job_is_read(full, daemon, job, scratch):
+    chain = [full.submit("-t 3-0")]
+    for _ in range(2):
+        chain.append(full.submit(f"-d afterok:{chain[-1]}"))
+    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
+    for each in chain:
+        asked = after_poll(daemon, functools.partial(asked_of_slurm, functools.partial(why, daemon, each)))
+        assert asked == dict.fromkeys(FRESH_READS, 1) | {"REQUEST_JOB_INFO_SINGLE": len(chain)}
+        alone, polled = why(daemon, each, config=scratch / "alone.ini"), why(daemon, each)
+        for member in ("verdict", "summary", "findings", "fixes", "others"):
+            assert polled[member] == alone[member]
+    lab.sh(f"scontrol update JobId={chain[0]} TimeLimit=60", "ana")
+    assert why(daemon, chain[-1])["verdict"] == "scheduled"
+
+
+def test_a_job_that_was_freed_from_a_stuck_one_is_not_named_with_it(full, daemon, job):
     stuck = full.submit("-t 3-0")
-    full.submit(f"-d afterok:{stuck}")
-    assert after_poll(daemon, lambda: why(daemon, stuck))["as_of"] is None
+    child = full.submit(f"-d afterok:{stuck}")
+    assert after_poll(daemon, lambda: why(daemon, stuck))["other_jobs"] == 1
+    lab.sh(f"scontrol update JobId={child} Dependency=", "ana")
+    assert why(daemon, stuck)["other_jobs"] == 0
+
+
+def test_waiting_on_someone_else_loads_no_queue(full, daemon, job):
+    theirs = full.submit("--hold", "ben")
+    mine = full.submit(f"-d afterok:{theirs}")
+    assert WHOLE_QUEUE not in after_poll(daemon, lambda: asked_of_slurm(lambda: why(daemon, mine)))
+    assert [why(daemon, mine)["verdict"], daemon.json("why")["jobs"][0]["verdict"]] == ["never", "never"]
+    lab.sh(f"scontrol release {theirs}", "ben")
+    assert why(daemon, mine)["verdict"] == "scheduled"
+    assert "never" not in {entry["verdict"] for entry in daemon.json("why")["jobs"]}
 
 
 def test_a_crowd_loads_no_queue(daemon, job):
@@ -187,15 +227,6 @@ def test_a_login_node_keeps_its_own_settings_and_templates(full, daemon, scratch
     lab.sh("scancel -t PD")
 
 
-def test_a_hung_daemon_is_done_without(daemon, job):
-    daemon.daemon.send_signal(signal.SIGSTOP)
-    try:
-        entry = why(daemon, job)
-    finally:
-        daemon.daemon.send_signal(signal.SIGCONT)
-    assert (entry["as_of"], ahead(entry)) == (None, 1)
-
-
 def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
     lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
     full.submit("-w c1", "ben")
@@ -215,3 +246,14 @@ def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
             lab.sh(f"scontrol update JobId={others} StartTime=now")
     finally:
         daemon.start()
+
+
+def test_a_hung_daemon_does_not_pass_its_crowd_to_slurm(full, daemon, job):
+    lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
+    entries = []
+    daemon.daemon.send_signal(signal.SIGSTOP)
+    try:
+        assert WHOLE_QUEUE not in asked_of_slurm(lambda: entries.append(why(daemon, job)))
+    finally:
+        daemon.daemon.send_signal(signal.SIGCONT)
+    assert (entries[0]["verdict"], entries[0]["as_of"]) == ("waiting", None)

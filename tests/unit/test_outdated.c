@@ -78,11 +78,42 @@ test_every_cause_counts(void)
     g_assert_false(is_answered_from_poll(too_long_over_a_limit, SMALL_CLUSTER));
 }
 
+static void
+over_a_limit(QbotSample *sample, G_GNUC_UNUSED QbotJob *job)
+{
+    qbot_sample_limit(sample, &sample->normal->limits, QBOT_LIMIT_WALL, QBOT_TRES_NONE, 10);
+}
+
+static void
+over_a_limit_that_slurm_names(QbotSample *sample, QbotJob *job)
+{
+    over_a_limit(sample, job);
+    job->reason = "QOSMaxWallDurationPerJobLimit";
+}
+
+static void
+named_in_two_partitions(QbotSample *sample, QbotJob *job)
+{
+    over_a_limit_that_slurm_names(sample, job);
+    job->partitions = qbot_arena_list(sample->snapshot->arena);
+    g_ptr_array_add(job->partitions, sample->batch);
+    g_ptr_array_add(job->partitions, sample->longer);
+}
+
+static void
+test_slurms_reason_confirms_a_limit(void)
+{
+    g_assert_false(is_answered_from_poll(over_a_limit, SMALL_CLUSTER));
+    g_assert_true(is_answered_from_poll(over_a_limit_that_slurm_names, NOTHING));
+    g_assert_false(is_answered_from_poll(named_in_two_partitions, SMALL_CLUSTER));
+}
+
 int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/outdated/compared", test_only_what_the_caller_compares_counts);
     g_test_add_func("/outdated/every-cause", test_every_cause_counts);
+    g_test_add_func("/outdated/reason", test_slurms_reason_confirms_a_limit);
     return g_test_run();
 }
