@@ -72,7 +72,7 @@ still_holds(const QbotJob *job, QbotCause cause, QbotUnchanged unchanged)
 }
 
 static gboolean
-own_causes_still_hold(const QbotQueue *queue, const QbotJob *job, QbotUnchanged unchanged)
+is_surely_still_stuck(const QbotQueue *queue, const QbotJob *job, QbotUnchanged unchanged)
 {
     QbotFindings findings;
     QbotRuleContext c = {
@@ -80,11 +80,11 @@ own_causes_still_hold(const QbotQueue *queue, const QbotJob *job, QbotUnchanged 
 
     qbot_queue_judge(queue, &c);
     for (guint i = 0; i < findings.count; i++) {
-        if (findings.items[i].verdict >= QBOT_VERDICT_BLOCKED &&
-            !still_holds(job, findings.items[i].key.cause, unchanged))
-            return FALSE;
+        if (findings.items[i].verdict == qbot_job_status(queue, job)->own_verdict &&
+            still_holds(job, findings.items[i].key.cause, unchanged))
+            return TRUE;
     }
-    return TRUE;
+    return FALSE;
 }
 
 gboolean
@@ -94,7 +94,7 @@ qbot_needs_fresh_diagnosis(const QbotSurvey *survey, const QbotJob *job, QbotUnc
         return FALSE;
     /* People change or cancel a job that is called stuck, so a doubt is not left to the next poll. */
     if (qbot_job_status(survey->queue, job)->own_verdict >= QBOT_VERDICT_BLOCKED &&
-        !own_causes_still_hold(survey->queue, job, unchanged))
+        !is_surely_still_stuck(survey->queue, job, unchanged))
         return TRUE;
     return time_has_changed_it(survey, job, now);
 }

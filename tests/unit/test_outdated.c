@@ -5,7 +5,7 @@
 
 #define NOW ((gint64)1800000000)
 
-static const QbotUnchanged SMALL_CLUSTER = {.partitions = TRUE, .nodes = TRUE};
+static const QbotUnchanged SMALL_CLUSTER = {.partitions = TRUE, .nodes = TRUE, .reservations = TRUE};
 static const QbotUnchanged LARGE_CLUSTER = {.partitions = TRUE};
 static const QbotUnchanged NOTHING = {0};
 
@@ -46,15 +46,6 @@ too_wide(G_GNUC_UNUSED QbotSample *sample, QbotJob *job)
 }
 
 static void
-held_over_a_limit(QbotSample *sample, QbotJob *job)
-{
-    static const QbotLimit limit = {.kind = QBOT_LIMIT_WALL, .tres = QBOT_TRES_NONE, .value = 10};
-
-    sample->normal->limits = (QbotLimits){&limit, 1};
-    held(sample, job);
-}
-
-static void
 test_only_what_the_caller_compares_counts(void)
 {
     g_assert_true(is_answered_from_poll(held, NOTHING));
@@ -62,20 +53,6 @@ test_only_what_the_caller_compares_counts(void)
     g_assert_false(is_answered_from_poll(too_long, NOTHING));
     g_assert_true(is_answered_from_poll(too_wide, SMALL_CLUSTER));
     g_assert_false(is_answered_from_poll(too_wide, LARGE_CLUSTER));
-}
-
-static void
-too_long_over_a_limit(QbotSample *sample, QbotJob *job)
-{
-    held_over_a_limit(sample, job);
-    too_long(sample, job);
-}
-
-static void
-test_every_cause_counts(void)
-{
-    g_assert_false(is_answered_from_poll(held_over_a_limit, SMALL_CLUSTER));
-    g_assert_false(is_answered_from_poll(too_long_over_a_limit, SMALL_CLUSTER));
 }
 
 static void
@@ -108,12 +85,34 @@ test_slurms_reason_confirms_a_limit(void)
     g_assert_false(is_answered_from_poll(named_in_two_partitions, SMALL_CLUSTER));
 }
 
+static void
+too_long_over_a_limit(QbotSample *sample, QbotJob *job)
+{
+    over_a_limit(sample, job);
+    too_long(sample, job);
+}
+
+static void
+over_a_limit_in_maintenance(QbotSample *sample, QbotJob *job)
+{
+    over_a_limit(sample, job);
+    qbot_sample_reserve(sample, "work", "c1,c2,c3,c4", 60, QBOT_DAY)->maintenance = TRUE;
+}
+
+static void
+test_one_cause_must_bear_out_the_verdict(void)
+{
+    g_assert_true(is_answered_from_poll(too_long_over_a_limit, SMALL_CLUSTER));
+    g_assert_false(is_answered_from_poll(too_long_over_a_limit, NOTHING));
+    g_assert_false(is_answered_from_poll(over_a_limit_in_maintenance, SMALL_CLUSTER));
+}
+
 int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/outdated/compared", test_only_what_the_caller_compares_counts);
-    g_test_add_func("/outdated/every-cause", test_every_cause_counts);
+    g_test_add_func("/outdated/one-cause", test_one_cause_must_bear_out_the_verdict);
     g_test_add_func("/outdated/reason", test_slurms_reason_confirms_a_limit);
     return g_test_run();
 }
