@@ -11,6 +11,7 @@ from harness import lab
 from harness.office import HOME, INI, Office
 
 CALLS = 100
+REFILL_SECONDS = 10  # until the daemon allows a user that many calls at once again
 SETTINGS = {
     "watch": {"never_after": "0s", "held_after": "0s", "pending_after": "0s"},
     "users": {"policy": "opt-out"},
@@ -96,4 +97,6 @@ def crowd(controller: int, job: str) -> float:
         lab.sh(f"seq {CALLS} | xargs -P4 -I% {command} >/dev/null", "ana", timeout=3600)
         return cpu_seconds(controller) - began
 
+    # One user plays the crowd. Were the daemon to slow that user down, the controller's idle work would be counted.
+    time.sleep(REFILL_SECONDS)
     return cost(f"qbot -c {INI} why {job}") / cost(f"squeue -j {job}" if job else "squeue --me")
