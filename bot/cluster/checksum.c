@@ -46,6 +46,8 @@ qbot_checksum_job(const slurm_job_info_t *job, gint64 now)
         (guint64)job->pn_min_tmp_disk << 32 | job->nice,
         (guint64)job->array_max_tasks << 32 | job->contiguous,
         job->pn_min_memory,
+        (guint64)job->req_switch << 32 | job->wait4switch,
+        (guint64)job->sockets_per_node << 32 | (guint64)job->cores_per_socket << 16 | job->threads_per_core,
     };
     const char *const texts[] = {
         job->name,          job->partition,      job->account,         job->qos,          job->dependency,

@@ -1,6 +1,7 @@
 """`qbot why` beside a daemon whose last poll is as old as a test makes it."""
 
 import functools
+import itertools
 import json
 import signal
 
@@ -179,6 +180,18 @@ def test_a_change_to_the_job_shows_at_once(full, daemon, job):
     assert [entry["job"] for entry in daemon.json("why")["jobs"]] == [job, new]
     lab.sh(f"scancel {job}")
     assert why(daemon, job)["state"] == "CANCELLED"
+
+
+@pytest.mark.parametrize(("key", "values"), [("Switches", "01"), ("ReqCores", "21")])
+def test_a_change_to_the_layout_shows_at_once(full, daemon, job, key, values):
+    changed, values = full.submit("-N2 --switches=1 --cores-per-socket=1"), itertools.cycle(values)
+
+    def change() -> list[bool]:
+        before = why(daemon, changed)
+        lab.sh(f"scontrol update JobId={changed} {key}={next(values)}", "ana")
+        return [bool(entry["as_of"]) for entry in (before, why(daemon, changed))]
+
+    assert after_poll(daemon, change) == [True, False]
 
 
 @pytest.mark.parametrize(
