@@ -135,7 +135,7 @@ linked_jobs_are_as_polled(const json_t *answer)
         g_autoptr(QbotJobList) records =
             qbot_job_list_of_job((guint32)qbot_json_number(linked, "job"), &failure);
 
-        /* A job that Slurm has forgotten has ended, which gives it the checksum 0. */
+        /* A job that Slurm has forgotten counts as 0, as most do once they have ended. */
         if ((records == NULL && failure->code != QBOT_ERROR_NOT_FOUND) ||
             (records != NULL ? qbot_job_list_checksum(records) : 0) != qbot_json_number(linked, "checksum"))
             return FALSE;

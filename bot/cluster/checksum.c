@@ -28,9 +28,10 @@ fold(guint64 hash)
 guint32
 qbot_checksum_job(const slurm_job_info_t *job, gint64 now)
 {
-    if (qbot_slurm_job_state(job->job_state & JOB_STATE_BASE) == QBOT_JOB_ENDED ||
-        job->job_state & JOB_REVOKED)
+    if (job->job_state & JOB_REVOKED)
         return 0;
+    if (qbot_slurm_job_state(job->job_state & JOB_STATE_BASE) == QBOT_JOB_ENDED)
+        return job->restart_cnt > 0 ? fold(((guint64)job->job_id << 16 | job->restart_cnt) * PRIME) : 0;
 
     const guint64 numbers[] = {
         (guint64)job->job_id << 32 | (job->job_state & JOB_STATE_BASE),

@@ -4,7 +4,8 @@
 
 #include "bot/cluster/libslurm.h"
 
-/* It is 0 for a job that has ended, so that a sum over jobs stays the same when Slurm forgets one. */
+/* It is 0 for a job that has ended, so that a sum over jobs stays the same when Slurm forgets one. A job that
+ * was requeued is the exception, because each of its runs may end in another way. */
 guint32 qbot_checksum_job(const slurm_job_info_t *job, gint64 now);
 
 /* These are never 0, which stands for a part that is not to be compared. */

@@ -16,6 +16,11 @@ FRESH_READS = {"REQUEST_JOB_INFO_SINGLE", "REQUEST_NODE_INFO", "REQUEST_PARTITIO
 WHOLE_QUEUE = "REQUEST_JOB_INFO"
 # Slurm seldom changes a reason while its schedulers are idle, so qbot's own checks must notice a change.
 IDLE = "defer,batch_sched_delay=3600,sched_interval=3600,bf_interval=3600"
+BUSY = "sched_interval=1,batch_sched_delay=0"
+
+
+def schedule(parameters: str) -> None:
+    lab.sh(f"sed -i 's/^SchedulerParameters=.*/SchedulerParameters={parameters}/' $SLURM_CONF && scontrol reconfigure")
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +30,7 @@ def full(host):
     with lab.Cluster(nodes, partitions, PriorityType="priority/basic") as cluster:
         cluster.account(f"add user {','.join(list(lab.CROWD)[:100])} account=astro")
         cluster.running("-N4 --exclusive -t 2-0")
-        lab.sh(f"sed -i 's/^SchedulerParameters=.*/SchedulerParameters={IDLE}/' $SLURM_CONF && scontrol reconfigure")
+        schedule(IDLE)
         yield cluster
 
 
@@ -221,6 +226,21 @@ def test_the_end_of_a_parent_shows_at_once(full, daemon, job):
     lab.sh(f"scancel {job}")
     assert why(daemon, grandchild)["verdict"] == "never"
     assert {entry["verdict"] for entry in daemon.json("why")["jobs"]} == {"never"}
+
+
+def test_a_parent_that_has_run_again_since_the_poll_shows_at_once(full, daemon, job):
+    schedule(BUSY)
+    try:
+        parent = full.submit("-p spare -t 5 --requeue --hold", script='[ -n "$SLURM_RESTART_COUNT" ]')
+        child = full.submit(f"-d afterok:{parent}")
+        lab.sh(f"scontrol release {parent}")
+        lab.expect(lambda: full.field(child, "%r") == "DependencyNeverSatisfied", "the parent did not fail")
+        assert after_poll(daemon, lambda: why(daemon, child))["findings"][0]["cause"] == "dependency-failed"
+        lab.sh(f"scontrol requeue {parent} && scontrol update JobId={parent} StartTime=now", "ana")
+        lab.expect(lambda: full.field(parent, "%T") == "COMPLETED", "the parent did not run again")
+        assert why(daemon, child)["findings"][0]["cause"] == "dependency-requeued"
+    finally:
+        schedule(IDLE)
 
 
 def test_a_login_node_keeps_its_own_settings_and_templates(full, daemon, scratch):
