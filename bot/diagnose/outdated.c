@@ -1,6 +1,8 @@
 #include "bot/diagnose/outdated.h"
 
+#include "bot/diagnose/fix/harm.h"
 #include "bot/diagnose/queue/queue.h"
+#include "bot/diagnose/rules/reservations.h"
 
 /* On a busy cluster some job ends every minute, so a time that has only just passed is no reason to look
  * again. */
@@ -10,6 +12,19 @@ static gboolean
 has_come(gint64 time, const QbotSnapshot *snapshot, gint64 now)
 {
     return time > snapshot->now && time <= now;
+}
+
+/* Whether the poll may offer a time limit that ends before the reservation, and its margin has been used up.
+ * The owner is left a minute to run the command. */
+static gboolean
+gap_has_shrunk(const QbotSurvey *survey, const QbotJob *job, const QbotReservation *reservation, gint64 now)
+{
+    gint64 fitting = qbot_time_within(reservation->start - MAX(survey->snapshot->now, job->begin_time));
+    gboolean may_be_offered = qbot_job_status(survey->queue, job)->verdict >= QBOT_VERDICT_BLOCKED ||
+                              (double)fitting >= QBOT_LEAST_KEPT_FOR_SOONER * (double)job->time_limit;
+
+    return fitting > 0 && fitting < job->time_limit && may_be_offered &&
+           now + QBOT_MINUTE + fitting > reservation->start;
 }
 
 /* A job loses a reservation's nodes as soon as it could no longer end before the reservation begins. */
@@ -23,7 +38,8 @@ time_has_changed_it(const QbotSurvey *survey, const QbotJob *job, gint64 now)
         if (!reservation->floating &&
             (has_come(reservation->start, snapshot, now) || has_come(reservation->end, snapshot, now) ||
              has_come(reservation->start - job->time_limit, snapshot, now) ||
-             has_come(reservation->start - job->time_min, snapshot, now)))
+             has_come(reservation->start - job->time_min, snapshot, now) ||
+             gap_has_shrunk(survey, job, reservation, now)))
             return TRUE;
     }
     return has_come(job->start_time, snapshot, now - GRACE) ||

@@ -107,6 +107,32 @@ test_one_cause_must_bear_out_the_verdict(void)
     g_assert_false(is_answered_from_poll(over_a_limit_in_maintenance, SMALL_CLUSTER));
 }
 
+/* The job is too long to end before maintenance, so its fix is a time limit that ends within the gap. */
+static gboolean
+gap_is_outdated(gint64 gap, gint64 age)
+{
+    QbotSample sample = qbot_sample_new(NOW);
+    QbotJob *job = qbot_sample_job(&sample, sample.batch);
+    QbotReservation *work = qbot_sample_reserve(&sample, "work", NULL, gap, QBOT_DAY);
+
+    work->nodes = sample.batch->nodes;
+    work->maintenance = TRUE;
+    job->time_limit = gap + QBOT_MINUTE;
+
+    g_autoptr(QbotSurvey) survey = qbot_sample_survey(&sample);
+
+    g_assert_cmpstr(qbot_survey_problem_of(survey, job)->cause, ==, "maintenance");
+    return qbot_needs_fresh_diagnosis(survey, job, (QbotUnchanged){TRUE, TRUE, TRUE}, NOW + age);
+}
+
+static void
+test_a_time_limit_must_still_fit_its_gap(void)
+{
+    g_assert_false(gap_is_outdated(20 * QBOT_MINUTE, QBOT_MINUTE));
+    g_assert_true(gap_is_outdated(20 * QBOT_MINUTE, 3 * QBOT_MINUTE));
+    g_assert_false(gap_is_outdated(QBOT_DAY, 30 * QBOT_MINUTE));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -114,5 +140,6 @@ main(int argc, char **argv)
     g_test_add_func("/outdated/compared", test_only_what_the_caller_compares_counts);
     g_test_add_func("/outdated/one-cause", test_one_cause_must_bear_out_the_verdict);
     g_test_add_func("/outdated/reason", test_slurms_reason_confirms_a_limit);
+    g_test_add_func("/outdated/gap", test_a_time_limit_must_still_fit_its_gap);
     return g_test_run();
 }
