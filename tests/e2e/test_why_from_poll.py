@@ -260,6 +260,23 @@ def test_a_login_node_keeps_its_own_settings_and_templates(full, daemon, scratch
     lab.sh("scancel -t PD")
 
 
+def test_no_earlier_start_is_promised_without_the_count_of_jobs_ahead(full, daemon, job):
+    schedule(BUSY)
+    try:
+        running = full.running("-p spare -t 5")
+    finally:
+        schedule(IDLE)
+    full.submit("-p spare -t 5 --exclusive", "ben")
+    waiting = full.submit("-t 5")
+    assert "Partition=" not in json.dumps(why(daemon, waiting)["fixes"])
+    daemon.daemon.send_signal(signal.SIGSTOP)
+    try:
+        assert "Partition=" not in json.dumps(why(daemon, waiting)["fixes"])
+    finally:
+        daemon.daemon.send_signal(signal.SIGCONT)
+        lab.sh(f"scancel -t PD && scancel {running}")
+
+
 def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
     lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
     full.submit("-w c1", "ben")

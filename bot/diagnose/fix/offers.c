@@ -163,6 +163,16 @@ add_sooner(const QbotPlanner *planner)
     }
 }
 
+/* Whether the job waits for its turn, and the command has done without the count of the jobs ahead. */
+static gboolean
+lacks_count_ahead(const QbotPlanner *planner)
+{
+    const QbotSnapshot *snapshot = planner->context->snapshot;
+
+    return snapshot->one_owner && !(snapshot->hidden & QBOT_HIDDEN_JOBS) &&
+           qbot_job_status(planner->context->queue, planner->target->job)->key.cause == QBOT_CAUSE_QUEUE;
+}
+
 static void
 add_for_waiting_job(QbotPlanner *planner)
 {
@@ -170,8 +180,10 @@ add_for_waiting_job(QbotPlanner *planner)
     gboolean at_risk = qbot_findings_find(target->findings, QBOT_CAUSE_LIMIT_ON_SOME_NODES) != NULL ||
                        qbot_findings_find(target->findings, QBOT_CAUSE_MAYBE_NO_TIME_LIMIT) != NULL;
 
-    /* Free nodes elsewhere are no help to a job that Slurm may be holding at a limit. */
-    if (qbot_findings_find(target->findings, QBOT_CAUSE_LIMIT_NOT_REACHED) == NULL)
+    /* Free nodes elsewhere are no help to a job that Slurm may be holding at a limit, nor if others would
+     * get them first. */
+    if (qbot_findings_find(target->findings, QBOT_CAUSE_LIMIT_NOT_REACHED) == NULL &&
+        !lacks_count_ahead(planner))
         add_sooner(planner);
     if (!at_risk || target->job->is_component)
         return;
