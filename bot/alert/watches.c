@@ -51,8 +51,7 @@ static gboolean
 is_void(const QbotWatchPass *pass, const QbotWatch *watch)
 {
     const QbotPerson *person = qbot_people_get(pass->people, watch->user);
-    const QbotFamily *family = qbot_snapshot_family(pass->snapshot, watch->job);
-    const QbotJob *job = family != NULL ? family->first : qbot_snapshot_job(pass->snapshot, watch->job);
+    const QbotJob *job = qbot_snapshot_first_record(pass->snapshot, watch->job);
 
     if (watch->job == QBOT_WATCH_FAILURES)
         return FALSE;

@@ -89,6 +89,14 @@ qbot_first_of_family(const QbotSnapshot *snapshot, const QbotJob *job)
 }
 
 const QbotJob *
+qbot_snapshot_first_record(const QbotSnapshot *snapshot, guint32 id)
+{
+    const QbotFamily *family = qbot_snapshot_family(snapshot, id);
+
+    return family != NULL ? family->first : qbot_snapshot_job(snapshot, id);
+}
+
+const QbotJob *
 qbot_snapshot_job(const QbotSnapshot *snapshot, guint32 id)
 {
     guint low = 0, high = snapshot->jobs->len;

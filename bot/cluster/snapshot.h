@@ -139,6 +139,9 @@ const QbotQos *qbot_snapshot_qos(const QbotSnapshot *snapshot, const char *name)
  * job itself. */
 const QbotJob *qbot_first_of_family(const QbotSnapshot *snapshot, const QbotJob *job);
 
+/* Returns: (nullable): the first record of the array or hetjob that has this id, or else the job's own. */
+const QbotJob *qbot_snapshot_first_record(const QbotSnapshot *snapshot, guint32 id);
+
 /* The record that holds this task of an array, or this component. */
 const QbotJob *qbot_snapshot_task(const QbotSnapshot *snapshot, guint32 family, guint32 task);
 

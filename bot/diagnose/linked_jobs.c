@@ -39,18 +39,19 @@ add_link(Walk *walk, const QbotJob *job)
 }
 
 static gboolean
+add_term(Walk *walk, const QbotJob *job, const QbotTerm *term)
+{
+    /* A singleton waits for any of its owner's jobs that has the same name. */
+    if (term->type == QBOT_SINGLETON)
+        return walk->whole_owner && job->uid == walk->first->uid;
+    return add_link(walk, qbot_snapshot_first_record(walk->survey->snapshot, term->job));
+}
+
+static gboolean
 add_parents(Walk *walk, const QbotJob *job)
 {
-    const QbotSnapshot *snapshot = walk->survey->snapshot;
-
     for (guint i = 0; i < job->dependency.count; i++) {
-        const QbotTerm *term = &job->dependency.terms[i];
-        const QbotFamily *family = qbot_snapshot_family(snapshot, term->job);
-
-        /* A singleton waits for any of its owner's jobs that has the same name. */
-        if (term->type == QBOT_SINGLETON
-                ? !walk->whole_owner || job->uid != walk->first->uid
-                : !add_link(walk, family != NULL ? family->first : qbot_snapshot_job(snapshot, term->job)))
+        if (!add_term(walk, job, &job->dependency.terms[i]))
             return FALSE;
     }
     return TRUE;
