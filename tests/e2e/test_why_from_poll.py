@@ -70,6 +70,17 @@ def ahead(entry: dict) -> int:
     return next(finding["facts"]["ahead"] for finding in entry["findings"] if finding["cause"] == "queue")
 
 
+def make_queue_long() -> None:
+    lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
+
+
+@pytest.fixture
+def no_daemon(scratch):
+    config = scratch / "alone.ini"
+    config.write_text(f"[control]\nsocket = {scratch}/none\n")
+    return config
+
+
 @pytest.fixture
 def job(full, daemon):
     full.submit("", "ben")
@@ -79,7 +90,7 @@ def job(full, daemon):
     lab.sh("scancel -t PD")
 
 
-def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
+def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, no_daemon):
     def ask() -> list[dict[str, int]]:
         calls = [(f"why {job}", "ana"), (f"why {job}", "cho"), ("why", "ana")]
         return [asked_of_slurm(functools.partial(daemon.qbot, *call)) for call in calls]
@@ -89,8 +100,7 @@ def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
     assert len(for_all) == len(FRESH_READS)
     assert "someone else's" in daemon.attempt(f"why {job}", "ben").stderr
 
-    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
-    alone, polled = after_poll(daemon, lambda: (why(daemon, job, config=scratch / "alone.ini"), why(daemon, job)))
+    alone, polled = after_poll(daemon, lambda: (why(daemon, job, config=no_daemon), why(daemon, job)))
     assert polled["as_of"]
     assert alone["as_of"] is None
     assert ahead(alone) == 1
@@ -100,11 +110,10 @@ def test_the_answer_is_the_same_and_slurm_sends_no_queue(daemon, job, scratch):
 
 
 @pytest.mark.parametrize("options", ["-t 3-0", "--hold"])
-def test_a_stuck_job_is_answered_from_the_poll(full, daemon, job, scratch, options):
+def test_a_stuck_job_is_answered_from_the_poll(full, daemon, job, no_daemon, options):
     stuck = full.submit(options)
-    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
     assert after_poll(daemon, lambda: asked_of_slurm(lambda: why(daemon, stuck))) == dict.fromkeys(FRESH_READS, 1)
-    alone, polled = after_poll(daemon, lambda: (why(daemon, stuck, config=scratch / "alone.ini"), why(daemon, stuck)))
+    alone, polled = after_poll(daemon, lambda: (why(daemon, stuck, config=no_daemon), why(daemon, stuck)))
     assert (polled["verdict"], polled["findings"], polled["fixes"]) == ("never", alone["findings"], alone["fixes"])
     lab.sh(polled["fixes"][0]["commands"][0], "ana")
     assert why(daemon, stuck)["verdict"] == "waiting"
@@ -131,15 +140,14 @@ def test_a_limit_is_answered_from_the_poll_while_slurm_names_it(full, daemon, jo
     assert after_poll(daemon, lambda: why(daemon, stuck))["verdict"] == "waiting"
 
 
-def test_a_chain_is_answered_from_the_poll_once_each_job_is_read(full, daemon, job, scratch):
+def test_a_chain_is_answered_from_the_poll_once_each_job_is_read(full, daemon, job, no_daemon):
     chain = [full.submit("-t 3-0")]
     for _ in range(2):
         chain.append(full.submit(f"-d afterok:{chain[-1]}"))
-    (scratch / "alone.ini").write_text(f"[control]\nsocket = {scratch}/none\n")
     for each in chain:
         asked = after_poll(daemon, functools.partial(asked_of_slurm, functools.partial(why, daemon, each)))
         assert asked == dict.fromkeys(FRESH_READS, 1) | {"REQUEST_JOB_INFO_SINGLE": len(chain)}
-        alone, polled = why(daemon, each, config=scratch / "alone.ini"), why(daemon, each)
+        alone, polled = why(daemon, each, config=no_daemon), why(daemon, each)
         for member in ("verdict", "summary", "findings", "fixes", "others"):
             assert polled[member] == alone[member]
     lab.sh(f"scontrol update JobId={chain[0]} TimeLimit=60", "ana")
@@ -278,7 +286,7 @@ def test_no_earlier_start_is_promised_without_the_count_of_jobs_ahead(full, daem
 
 
 def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
-    lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
+    make_queue_long()
     full.submit("-w c1", "ben")
     poll(daemon)
     new = [full.submit(options) for options in ("", "-w c2", "-p long")][::-1]
@@ -299,7 +307,7 @@ def test_a_new_job_in_a_long_queue_is_ranked_by_the_poll(full, daemon, job):
 
 
 def test_a_hung_daemon_does_not_pass_its_crowd_to_slurm(full, daemon, job):
-    lab.sh(f"cc -o probe {lab.CHECKOUT}/tests/bench/probe.c -lslurm && ./probe submit varied 0 1000 0")
+    make_queue_long()
     entries = []
     daemon.daemon.send_signal(signal.SIGSTOP)
     try:
